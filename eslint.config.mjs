@@ -1,0 +1,31 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+import { importRules } from "./scripts/import-rules.mjs";
+
+const tests = ["**/*.test.ts", "test/**"];
+
+export default defineConfig(
+  { ignores: ["dist", "**/generated"] },
+  js.configs.recommended,
+  typescript.configs.strictTypeChecked,
+  {
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      // With noUncheckedIndexedAccess, `!` marks an index that the code around it has bounded.
+      "@typescript-eslint/no-non-null-assertion": "off",
+      // A signal's reason may be any value, and operations reject with it unchanged.
+      "@typescript-eslint/prefer-promise-reject-errors": ["error", { allowThrowingUnknown: true }],
+    },
+  },
+  ...importRules(tests),
+  {
+    files: [...tests, "**/*.{js,mjs,cjs}"],
+    extends: [typescript.configs.disableTypeChecked],
+    rules: { "@typescript-eslint/explicit-function-return-type": "off", "no-undef": "off" },
+  },
+);

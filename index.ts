@@ -1,0 +1,1 @@
+export { MpiError, type MpiErrorCode } from "./lib/errors";

@@ -1,0 +1,89 @@
+/** Any typed array: the data that travels as raw little-endian bytes. */
+export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
+
+/** A typed array whose elements are numbers. */
+export type NumberArray =
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | Float32Array
+  | Float64Array;
+
+export interface TypedArrayConstructor<A extends TypedArray = TypedArray> {
+  new (length: number): A;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): A;
+  readonly BYTES_PER_ELEMENT: number;
+  readonly name: string;
+}
+
+export interface ElementType {
+  /** Its number on the wire and in stored files, so it never changes. */
+  readonly id: number;
+  /** The array's class name, such as "Float64Array". */
+  readonly name: string;
+  readonly bytes: number;
+  readonly Array: TypedArrayConstructor;
+}
+
+/** Indexed by `id`. */
+export const ELEMENT_TYPES: readonly ElementType[] = [
+  Uint8Array,
+  Int8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+].map((Array: TypedArrayConstructor, id) => ({
+  id,
+  name: Array.name,
+  bytes: Array.BYTES_PER_ELEMENT,
+  Array,
+}));
+
+const BY_NAME: ReadonlyMap<string, ElementType> = new Map(ELEMENT_TYPES.map((type) => [type.name, type]));
+
+/** True for typed arrays of any realm, Buffer included. */
+export function isTypedArray(value: unknown): value is TypedArray {
+  return ArrayBuffer.isView(value) && BY_NAME.has((value as TypedArray)[Symbol.toStringTag]);
+}
+
+export function elementTypeOf(array: TypedArray): ElementType {
+  return BY_NAME.get(array[Symbol.toStringTag])!;
+}
+
+export function elementTypeNamed(name: string): ElementType | undefined {
+  return BY_NAME.get(name);
+}
+
+/** A byte view. An array may exceed the 4 GiB that one Uint8Array spans, so large ones are taken in parts. */
+export function bytesOf(
+  array: TypedArray,
+  offsetBytes = 0,
+  lengthBytes = array.byteLength - offsetBytes,
+): Uint8Array {
+  return new Uint8Array(array.buffer, array.byteOffset + offsetBytes, lengthBytes);
+}
+
+/** Below this size, zeroing costs less than the detour through Buffer. */
+const UNZEROED_FROM_BYTES = 4096;
+
+/** An array whose contents are arbitrary: the caller must write every element before anyone sees it. */
+export function allocateUnzeroed(type: ElementType, length: number): TypedArray {
+  const byteLength = length * type.bytes;
+  if (byteLength < UNZEROED_FROM_BYTES || byteLength >= 2 ** 31) return new type.Array(length);
+  return new type.Array(Buffer.allocUnsafeSlow(byteLength).buffer, 0, length);
+}
+
+/** Copies between arrays of one element type, which may overlap. */
+export function copyElements(source: TypedArray, target: TypedArray, targetOffset = 0): void {
+  (target as Uint8Array).set(source as Uint8Array, targetOffset);
+}

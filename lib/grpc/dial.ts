@@ -1,0 +1,28 @@
+import type { ChannelCredentials, ChannelOptions, Client } from "@grpc/grpc-js";
+import { type Access, channelCredentials } from "./access";
+import { FLOW_CONTROL_WINDOW_BYTES, SHARED_OPTIONS } from "./options";
+
+const CHANNEL_OPTIONS: ChannelOptions = {
+  ...SHARED_OPTIONS,
+  "grpc-node.flow_control_window": FLOW_CONTROL_WINDOW_BYTES,
+  // http_proxy would capture even 127.0.0.1.
+  "grpc.enable_http_proxy": 0,
+  // With a retry buffer, a write's callback fires before the data is sent.
+  "grpc.enable_retries": 0,
+  "grpc.per_rpc_retry_buffer_size": 0,
+  // Ranks that share a process must not share connections, or one's close would be invisible.
+  "grpc.use_local_subchannel_pool": 1,
+  // Services start in any order, and the defaults would wait up to 30 s and 120 s to look again.
+  "grpc.dns_min_time_between_resolutions_ms": 500,
+  "grpc.initial_reconnect_backoff_ms": 100,
+  "grpc.max_reconnect_backoff_ms": 1000,
+  "grpc.service_config_disable_resolution": 1,
+};
+
+type ClientClass<C> = new (address: string, credentials: ChannelCredentials, options: ChannelOptions) => C;
+
+/** A client with our channel settings. Pass `callMetadata(access)` with each of its calls. */
+export function dial<C extends Client>(Client: ClientClass<C>, address: string, access: Access): C {
+  void access;
+  return new Client(address, channelCredentials(), CHANNEL_OPTIONS);
+}

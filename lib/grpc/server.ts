@@ -1,0 +1,68 @@
+import {
+  type Metadata,
+  Server,
+  type ServiceDefinition,
+  status,
+  type UntypedHandleCall,
+  type UntypedServiceImplementation,
+} from "@grpc/grpc-js";
+import { formatAddress, parseAddress } from "../address";
+import { messageOf, MpiError } from "../errors";
+import { type Access, isAuthorized, serverCredentials } from "./access";
+import { SHARED_OPTIONS } from "./options";
+
+export interface Service {
+  readonly definition: ServiceDefinition;
+  readonly implementation: UntypedServiceImplementation;
+}
+
+export interface RunningServer {
+  /** host:port, with the port that was really bound. */
+  readonly address: string;
+  readonly port: number;
+  /** Ends every call and connection at once. */
+  close(): void;
+}
+
+interface IncomingCall {
+  readonly metadata: Metadata;
+  emit(event: "error", error: unknown): boolean;
+}
+
+/** Checks the token once a call. An interceptor would do too, but it would tax every streamed message. */
+function guarded(handler: UntypedHandleCall, access: Access): UntypedHandleCall {
+  return (call: IncomingCall, respond?: (error: unknown) => void): void => {
+    if (isAuthorized(access, call.metadata)) {
+      (handler as (...args: unknown[]) => void)(call, respond);
+      return;
+    }
+    const refusal = {
+      code: status.UNAUTHENTICATED,
+      details: 'the token is missing or wrong: send the header "authorization: Bearer TOKEN"',
+    };
+    if (respond) respond(refusal);
+    else call.emit("error", refusal);
+  };
+}
+
+export async function startServer(
+  listen: string,
+  access: Access,
+  services: readonly Service[],
+): Promise<RunningServer> {
+  const { host } = parseAddress(listen);
+  const server = new Server(SHARED_OPTIONS);
+  for (const { definition, implementation } of services) {
+    const handlers = Object.entries(implementation).map(
+      ([name, call]) => [name, guarded(call, access)] as const,
+    );
+    server.addService(definition, Object.fromEntries(handlers));
+  }
+  const port = await new Promise<number>((resolve, reject) => {
+    server.bindAsync(listen, serverCredentials(), (error, bound) => {
+      if (error) reject(new MpiError("MPI_ERR_OTHER", `cannot listen on ${listen}: ${messageOf(error)}`));
+      else resolve(bound);
+    });
+  });
+  return { address: formatAddress({ host, port }), port, close: () => server.forceShutdown() };
+}

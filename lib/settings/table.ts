@@ -1,0 +1,36 @@
+// Every setting, declared once. `eagerBytes` is RANKWIRE_EAGER_BYTES in the environment and
+// --eager-bytes on the command line.
+import { bytes, integer, seconds, text } from "./kinds";
+
+const KiB = 2 ** 10;
+const MiB = 2 ** 20;
+
+/** Where a process stands in its job. The launcher or the chart sets these for each rank. */
+export const PLACEMENT_SETTINGS = {
+  coordinator: text(undefined, "the coordinator's host:port; without it a program is a job of one rank"),
+  job: text("default", "the job's name at the coordinator"),
+  rank: integer(undefined, "the rank to ask for; without it the coordinator assigns one"),
+  size: integer(undefined, "the number of ranks in the job", 1),
+  node: text(undefined, "the name of this rank's node (default: the host name)"),
+  listen: text(undefined, "the host:port to listen on (default: a free port)"),
+  advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
+  token: text(undefined, "the secret that every call must carry"),
+};
+
+/** How the ranks of a job behave. The same on all of them. */
+export const JOB_SETTINGS = {
+  eagerBytes: bytes(256 * KiB, "messages up to this size are sent at once, while the receiver has room"),
+  bufferedBytes: bytes(
+    256 * KiB,
+    "messages up to this size that cannot go at once are copied, and the sender goes on",
+  ),
+  chunkBytes: bytes(256 * KiB, "larger messages move in pieces of this size", 8),
+  receiveBudgetBytes: bytes(64 * MiB, "the most that a rank holds of messages that it has not asked for yet"),
+  sendBufferBytes: bytes(64 * MiB, "the most that a rank holds in copies of buffered messages"),
+  maxMessageBytes: bytes(64 * 1024 * MiB, "the largest message", 1),
+  maxPendingCalls: integer(2_000_000, "the most calls that a rank may have unfinished", 1),
+  maxPendingCollectives: integer(65_536, "the most collectives that a communicator may have unfinished", 1),
+  maxCommunicators: integer(1_000_000, "the most communicators that a rank may hold", 2),
+  pollSeconds: seconds(0.002, "how long a waiting rank with a core to itself polls before it sleeps"),
+  joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
+};

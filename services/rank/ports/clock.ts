@@ -1,0 +1,9 @@
+/** Real time in a job, virtual time in a simulation. */
+export interface Clock {
+  /** Seconds since a fixed moment. */
+  now(): number;
+  /** Lets other work advance after the n-th miss in a row of a test or a probe. Longer for greater n. */
+  backOff(misses: number, kind: "test" | "iprobe"): Promise<void>;
+  /** Told whether the rank has calls unfinished, each time that a call starts or the last one ends. */
+  setWaiting(waiting: boolean): void;
+}

@@ -1,0 +1,69 @@
+// What ranks send each other. proto/rankwire/internal/v1/peer.proto gives the same frames as bytes.
+
+export enum FrameKind {
+  /** A whole message. */
+  Eager = 1,
+  /** A message's envelope. The data follows in chunks once the receiver accepts. */
+  Offer = 2,
+  /** An offer from the sender's backlog, out of turn, in answer to a Want. It is accepted or declined at once. */
+  Proposal = 3,
+  Accept = 4,
+  /** The offer was matched, but its data is not wanted. */
+  Discard = 5,
+  /** The proposal matches nothing, and stays in the backlog. */
+  Decline = 6,
+  Chunk = 7,
+  /** Gives `byteLength` of credit back. */
+  Credit = 8,
+  /** The sender is out of credit and holds messages back. */
+  BacklogBegan = 9,
+  BacklogEnded = 10,
+  /** Asks a sender for the first message in its backlog that matches `context` and `tag`. */
+  Want = 11,
+}
+
+/** Stands for a field of a signature that this rank does not know, or that the call does not have. */
+export const UNKNOWN = -1;
+
+/** What all ranks must agree on about one collective. */
+export interface Signature {
+  /** The call's name, such as "allreduce". */
+  readonly kind: string;
+  readonly label: string;
+  /** A built-in operator's name, "function", or "" for none. */
+  readonly op: string;
+  readonly root: number;
+  /** A wire type. */
+  readonly type: number;
+  readonly count: number;
+  /** "" when not known yet. */
+  readonly algorithm: string;
+}
+
+/** One shape for every kind, so that the code that handles frames stays monomorphic. */
+export class Frame {
+  kind: FrameKind;
+  /** Names an offer, among those of its sender. */
+  id = 0;
+  context = 0;
+  /** The sender's rank in the communicator. */
+  source = 0;
+  /** The user's tag, or a collective's step. In a Want, -1 is any tag. */
+  tag = 0;
+  type = 0;
+  /** The size of the whole message. */
+  byteLength = 0;
+  /** In a Proposal: the backlog holds no earlier message of this context. */
+  oldest = false;
+  /** Of the collective that the frame belongs to. */
+  sequence = 0;
+  /** Present exactly on a collective's frames. */
+  signature: Signature | undefined = undefined;
+  /** The sender's span context. */
+  trace: Uint8Array | undefined = undefined;
+  bytes: Uint8Array | undefined = undefined;
+
+  constructor(kind: FrameKind) {
+    this.kind = kind;
+  }
+}

@@ -1,0 +1,29 @@
+/** What is known about one of the user's calls. Fields that do not apply stay undefined. */
+export interface CallFacts {
+  /** The method's name, such as "allreduce". */
+  readonly name: string;
+  /** The communicator. */
+  readonly scope: { readonly id: number; readonly name: string };
+  /** The peer, root or target, as a rank of the communicator. */
+  readonly peer: number | undefined;
+  readonly tag: number | undefined;
+  /** A collective's place in its communicator's order. */
+  readonly sequence: number | undefined;
+  readonly algorithm: string | undefined;
+  readonly byteLength: number | undefined;
+}
+
+/** Follows one call. */
+export interface CallObservation {
+  /** Goes out with the first frame of each of the call's messages. */
+  readonly trace: Uint8Array | undefined;
+  /** A message was matched to the call. `peer` is a world rank. */
+  matched(peer: number, trace: Uint8Array | undefined): void;
+  ended(failed: boolean, reason?: unknown): void;
+}
+
+/** Tracing and metrics watch a rank through this. */
+export interface Observer {
+  /** `call` fills in as the call goes on. */
+  began(call: CallFacts): CallObservation | undefined;
+}

@@ -1,0 +1,23 @@
+import type { MpiError } from "../../../lib/errors";
+import type { Frame } from "./frames";
+
+/** Told when a frame has left, so that it will arrive even if this rank now computes for minutes. */
+export interface Departure {
+  departed(): void;
+}
+
+export interface FrameReceiver {
+  /** The frame is the receiver's to keep, but its `bytes` are valid only during the call. */
+  onFrame(peer: number, frame: Frame): void;
+  /** Final: nothing more goes to this peer or comes from it. */
+  onPeerLost(peer: number, error: MpiError): void;
+}
+
+/** Ordered, exactly-once frames between world ranks. A rank never sends to itself through it. */
+export interface Transport {
+  /** Called once, before the first `send`. */
+  listen(receiver: FrameReceiver): void;
+  /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */
+  send(peer: number, frame: Frame, departure?: Departure): void;
+  close(): void;
+}
