@@ -5,22 +5,27 @@ export enum FrameKind {
   Eager = 1,
   /** A message's envelope. The data follows in chunks once the receiver accepts. */
   Offer = 2,
-  /** An offer from the sender's backlog, out of turn, in answer to a Want. It is accepted or declined at once. */
-  Proposal = 3,
-  Accept = 4,
+  Accept = 3,
   /** The offer was matched, but its data is not wanted. */
-  Discard = 5,
-  /** The proposal matches nothing, and stays in the backlog. */
-  Decline = 6,
-  Chunk = 7,
+  Discard = 4,
+  Chunk = 5,
   /** Gives `byteLength` of credit back. */
-  Credit = 8,
+  Credit = 6,
   /** The sender is out of credit and holds messages back. */
-  BacklogBegan = 9,
-  BacklogEnded = 10,
+  BacklogBegan = 7,
+  BacklogEnded = 8,
   /** Asks a sender for the first message in its backlog that matches `context` and `tag`. */
-  Want = 11,
+  Want = 9,
+  /** The answer to a Want: an envelope, out of turn. The backlog stands still until Keep or Decline. */
+  Proposal = 10,
+  /** The proposal was matched, and is an offer from now on. */
+  Keep = 11,
+  /** The proposal matches nothing, and stays in the backlog. */
+  Decline = 12,
 }
+
+/** Any source, or any tag. */
+export const ANY = -1;
 
 /** Stands for a field of a signature that this rank does not know, or that the call does not have. */
 export const UNKNOWN = -1;
@@ -48,7 +53,7 @@ export class Frame {
   context = 0;
   /** The sender's rank in the communicator. */
   source = 0;
-  /** The user's tag, or a collective's step. In a Want, -1 is any tag. */
+  /** The user's tag, or a collective's step. A Want may hold ANY. */
   tag = 0;
   type = 0;
   /** The size of the whole message. */
@@ -65,5 +70,10 @@ export class Frame {
 
   constructor(kind: FrameKind) {
     this.kind = kind;
+  }
+
+  /** Shares `bytes`. A transport that passes objects must hand the receiver a clone. */
+  clone(): Frame {
+    return Object.assign(new Frame(this.kind), this);
   }
 }

@@ -1,0 +1,178 @@
+import { messageOf, MpiError } from "../../../lib/errors";
+import type { Payload } from "../../../lib/payload";
+import { formatBytes } from "../../../lib/quantities";
+import { Frame, FrameKind, type Signature, UNKNOWN } from "../ports/frames";
+import type { CollectiveLink } from "./collective-link";
+import type { Endpoint } from "./endpoint";
+import type { Mailbox } from "./mailbox";
+import type { Operation } from "./operation";
+import type { Outbound } from "./outbound";
+
+/** A collective whose arguments are checked and captured, and which has sent nothing yet. */
+export interface PreparedCollective<Exchanged, Result = Exchanged> {
+  readonly signature: Signature;
+  /** Exchanges the messages. A failure in here revokes the channel, so that it reaches every rank. */
+  run(link: CollectiveLink): Promise<Exchanged>;
+  /** Turns that into the result. A failure in here is this rank's alone, and the channel stays usable. */
+  finish?(exchanged: Exchanged): Result;
+}
+
+/** One rank's view of one context: the messaging behind a communicator or a window. */
+export class Channel {
+  readonly endpoint: Endpoint;
+  readonly mailbox: Mailbox;
+  /** The context ID. */
+  readonly id: number;
+  /** World ranks, in the channel's rank order. */
+  readonly members: readonly number[];
+  readonly rank: number;
+  readonly size: number;
+  name: string;
+  #freed = false;
+
+  constructor(
+    endpoint: Endpoint,
+    mailbox: Mailbox,
+    id: number,
+    name: string,
+    members: readonly number[],
+    rank: number,
+  ) {
+    this.endpoint = endpoint;
+    this.mailbox = mailbox;
+    this.id = id;
+    this.name = name;
+    this.members = members;
+    this.rank = rank;
+    this.size = members.length;
+  }
+
+  /** Starts a call that involves no other rank until it sends. See `Operations.start`. */
+  start<T>(
+    name: string,
+    signal: AbortSignal | undefined,
+    begin: (operation: Operation<T>) => void,
+  ): Promise<T> {
+    return this.endpoint.operations.start<T>(name, this, signal, (operation) => {
+      this.checkUsable();
+      begin(operation);
+    });
+  }
+
+  /** Starts a call that other ranks take part in: its signal revokes the channel, so that none is left waiting. */
+  startShared<T>(
+    name: string,
+    signal: AbortSignal | undefined,
+    begin: (operation: Operation<T>) => void,
+  ): Promise<T> {
+    const revoke = (reason: unknown): void => this.revokeFor(`aborted ${name}`, reason);
+    const beginShared = (operation: Operation<T>): void => {
+      this.checkUsable();
+      operation.onAbort = (reason) => {
+        operation.reject(reason);
+        revoke(reason);
+      };
+      begin(operation);
+    };
+    return this.endpoint.operations.start<T>(name, this, signal, beginShared, revoke);
+  }
+
+  /** Starts a collective. If `prepare` throws, the call takes no place in the order of collectives. */
+  collective<Exchanged, Result = Exchanged>(
+    name: string,
+    signal: AbortSignal | undefined,
+    prepare: (operation: Operation<Result>) => PreparedCollective<Exchanged, Result>,
+  ): Promise<Result> {
+    return this.startShared<Result>(name, signal, (operation) => {
+      const prepared = prepare(operation);
+      const { root, algorithm } = prepared.signature;
+      if (root !== UNKNOWN) operation.peer = root;
+      if (algorithm !== "") operation.algorithm = algorithm;
+      void this.#run(
+        prepared,
+        this.mailbox.collectives.begin(this, operation, prepared.signature),
+        operation,
+      );
+    });
+  }
+
+  /** Fails every pending and later call on this channel, on all of its ranks, with `cause`. */
+  revoke(cause: MpiError): void {
+    if (this.mailbox.failure) return;
+    this.endpoint.coordinator.revoke(this.id, this.members, cause);
+    this.endpoint.failContext(this.id, cause);
+  }
+
+  /** Revokes because this rank did `deed`, such as "aborted barrier". */
+  revokeFor(deed: string, reason: unknown): void {
+    const detail = `${this.name} is revoked, because rank ${this.rank} ${deed}: ${messageOf(reason)}`;
+    this.revoke(new MpiError("MPI_ERR_REVOKED", detail));
+  }
+
+  /** Waits for no other rank. Calls that are pending go on to their end, as in MPI. */
+  free(): void {
+    if (this.#freed) return;
+    this.#freed = true;
+    const pending = this.endpoint.operations.pending().filter(({ scope }) => scope === this);
+    let remaining = pending.length + 1;
+    const countDown = (): void => {
+      if (--remaining === 0) this.endpoint.closeChannel(this);
+    };
+    for (const { request } of pending) request.whenSettled(countDown);
+    countDown();
+  }
+
+  checkUsable(): void {
+    if (this.#freed) throw new MpiError("MPI_ERR_COMM", `${this.name} has been freed`);
+    if (this.mailbox.failure) throw this.mailbox.failure;
+  }
+
+  outboundTo(rank: number): Outbound {
+    return this.endpoint.outbound(this.members[rank]!);
+  }
+
+  /** The first frame of a message from this rank. */
+  envelope(tag: number, { type, data }: Payload, operation: Operation): Frame {
+    const { maxMessageBytes } = this.endpoint.settings;
+    if (data.byteLength > maxMessageBytes) {
+      throw new MpiError(
+        "MPI_ERR_COUNT",
+        `a message of ${formatBytes(data.byteLength)} is above the limit of ${formatBytes(maxMessageBytes)}: ` +
+          "send it in parts, or raise RANKWIRE_MAX_MESSAGE_BYTES",
+      );
+    }
+    const frame = new Frame(FrameKind.Offer);
+    frame.context = this.id;
+    frame.source = this.rank;
+    frame.tag = tag;
+    frame.type = type;
+    frame.byteLength = data.byteLength;
+    frame.trace = operation.observe()?.trace;
+    return frame;
+  }
+
+  async #run<Exchanged, Result>(
+    prepared: PreparedCollective<Exchanged, Result>,
+    link: CollectiveLink,
+    operation: Operation<Result>,
+  ): Promise<void> {
+    // A frame that came early may have disagreed already.
+    if (this.mailbox.failure) return;
+    let exchanged: Exchanged;
+    try {
+      exchanged = await prepared.run(link);
+    } catch (error) {
+      operation.reject(error);
+      if (error instanceof MpiError) this.revoke(error);
+      else this.revokeFor(`failed in ${operation.name}`, error);
+      return;
+    }
+    this.mailbox.collectives.end(link);
+    if (operation.ended) return;
+    try {
+      operation.resolve(prepared.finish ? prepared.finish(exchanged) : (exchanged as unknown as Result));
+    } catch (error) {
+      operation.reject(error);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { type MpiError, toFailure } from "../../../lib/errors";
+import type { ControlLine } from "../ports/control";
+
+/** Names a new context. All ranks that ask with one key get the same ID. */
+export interface ContextKey {
+  readonly parent: number;
+  readonly sequence: number;
+  readonly colour: number;
+  /** How many ranks ask with this key. */
+  readonly askers: number;
+}
+
+/** What messaging asks of the coordinator. */
+export class CoordinatorClient {
+  readonly #line: ControlLine;
+  readonly #awaited = new Map<number, { resolve(context: number): void; reject(error: MpiError): void }>();
+  #lastRequestId = 0;
+
+  constructor(line: ControlLine) {
+    this.#line = line;
+  }
+
+  allocateContext(key: ContextKey): Promise<number> {
+    return new Promise((resolve, reject) => {
+      const requestId = ++this.#lastRequestId;
+      this.#awaited.set(requestId, { resolve, reject });
+      this.#line.send({ $case: "allocateContext", value: { requestId, ...key } });
+    });
+  }
+
+  onContextAllocated(requestId: number, context: number): void {
+    this.#awaited.get(requestId)?.resolve(context);
+    this.#awaited.delete(requestId);
+  }
+
+  revoke(context: number, members: readonly number[], cause: MpiError): void {
+    this.#line.send({ $case: "revoke", value: { context, members: [...members], cause: toFailure(cause) } });
+  }
+
+  fail(error: MpiError): void {
+    for (const request of this.#awaited.values()) request.reject(error);
+    this.#awaited.clear();
+  }
+}

@@ -1,0 +1,157 @@
+import { MpiError } from "../../../lib/errors";
+import type { Settings } from "../../../lib/settings";
+import type { Clock } from "../ports/clock";
+import type { ControlLine, Roster } from "../ports/control";
+import { type Frame, FrameKind } from "../ports/frames";
+import type { Observer } from "../ports/observer";
+import type { Departure, Transport } from "../ports/transport";
+import { Channel } from "./channel";
+import { CoordinatorClient } from "./coordinator-client";
+import { Inbound } from "./inbound";
+import { Loopback } from "./loopback";
+import { Mailbox } from "./mailbox";
+import { Operations } from "./operations";
+import { Outbound } from "./outbound";
+import type { Wire } from "./wire";
+
+export interface EndpointParts {
+  readonly roster: Roster;
+  readonly settings: Settings;
+  readonly transport: Transport;
+  readonly control: ControlLine;
+  readonly clock: Clock;
+  readonly observer?: Observer | undefined;
+  /** Shows the user one line that is no error. */
+  readonly warn: (message: string) => void;
+}
+
+/** One rank's messaging: it routes each frame to the link or the context that it belongs to. */
+export class Endpoint implements Wire {
+  /** In the world. */
+  readonly rank: number;
+  readonly roster: Roster;
+  readonly settings: Settings;
+  readonly clock: Clock;
+  readonly warn: (message: string) => void;
+  readonly operations: Operations;
+  readonly coordinator: CoordinatorClient;
+  readonly creditBytes: number;
+  /** The channels that are not freed, by context. */
+  readonly channels = new Map<number, Channel>();
+  bufferedBytes = 0;
+  /** Misses in a row, which set the back-off. */
+  readonly misses = { test: 0, iprobe: 0 };
+
+  readonly #transport: Transport;
+  readonly #loopback = new Loopback((frame) => this.onFrame(this.rank, frame));
+  readonly #outbounds = new Map<number, Outbound>();
+  readonly #inbounds = new Map<number, Inbound>();
+  readonly #backlogged = new Map<number, Inbound>();
+  readonly #mailboxes = new Map<number, Mailbox>();
+  #failure: MpiError | undefined;
+
+  constructor({ roster, settings, transport, control, clock, observer, warn }: EndpointParts) {
+    this.rank = roster.rank;
+    this.roster = roster;
+    this.settings = settings;
+    this.clock = clock;
+    this.warn = warn;
+    this.operations = new Operations(clock, settings.maxPendingCalls, observer);
+    this.coordinator = new CoordinatorClient(control);
+    this.creditBytes = Math.floor(settings.receiveBudgetBytes / roster.members.length);
+    this.#transport = transport;
+  }
+
+  /** `members` are world ranks, and this rank is `members[rank]`. */
+  openChannel(context: number, name: string, members: readonly number[], rank: number): Channel {
+    if (this.channels.size >= this.settings.maxCommunicators) {
+      throw new MpiError(
+        "MPI_ERR_NO_MEM",
+        `this rank holds ${this.channels.size} communicators: free some, or raise RANKWIRE_MAX_COMMUNICATORS`,
+      );
+    }
+    const channel = new Channel(this, this.#mailbox(context), context, name, members, rank);
+    this.channels.set(context, channel);
+    return channel;
+  }
+
+  /** Forgets a channel that has no calls pending. Messages that it never received stay, for finalize to report. */
+  closeChannel({ id, mailbox }: Channel): void {
+    this.channels.delete(id);
+    if (mailbox.matcher.unreceived().length === 0) this.#mailboxes.delete(id);
+  }
+
+  mailboxes(): ReadonlyMap<number, Mailbox> {
+    return this.#mailboxes;
+  }
+
+  outbound(peer: number): Outbound {
+    let outbound = this.#outbounds.get(peer);
+    if (outbound === undefined) this.#outbounds.set(peer, (outbound = new Outbound(this, peer)));
+    return outbound;
+  }
+
+  transmit(peer: number, frame: Frame, departure?: Departure): void {
+    if (peer === this.rank) this.#loopback.send(frame, departure);
+    else this.#transport.send(peer, frame, departure);
+  }
+
+  onFrame(peer: number, frame: Frame): void {
+    if (this.#failure) return;
+    switch (frame.kind) {
+      case FrameKind.Eager:
+      case FrameKind.Offer:
+      case FrameKind.Proposal:
+        return this.#mailbox(frame.context).onMessage(this.#inbound(peer), frame);
+      case FrameKind.Chunk:
+        return this.#inbound(peer).onChunk(frame);
+      case FrameKind.BacklogBegan:
+        this.#backlogged.set(peer, this.#inbound(peer));
+        for (const { matcher } of this.#mailboxes.values()) matcher.onBacklogBegan(this.#inbound(peer));
+        return;
+      case FrameKind.BacklogEnded:
+        this.#backlogged.delete(peer);
+        for (const { matcher } of this.#mailboxes.values()) matcher.onBacklogEnded(this.#inbound(peer));
+        return;
+      default:
+        this.outbound(peer).onFrame(frame);
+    }
+  }
+
+  /** Fails every pending and later call of one context, on this rank. */
+  failContext(context: number, error: MpiError): void {
+    const mailbox = this.#mailbox(context);
+    if (mailbox.failure) return;
+    mailbox.fail(error);
+    this.#failLinks(error, context);
+    for (const operation of this.operations.pending())
+      if (operation.scope.id === context) operation.reject(error);
+  }
+
+  /** Fails every pending and later call, for good. */
+  fail(error: MpiError): void {
+    if (this.#failure) return;
+    this.#failure = error;
+    for (const mailbox of this.#mailboxes.values()) mailbox.fail(error);
+    this.#failLinks(error);
+    this.coordinator.fail(error);
+    this.operations.close(error);
+  }
+
+  #failLinks(error: MpiError, context?: number): void {
+    for (const link of [...this.#outbounds.values(), ...this.#inbounds.values()]) link.fail(error, context);
+  }
+
+  #inbound(peer: number): Inbound {
+    let inbound = this.#inbounds.get(peer);
+    if (inbound === undefined) this.#inbounds.set(peer, (inbound = new Inbound(this, peer)));
+    return inbound;
+  }
+
+  #mailbox(context: number): Mailbox {
+    let mailbox = this.#mailboxes.get(context);
+    if (mailbox === undefined)
+      this.#mailboxes.set(context, (mailbox = new Mailbox(context, this.#backlogged)));
+    return mailbox;
+  }
+}

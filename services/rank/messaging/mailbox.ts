@@ -1,0 +1,31 @@
+import type { MpiError } from "../../../lib/errors";
+import { type Frame, FrameKind } from "../ports/frames";
+import { CollectiveOrder } from "./collective-order";
+import type { Inbound } from "./inbound";
+import { Matcher } from "./matcher";
+
+/** All that has come for one context. A peer may learn the context's ID first, so it can precede the channel. */
+export class Mailbox {
+  readonly matcher: Matcher;
+  readonly collectives = new CollectiveOrder();
+  /** Why the context was revoked. */
+  failure: MpiError | undefined = undefined;
+
+  constructor(context: number, backlogged: ReadonlyMap<number, Inbound>) {
+    this.matcher = new Matcher(context, backlogged);
+  }
+
+  onMessage(from: Inbound, envelope: Frame): void {
+    if (envelope.kind === FrameKind.Proposal) return this.matcher.onProposal(from, envelope);
+    from.arrived(envelope);
+    if (this.failure) from.abandon(envelope);
+    else if (envelope.signature) this.collectives.onMessage(from, envelope);
+    else this.matcher.onMessage(from, envelope);
+  }
+
+  fail(error: MpiError): void {
+    this.failure ??= error;
+    this.matcher.fail(error);
+    this.collectives.fail(error);
+  }
+}

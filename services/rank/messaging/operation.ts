@@ -1,0 +1,115 @@
+import { MpiError } from "../../../lib/errors";
+import type { ListNode } from "../../../lib/linked-list";
+import type { CallFacts, CallObservation, Observer } from "../ports/observer";
+import { amongAwaiters, Request, restacked } from "./request";
+
+export interface OperationOwner {
+  readonly observer: Observer | undefined;
+  ended(operation: Operation): void;
+  failed(request: Request<unknown>, reason: unknown): void;
+}
+
+/** One unfinished call of the user's: its promise, its signal, and the facts that reports and traces show. */
+export class Operation<T = unknown> implements CallFacts {
+  readonly name: string;
+  readonly scope: CallFacts["scope"];
+  readonly request: Request<T>;
+  peer: number | undefined = undefined;
+  tag: number | undefined = undefined;
+  sequence: number | undefined = undefined;
+  algorithm: string | undefined = undefined;
+  byteLength: number | undefined = undefined;
+  /** What the signal does. It must settle the operation, or see that it soon settles. */
+  onAbort: ((reason: unknown) => void) | undefined = undefined;
+  signal: AbortSignal | undefined = undefined;
+  /** Set while the operation is pending. */
+  entry: ListNode<Operation> | undefined = undefined;
+
+  readonly #owner: OperationOwner;
+  #resolve!: (value: never) => void;
+  #reject!: (reason: unknown) => void;
+  #ended = false;
+  #observing = false;
+  #observation: CallObservation | undefined = undefined;
+
+  constructor(owner: OperationOwner, name: string, scope: CallFacts["scope"]) {
+    this.#owner = owner;
+    this.name = name;
+    this.scope = scope;
+    this.request = new Request<T>((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Begins on first use, by when the facts that sampling needs are set. */
+  observe(): CallObservation | undefined {
+    if (!this.#observing) {
+      this.#observing = true;
+      this.#observation = this.#owner.observer?.began(this);
+    }
+    return this.#observation;
+  }
+
+  /** The signal's listener. */
+  handleEvent(): void {
+    const reason: unknown = this.signal!.reason;
+    if (this.onAbort) this.onAbort(reason);
+    else this.reject(reason);
+  }
+
+  resolve(value: T): void {
+    if (!this.#end(false, undefined)) return;
+    this.request.settled = true;
+    this.#resolve(value as never);
+  }
+
+  /** For a failure that comes later than the call. An MpiError is given the stack of whoever awaits it. */
+  reject(reason: unknown): void {
+    if (!this.#end(true, reason)) return;
+    if (reason instanceof MpiError && reason !== this.signal?.reason) {
+      // The first tick lets an `await` of this very turn attach itself.
+      queueMicrotask(() => amongAwaiters(this.#resolve, () => this.#fail(restacked(reason))));
+    } else this.#fail(reason);
+  }
+
+  /** For a failure inside the call, whose stack already shows the caller. */
+  refuse(reason: unknown): void {
+    if (this.#end(true, reason)) this.#fail(reason);
+  }
+
+  /** Settles as `work` does. */
+  follow(work: Promise<T>): void {
+    work.then(
+      (value) => this.resolve(value),
+      (reason: unknown) => this.reject(reason),
+    );
+  }
+
+  /** The stack of the functions that await this call. */
+  awaitingStack(): Promise<string> {
+    return new Promise((resolve) => amongAwaiters(this.#resolve, () => resolve(new Error().stack ?? "")));
+  }
+
+  #end(failed: boolean, reason: unknown): boolean {
+    if (this.#ended) return false;
+    this.#ended = true;
+    this.signal?.removeEventListener("abort", this);
+    this.observe()?.ended(failed, reason);
+    this.#owner.ended(this);
+    return true;
+  }
+
+  #fail(reason: unknown): void {
+    this.request.settled = true;
+    this.request.whenSettled(() => undefined);
+    // Whoever aborts a call has asked for its failure, and need not look at it.
+    if (this.signal?.aborted !== true || reason !== this.signal.reason)
+      this.#owner.failed(this.request, reason);
+    this.#reject(reason);
+  }
+}

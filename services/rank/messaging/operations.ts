@@ -1,0 +1,101 @@
+import { getMaxListeners, setMaxListeners } from "node:events";
+import { MpiError } from "../../../lib/errors";
+import { LinkedList } from "../../../lib/linked-list";
+import type { Clock } from "../ports/clock";
+import type { CallFacts, Observer } from "../ports/observer";
+import { Operation, type OperationOwner } from "./operation";
+import type { Request } from "./request";
+
+/** Past this many failures that nobody has looked at, later ones are not kept: finalize reports the first. */
+const MAX_UNOBSERVED_FAILURES = 1024;
+
+function listenTo(signal: AbortSignal, operation: Operation): void {
+  if (typeof (signal as Partial<AbortSignal> | null)?.addEventListener !== "function") {
+    throw new MpiError("MPI_ERR_ARG", "`signal` must be an AbortSignal, such as `controller.signal`");
+  }
+  // One signal often guards many calls, which Node would report as a leak.
+  if (signal instanceof EventTarget && getMaxListeners(signal) !== 0) setMaxListeners(0, signal);
+  operation.signal = signal;
+  signal.addEventListener("abort", operation);
+}
+
+/** A rank's unfinished calls. */
+export class Operations implements OperationOwner {
+  readonly observer: Observer | undefined;
+  readonly #clock: Clock;
+  readonly #limit: number;
+  readonly #pending = new LinkedList<Operation>();
+  #unobserved: { request: Request<unknown>; reason: unknown }[] = [];
+  #closedBy: MpiError | undefined;
+
+  constructor(clock: Clock, limit: number, observer?: Observer) {
+    this.#clock = clock;
+    this.#limit = limit;
+    this.observer = observer;
+  }
+
+  /**
+   * Runs `begin` at once, so that the call takes its place in line before anything else can. What it throws
+   * becomes the promise's rejection. With a signal that is aborted already, only `onEarlyAbort` runs.
+   */
+  start<T>(
+    name: string,
+    scope: CallFacts["scope"],
+    signal: AbortSignal | undefined,
+    begin: (operation: Operation<T>) => void,
+    onEarlyAbort?: (reason: unknown) => void,
+  ): Promise<T> {
+    const operation = new Operation<T>(this, name, scope);
+    try {
+      if (this.#closedBy) throw this.#closedBy;
+      if (this.#pending.size >= this.#limit) {
+        throw new MpiError(
+          "MPI_ERR_NO_MEM",
+          `${this.#limit} calls are unfinished: await some first, or raise RANKWIRE_MAX_PENDING_CALLS`,
+        );
+      }
+      operation.entry = this.#pending.push(operation);
+      this.#clock.setWaiting(true);
+      if (signal !== undefined) {
+        listenTo(signal, operation);
+        if (signal.aborted) onEarlyAbort?.(signal.reason);
+        signal.throwIfAborted();
+      }
+      begin(operation);
+      operation.observe();
+    } catch (error) {
+      operation.refuse(error);
+    }
+    return operation.request;
+  }
+
+  /** Oldest first. */
+  pending(): Operation[] {
+    return this.#pending.toArray();
+  }
+
+  /** Fails every pending and later call. */
+  close(error: MpiError): void {
+    this.#closedBy ??= error;
+    for (const operation of this.pending()) operation.reject(error);
+  }
+
+  /** The first failure that nobody has looked at. */
+  unobservedFailure(): { reason: unknown } | undefined {
+    return this.#unobserved.find(({ request }) => !request.observed);
+  }
+
+  ended(operation: Operation): void {
+    operation.entry?.remove();
+    if (this.#pending.size === 0) this.#clock.setWaiting(false);
+  }
+
+  failed(request: Request<unknown>, reason: unknown): void {
+    if (request.observed) return;
+    if (this.#unobserved.length >= MAX_UNOBSERVED_FAILURES) {
+      if (!this.#unobserved[0]!.request.observed) return;
+      this.#unobserved = this.#unobserved.filter((failure) => !failure.request.observed);
+    }
+    this.#unobserved.push({ request, reason });
+  }
+}

@@ -1,0 +1,154 @@
+import type { TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { formatBytes } from "../../../lib/quantities";
+import { Frame, FrameKind } from "../ports/frames";
+import { Backlog } from "./backlog";
+import { Outgoing, type SendMode, type SendOutcome } from "./outgoing";
+import { creditCost, MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
+
+/**
+ * The sending half of the link to one peer. It announces messages in order, each in the cheapest way that
+ * credit allows: whole (eager), as an offer, or not yet (the backlog).
+ */
+export class Outbound {
+  readonly #wire: Wire;
+  readonly #peer: number;
+  readonly #unfinished = new Map<number, Outgoing>();
+  #creditBytes: number;
+  #lastId = 0;
+  #backlog: Backlog | undefined;
+  /** The id of the proposal that awaits the peer's answer. */
+  #proposed: number | undefined;
+
+  constructor(wire: Wire, peer: number) {
+    this.#wire = wire;
+    this.#peer = peer;
+    this.#creditBytes = wire.creditBytes;
+  }
+
+  send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome): Outgoing {
+    frame.id = ++this.#lastId;
+    const message = new Outgoing(this.#wire, this.#peer, frame, data, mode, outcome, this.#forget);
+    // A collective's frames match apart from the user's, so they may pass the backlog.
+    const inTurn = this.#backlog === undefined || frame.signature !== undefined;
+    const kind = inTurn ? this.#affordableKind(message) : undefined;
+    if (kind !== FrameKind.Eager || mode === "buffered") this.#bufferIfAllowed(message);
+    this.#unfinished.set(frame.id, message);
+    if (kind === undefined) this.#holdBack(message);
+    else this.#announce(message, kind);
+    // Even the first connection needs the peer's event loop, and a buffered send must not wait for that.
+    if (kind === undefined || mode === "buffered") message.releaseIfBuffered();
+    return message;
+  }
+
+  /** Takes back a message that the peer has not heard of. False for any other. */
+  withdraw(message: Outgoing, reason: unknown): boolean {
+    if (message.places === undefined || message.frame.id === this.#proposed) return false;
+    message.fail(reason);
+    this.#drain();
+    return true;
+  }
+
+  /** Fails the unfinished messages of one context, or of all. */
+  fail(error: MpiError, context?: number): void {
+    for (const message of [...this.#unfinished.values()]) {
+      if (context === undefined || message.frame.context === context) message.fail(error);
+    }
+    if (context !== undefined) this.#drain();
+  }
+
+  onFrame(frame: Frame): void {
+    const message = this.#unfinished.get(frame.id);
+    switch (frame.kind) {
+      case FrameKind.Accept:
+        return message?.accept();
+      case FrameKind.Discard:
+        return message?.finish();
+      case FrameKind.Credit:
+        this.#creditBytes += frame.byteLength;
+        break;
+      case FrameKind.Want:
+        this.#noteWant(frame);
+        break;
+      default:
+        if (message && frame.kind === FrameKind.Keep) this.#backlog?.remove(message);
+        this.#proposed = undefined;
+    }
+    this.#drain();
+  }
+
+  readonly #forget = (message: Outgoing): void => {
+    this.#unfinished.delete(message.frame.id);
+    this.#backlog?.remove(message);
+  };
+
+  #affordableKind({ frame, mode }: Outgoing): FrameKind.Eager | FrameKind.Offer | undefined {
+    const small = mode !== "synchronous" && frame.byteLength <= this.#wire.settings.eagerBytes;
+    if (small && frame.byteLength + MESSAGE_OVERHEAD_BYTES <= this.#creditBytes) return FrameKind.Eager;
+    return frame.signature !== undefined || MESSAGE_OVERHEAD_BYTES <= this.#creditBytes
+      ? FrameKind.Offer
+      : undefined;
+  }
+
+  #bufferIfAllowed(message: Outgoing): void {
+    const { frame, mode } = message;
+    const { bufferedBytes, sendBufferBytes } = this.#wire.settings;
+    // A rank that left a collective early could compute while its peers wait for the buffered data.
+    if (mode === "standard" && frame.signature === undefined && frame.byteLength <= bufferedBytes) {
+      message.tryToBuffer();
+    } else if (mode === "buffered" && !message.tryToBuffer()) {
+      throw new MpiError(
+        "MPI_ERR_BUFFER",
+        `the send buffer of ${formatBytes(sendBufferBytes)} has no room for ${formatBytes(frame.byteLength)}: ` +
+          "use send, or raise RANKWIRE_SEND_BUFFER_BYTES",
+      );
+    }
+  }
+
+  #announce(message: Outgoing, kind: FrameKind.Eager | FrameKind.Offer): void {
+    message.announce(kind);
+    this.#creditBytes -= creditCost(message.frame);
+  }
+
+  #holdBack(message: Outgoing): void {
+    if (this.#backlog === undefined) {
+      this.#backlog = new Backlog();
+      this.#wire.transmit(this.#peer, new Frame(FrameKind.BacklogBegan));
+    }
+    this.#backlog.add(message);
+    this.#drain();
+  }
+
+  #noteWant({ context, tag }: Frame): void {
+    if (this.#backlog === undefined) return;
+    this.#backlog.want(context, tag);
+    // Wants that credit overtook are never met. Starting afresh makes the peer repeat only the live ones.
+    if (this.#backlog.wantCount > 2 * this.#wire.settings.maxPendingCalls + 1024) {
+      this.#backlog.forgetWants();
+      this.#wire.transmit(this.#peer, new Frame(FrameKind.BacklogBegan));
+    }
+  }
+
+  #drain(): void {
+    const backlog = this.#backlog;
+    if (backlog === undefined || this.#proposed !== undefined) return;
+    for (let message = backlog.oldest; message; message = backlog.oldest) {
+      const kind = this.#affordableKind(message);
+      if (kind === undefined) return this.#propose(backlog);
+      backlog.remove(message);
+      this.#announce(message, kind);
+    }
+    this.#backlog = undefined;
+    this.#wire.transmit(this.#peer, new Frame(FrameKind.BacklogEnded));
+  }
+
+  #propose(backlog: Backlog): void {
+    const message = backlog.nextWanted();
+    if (message === undefined) return;
+    const proposal = message.frame.clone();
+    proposal.kind = FrameKind.Proposal;
+    proposal.oldest = backlog.isOldestOfContext(message);
+    this.#proposed = proposal.id;
+    this.#wire.transmit(this.#peer, proposal);
+  }
+}
