@@ -26,5 +26,6 @@ if (!existsSync(join(root, "node_modules", "ts-proto"))) {
   );
 }
 execute("buf", "generate", "proto", "--template", "proto/buf.gen.yaml");
+execute(process.execPath, "scripts/generate-kernels.mjs");
 execute("tsc", "--project", "tsconfig.build.json");
 if (existsSync(join(root, "dist/cli/main.js"))) chmodSync(join(root, "dist/cli/main.js"), 0o755);

@@ -1,0 +1,53 @@
+// Between what users pass and what messages hold. Every send and receive comes through here.
+import { isView, type View } from "./datatypes/view";
+import { describeValue } from "./describe-value";
+import { isTypedArray, type TypedArray } from "./element-types";
+import { MpiError } from "./errors";
+import { arrayPayload, ArraySink, type Payload, type Sink, VALUE_TYPE } from "./payload";
+import { decodeValue, encodeValue } from "./values";
+
+/** What `into` may be. */
+export type Destination = TypedArray | View;
+
+/** A typed array is lent as it is; a view is packed, and a plain value encoded, before this returns. */
+export function toPayload(data: unknown): Payload {
+  if (typeof data === "object") {
+    if (isTypedArray(data)) return arrayPayload(data);
+    if (isView(data)) return arrayPayload(data.pack());
+  }
+  return { type: VALUE_TYPE, data: encodeValue(data) };
+}
+
+export function fromPayload({ type, data }: Payload): unknown {
+  return type === VALUE_TYPE ? decodeValue(data as Uint8Array) : data;
+}
+
+/** A sink whose `close` gives what the user gets as `data`. */
+export function sinkFor(into: Destination | undefined): Sink<unknown> {
+  if (into === undefined || isTypedArray(into)) return new DataSink(into);
+  if (isView(into)) return into.sink();
+  throw new MpiError(
+    "MPI_ERR_BUFFER",
+    `\`into\` is ${describeValue(into)}: pass a typed array or a datatype's view, or leave it out`,
+  );
+}
+
+class DataSink implements Sink<unknown> {
+  readonly #arrays: ArraySink;
+
+  constructor(into: TypedArray | undefined) {
+    this.#arrays = new ArraySink(into);
+  }
+
+  open(type: number, byteLength: number): void {
+    this.#arrays.open(type, byteLength);
+  }
+
+  write(offsetBytes: number, bytes: Uint8Array): void {
+    this.#arrays.write(offsetBytes, bytes);
+  }
+
+  close(): unknown {
+    return fromPayload(this.#arrays.close());
+  }
+}

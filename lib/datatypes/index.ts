@@ -1,0 +1,1 @@
+export { isView, View } from "./view";
