@@ -1,1 +1,10 @@
-export { isView, View } from "./view";
+import { contiguous, indexed, resized, subarray, vector } from "./constructors";
+import { struct } from "./struct";
+
+export { type Datatype, isDatatype, type Placement } from "./datatype";
+export type { StructField } from "./struct";
+export { isView, type View } from "./view";
+export type { Run } from "./walk";
+
+/** MPI's derived datatypes. Make one here, then lay it over an array with `over`. */
+export const datatype = Object.freeze({ contiguous, vector, indexed, subarray, struct, resized });
