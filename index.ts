@@ -1,1 +1,9 @@
 export { MpiError, type MpiErrorCode } from "./lib/errors";
+export {
+  datatype,
+  type Datatype,
+  isView,
+  type Placement,
+  type StructField,
+  type View,
+} from "./lib/datatypes";
