@@ -34,3 +34,15 @@ export const JOB_SETTINGS = {
   pollSeconds: seconds(0.002, "how long a waiting rank with a core to itself polls before it sleeps"),
   joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
 };
+
+/** The window service's store and limits. */
+export const WINDOW_SETTINGS = {
+  redis: text(
+    undefined,
+    "the URL of the Redis that holds fence counters and lock queues (default: in memory)",
+  ),
+  redisTimeoutSeconds: seconds(10, "how long Redis may stay away before the windows that need it fail"),
+  redisExpirySeconds: seconds(60, "how long a window's keys stay in Redis after its last replica has died"),
+  windowMemoryBytes: bytes(8 * 1024 * MiB, "the most window memory that one replica holds"),
+  maxWindowParts: integer(100_000, "the most parts of windows, one for each rank, that one replica holds", 1),
+};

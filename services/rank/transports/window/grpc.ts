@@ -1,0 +1,41 @@
+import { MpiError } from "../../../../lib/errors";
+import { type Access, callMetadata } from "../../../../lib/grpc/access";
+import { dial } from "../../../../lib/grpc/dial";
+import type { ExchangeResponse } from "../../../../lib/rma/messages";
+import type { Settings } from "../../../../lib/settings";
+import { WindowServiceClient } from "../../../../proto/generated/rankwire/internal/v1/window";
+import type { DialWindow } from "../../ports/window";
+
+/** Lines to replicas over gRPC, one stream each. */
+export function grpcWindowDialer(settings: Access & Pick<Settings, "joinTimeoutSeconds">): DialWindow {
+  return (address, listener) => {
+    const client = dial(WindowServiceClient, address, settings);
+    const metadata = callMetadata(settings);
+    // Services start in any order, so the replica may not be there yet.
+    metadata.setOptions({ waitForReady: true });
+    const call = client.exchange(metadata);
+    let open = true;
+    const close = (): void => {
+      open = false;
+      call.cancel();
+      client.close();
+    };
+    const lose = (what: string): void => {
+      if (!open) return;
+      close();
+      listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", `the window replica at ${address} ${what}`));
+    };
+    client.waitForReady(Date.now() + settings.joinTimeoutSeconds * 1000, (error) => {
+      if (error)
+        lose(`was not reached in ${settings.joinTimeoutSeconds} s: check that it runs at that address`);
+    });
+    call.on("data", (response: ExchangeResponse) => {
+      if (open) listener.onResponse(response);
+    });
+    call.on("error", (error: Error) =>
+      lose(`is lost, and with it the windows that it held (${error.message})`),
+    );
+    call.on("end", () => lose("has stopped, and with it the windows that it held"));
+    return { send: (request) => void call.write(request), close };
+  };
+}

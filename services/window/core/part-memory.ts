@@ -1,0 +1,102 @@
+import { bytesOf, copyElements, type ElementType, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { ACCUMULATE_OPS, type Kernel, kernelFor } from "../../../lib/reduce/operators";
+import {
+  type Batch,
+  BatchWriter,
+  elementsOf,
+  FETCH,
+  forEachStep,
+  NOOP,
+  operandCount,
+  REPLACE,
+  scratchArray,
+  STEP_BYTES,
+  SWAP,
+} from "../../../lib/rma/batch";
+import { BATCH_BYTES, NO_BYTES } from "../../../lib/rma/messages";
+import { ChangedElements } from "./changed-elements";
+
+/** A batch may pass BATCH_BYTES by its last step, so this leaves room. */
+const MAX_FETCHED_BYTES = 2 * BATCH_BYTES;
+
+export function malformed(what: string): MpiError {
+  return new MpiError("MPI_ERR_INTERN", `a window replica was sent ${what}`);
+}
+
+/** The public copy of one rank's part of a window. */
+export class PartMemory {
+  readonly #type: ElementType;
+  readonly #elements: TypedArray;
+  readonly #changed: ChangedElements | undefined;
+  readonly #kernels: (Kernel | undefined)[] = [];
+
+  constructor(type: ElementType, length: number, mirrored: boolean) {
+    this.#type = type;
+    this.#elements = new type.Array(length);
+    this.#changed = mirrored ? new ChangedElements(length) : undefined;
+  }
+
+  get byteLength(): number {
+    return this.#elements.byteLength;
+  }
+
+  /** Applies all steps, or throws and applies none. Returns what they fetched. */
+  apply(batch: Batch, writer: "owner's copy" | "operations"): Uint8Array {
+    if (batch.steps.length % STEP_BYTES !== 0) throw malformed("a batch that ends inside a step");
+    const steps = elementsOf(Uint32Array, batch.steps);
+    const fetchCount = this.#check(steps, batch.operands.length);
+    const operands = elementsOf(this.#type.Array, batch.operands);
+    const fetched = fetchCount > 0 ? scratchArray(this.#type.Array, fetchCount) : undefined;
+    const changed = writer === "operations" ? this.#changed : undefined;
+    let fetchAt = 0;
+    forEachStep(steps, (code, offset, count, operandAt) => {
+      const range = this.#elements.subarray(offset, offset + count);
+      const action = code & ~FETCH;
+      if (code & FETCH) {
+        copyElements(range, fetched!, fetchAt);
+        fetchAt += count;
+      }
+      if (action === NOOP) return;
+      const operand = operands.subarray(operandAt, operandAt + count);
+      if (action !== SWAP) this.#kernels[action]!(range, range, operand);
+      else if (Buffer.compare(bytesOf(range), bytesOf(operand)) !== 0) return;
+      else copyElements(operands.subarray(operandAt + 1, operandAt + 2), range);
+      changed?.mark(offset, count);
+    });
+    return fetched ? bytesOf(fetched) : NO_BYTES;
+  }
+
+  /** A snapshot of the elements that operations have written since the last one. */
+  takeChanges(): Batch[] {
+    const writers: BatchWriter[] = [];
+    this.#changed?.take((offset, count) => {
+      for (const end = offset + count; offset < end;) {
+        let writer = writers.at(-1);
+        if (writer === undefined || writer.costBytes >= BATCH_BYTES)
+          writers.push((writer = new BatchWriter(this.#type)));
+        const taken = Math.min(end - offset, writer.room(BATCH_BYTES));
+        writer.add(REPLACE, offset, taken, this.#elements, offset);
+        offset += taken;
+      }
+    });
+    return writers.map((writer) => writer.finish());
+  }
+
+  /** Returns how many elements the steps fetch. */
+  #check(steps: Uint32Array, operandBytes: number): number {
+    let operands = 0;
+    let fetches = 0;
+    forEachStep(steps, (code, offset, count) => {
+      const action = code & ~FETCH;
+      if (count === 0 || offset + count > this.#elements.length) throw malformed("a range outside the part");
+      if (action !== SWAP) this.#kernels[action] ??= kernelFor(ACCUMULATE_OPS[action]!, this.#type);
+      else if (count !== 1) throw malformed("a swap of several elements");
+      operands += operandCount(code, count);
+      if (code & FETCH) fetches += count;
+    });
+    if (operands * this.#type.bytes !== operandBytes) throw malformed("operands that do not fit their steps");
+    if (fetches * this.#type.bytes > MAX_FETCHED_BYTES) throw malformed("a batch that fetches too much");
+    return fetches;
+  }
+}

@@ -1,0 +1,161 @@
+import type { MpiError } from "../../../lib/errors";
+import { type Command, failedReply, plainReply, type Reply } from "../../../lib/rma/messages";
+import { malformed, type PartMemory } from "./part-memory";
+import { ALL_TARGETS, type FenceOutcome, type LockRequest, type WindowSync } from "./store";
+
+/** The stream that a command came on. */
+export interface Caller {
+  reply(reply: Reply): void;
+  /** Ends the stream, because it broke the protocol. */
+  expel(reason: unknown): void;
+}
+
+export interface Call {
+  readonly command: Command;
+  readonly caller: Caller;
+}
+
+function lockRequest(
+  { origin, target }: Command,
+  lock: { ticket: number; shared: boolean; all: boolean },
+): LockRequest {
+  return { origin, ticket: lock.ticket, target: lock.all ? ALL_TARGETS : target, shared: lock.shared };
+}
+
+/** One target of a window. It runs commands one at a time, and holds back those that come too early. */
+export class Part {
+  readonly memory: PartMemory;
+  readonly #sync: WindowSync;
+  readonly #size: number;
+  /** How many fences this part has closed. */
+  #epoch = 0;
+  #appliedBatches = 0;
+  /** A fence at which every rank has arrived, while batches are still on their way. */
+  #closing: { call: Call; outcome: FenceOutcome } | undefined;
+  /** By origin. Whatever follows a held command waits behind it. */
+  readonly #held = new Map<number, Call[]>();
+  readonly #unanswered = new Set<Call>();
+  readonly #posted = new Set<number>();
+  readonly #completed = new Set<number>();
+  #waiter: { call: Call; origins: readonly number[] } | undefined;
+  #failure: MpiError | undefined;
+
+  constructor(memory: PartMemory, sync: WindowSync, size: number) {
+    this.memory = memory;
+    this.#sync = sync;
+    this.#size = size;
+  }
+
+  submit(call: Call): void {
+    const { id, origin } = call.command;
+    if (origin >= this.#size) throw malformed("an origin outside the window");
+    if (this.#failure) return call.caller.reply(failedReply(id, this.#failure));
+    if (id !== 0) this.#unanswered.add(call);
+    const queue = this.#held.get(origin);
+    if (queue) queue.push(call);
+    else if (this.#isDue(call.command)) this.#run(call);
+    else this.#held.set(origin, [call]);
+  }
+
+  /** Answers every pending and later command with `error`. */
+  fail(error: MpiError): void {
+    this.#failure ??= error;
+    for (const { command, caller } of this.#unanswered) caller.reply(failedReply(command.id, error));
+    this.#unanswered.clear();
+    this.#held.clear();
+  }
+
+  #isDue({ epoch, origin, action }: Command): boolean {
+    return epoch <= this.#epoch && (action?.$case !== "start" || this.#posted.has(origin));
+  }
+
+  #run(call: Call): void {
+    const { command } = call;
+    const { action, origin } = command;
+    switch (action?.$case) {
+      case "operate":
+      case "publish":
+        this.#answer(
+          call,
+          this.memory.apply(action.value, action.$case === "publish" ? "owner's copy" : "operations"),
+        );
+        this.#appliedBatches++;
+        return this.#closeIfComplete();
+      case "fence": {
+        const { flags, targets, counts } = action.value;
+        if (targets.length !== counts.length || targets.some((target) => target >= this.#size))
+          throw malformed("counts for targets outside the window");
+        return void this.#sync
+          .arrive({ epoch: this.#epoch, rank: origin, flags, targets, counts })
+          .then((outcome) => {
+            this.#closing = { call, outcome };
+            this.#closeIfComplete();
+          });
+      }
+      case "lock":
+        return void this.#sync.acquire(lockRequest(command, action.value)).then(() => this.#answer(call));
+      case "unlock":
+        return void this.#sync.release(lockRequest(command, action.value)).then(() => this.#answer(call));
+      case "post":
+        for (const rank of action.value.ranks) this.#posted.add(rank);
+        this.#answer(call);
+        // Later, because this command may itself have come out of a held queue.
+        return void Promise.resolve().then(() => this.#resume());
+      case "start":
+        this.#posted.delete(origin);
+        return this.#answer(call);
+      case "complete":
+        this.#completed.add(origin);
+        this.#answer(call);
+        return this.#endExposureIfComplete();
+      case "wait":
+        this.#waiter = { call, origins: action.value.ranks };
+        return this.#endExposureIfComplete();
+      case "sync":
+        return this.#answer(call);
+      default:
+        throw malformed("an unknown command");
+    }
+  }
+
+  #closeIfComplete(): void {
+    if (this.#closing === undefined) return;
+    const { call, outcome } = this.#closing;
+    if (this.#appliedBatches < outcome.counts[call.command.target]!) return;
+    this.#closing = undefined;
+    this.#appliedBatches = 0;
+    this.#epoch++;
+    this.#answer(call, outcome.flags);
+    this.#resume();
+  }
+
+  #endExposureIfComplete(): void {
+    if (this.#waiter === undefined || this.#completed.size < this.#waiter.origins.length) return;
+    const { call } = this.#waiter;
+    this.#waiter = undefined;
+    this.#completed.clear();
+    this.#answer(call);
+  }
+
+  #resume(): void {
+    for (const [origin, queue] of [...this.#held]) {
+      if (this.#held.get(origin) !== queue || !this.#isDue(queue[0]!.command)) continue;
+      this.#held.delete(origin);
+      try {
+        for (const call of queue) this.submit(call);
+      } catch (error) {
+        queue[0]!.caller.expel(error);
+      }
+    }
+  }
+
+  #answer(call: Call, data?: Uint8Array): void {
+    if (!this.#unanswered.delete(call)) return;
+    const { id, refresh } = call.command;
+    const batches = refresh ? this.memory.takeChanges() : [];
+    const reply = plainReply(id, data);
+    reply.changes = batches.pop();
+    for (const changes of batches) call.caller.reply({ ...plainReply(id), changes, partial: true });
+    call.caller.reply(reply);
+  }
+}

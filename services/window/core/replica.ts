@@ -1,0 +1,89 @@
+import { toFailure } from "../../../lib/errors";
+import { Gatherer } from "../../../lib/rma/gatherer";
+import {
+  type ExchangeRequest,
+  type ExchangeResponse,
+  type Hello,
+  replyBytes,
+} from "../../../lib/rma/messages";
+import { JobWindows, type ReplicaLimits, type Usage } from "./job-windows";
+import type { Caller } from "./part";
+import { malformed } from "./part-memory";
+import type { SyncStore } from "./store";
+
+/** The replica's end of one rank's stream. */
+export interface RankStream {
+  /** The replica keeps the request's bytes. */
+  receive(request: ExchangeRequest): void;
+  /** The rank is gone. */
+  end(): void;
+}
+
+/** One replica of the window service, without its network. It may serve many jobs. */
+export class Replica {
+  readonly usage: Usage = { bytes: 0, parts: 0 };
+  readonly #store: SyncStore;
+  readonly #limits: ReplicaLimits;
+  readonly #jobs = new Map<string, JobWindows>();
+  readonly #cleanups = new Set<Promise<void>>();
+
+  constructor(store: SyncStore, limits: ReplicaLimits) {
+    this.#store = store;
+    this.#limits = limits;
+  }
+
+  /** A response with a `failure` is the stream's last. */
+  connect(send: (response: ExchangeResponse) => void): RankStream {
+    let job: JobWindows | undefined;
+    let ended = false;
+    const replies = new Gatherer(replyBytes, (gathered) => {
+      if (!ended) send({ replies: gathered, failure: undefined });
+    });
+    const end = (): void => {
+      if (ended) return;
+      ended = true;
+      // While any rank of the job is left, it can still read the parts of those that are gone.
+      if (job && --job.streams === 0) this.#forget(job);
+    };
+    const caller: Caller = {
+      reply: (reply) => {
+        if (reply.id !== 0) replies.add(reply);
+      },
+      expel: (reason) => {
+        if (!ended) send({ replies: [], failure: toFailure(reason, "MPI_ERR_INTERN") });
+        end();
+      },
+    };
+    const receive = ({ hello, commands }: ExchangeRequest): void => {
+      if (ended) return;
+      try {
+        job ??= this.#admit(hello);
+        for (const command of commands) job.submit({ command, caller });
+      } catch (error) {
+        caller.expel(error);
+      }
+    };
+    return { receive, end };
+  }
+
+  /** Frees every window, and resolves once the store has forgotten them. */
+  async close(): Promise<void> {
+    for (const job of this.#jobs.values()) this.#forget(job);
+    await Promise.all(this.#cleanups);
+  }
+
+  #admit(hello: Hello | undefined): JobWindows {
+    if (hello === undefined) throw malformed("a stream that does not begin with a hello");
+    const key = `${encodeURIComponent(hello.job)}/${encodeURIComponent(hello.generation)}`;
+    const job = this.#jobs.get(key) ?? new JobWindows(key, this.#store, this.#limits, this.usage);
+    this.#jobs.set(key, job);
+    job.streams++;
+    return job;
+  }
+
+  #forget(job: JobWindows): void {
+    this.#jobs.delete(job.key);
+    const cleanup = job.discardAll().then(() => void this.#cleanups.delete(cleanup));
+    this.#cleanups.add(cleanup);
+  }
+}

@@ -1,0 +1,53 @@
+// The port behind which fence counters and lock queues live. Replicas that share a window share a store.
+import type { MpiError } from "../../../lib/errors";
+
+export interface Arrival {
+  readonly epoch: number;
+  readonly rank: number;
+  /** The rank's assertions, as one byte. The store only hands them round. */
+  readonly flags: number;
+  /** In this epoch the rank sent `counts[i]` batches to `targets[i]`. */
+  readonly targets: readonly number[];
+  readonly counts: readonly number[];
+}
+
+export interface FenceOutcome {
+  /** By target: the batches that all ranks sent to it. */
+  readonly counts: readonly number[];
+  /** By rank, or empty if all are 0. */
+  readonly flags: Uint8Array;
+}
+
+/** The target of a request that joins every queue of the window at once. Such a request is shared. */
+export const ALL_TARGETS = -1;
+
+export interface LockRequest {
+  readonly origin: number;
+  /** Tells this request from the origin's others. */
+  readonly ticket: number;
+  readonly target: number;
+  readonly shared: boolean;
+}
+
+/** One replica's hold on the state of one window. Calls take effect in the order made. */
+export interface WindowSync {
+  /** Resolves once every rank has arrived. No rank arrives at an epoch before all have at the one before. */
+  arrive(arrival: Arrival): Promise<FenceOutcome>;
+  /** Resolves once the lock is held, or the request is withdrawn. First come, first served. */
+  acquire(request: LockRequest): Promise<void>;
+  /** Releases or withdraws a request that was made through this hold. */
+  release(request: LockRequest): Promise<void>;
+  /** Resolves with a name that is equal on replicas that share the store. */
+  identify(): Promise<string>;
+  /** The window's state goes with its last hold. Never rejects. */
+  close(): Promise<void>;
+}
+
+export interface SyncStore {
+  /**
+   * `key` names the window among all jobs, and `size` is its number of ranks. The hold's promises never
+   * reject: after `onFailure`, those that are pending stay so.
+   */
+  open(key: string, size: number, onFailure: (error: MpiError) => void): WindowSync;
+  close(): Promise<void>;
+}

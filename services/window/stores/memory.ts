@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { LinkedList, type ListNode } from "../../../lib/linked-list";
+import { NO_BYTES } from "../../../lib/rma/messages";
+import type { Arrival, FenceOutcome, LockRequest, SyncStore, WindowSync } from "../core/store";
+import { lanesOf, lockId } from "./lock-lanes";
+
+class FenceTally {
+  readonly outcome: Promise<FenceOutcome>;
+  readonly #counts: number[];
+  #flags = NO_BYTES;
+  #missing: number;
+  #resolve!: (outcome: FenceOutcome) => void;
+
+  constructor(size: number) {
+    this.#counts = new Array<number>(size).fill(0);
+    this.#missing = size;
+    this.outcome = new Promise((resolve) => (this.#resolve = resolve));
+  }
+
+  /** True for the last arrival. */
+  add({ rank, flags, targets, counts }: Arrival): boolean {
+    targets.forEach((target, i) => (this.#counts[target]! += counts[i]!));
+    if (flags !== 0) {
+      if (this.#flags === NO_BYTES) this.#flags = new Uint8Array(this.#counts.length);
+      this.#flags[rank] = flags;
+    }
+    if (--this.#missing > 0) return false;
+    this.#resolve({ counts: this.#counts, flags: this.#flags });
+    return true;
+  }
+}
+
+interface LockEntry {
+  readonly order: number;
+  readonly places: readonly ListNode<number>[];
+  readonly yieldsTo: readonly LinkedList<number>[];
+  readonly settle: () => void;
+}
+
+class WindowState {
+  holds = 0;
+  readonly #size: number;
+  #tally: FenceTally | undefined;
+  readonly #lanes = new Map<string, LinkedList<number>>();
+  readonly #locks = new Map<string, LockEntry>();
+  readonly #waiting = new Set<LockEntry>();
+  #lastOrder = 0;
+
+  constructor(size: number) {
+    this.#size = size;
+  }
+
+  arrive(arrival: Arrival): Promise<FenceOutcome> {
+    const tally = (this.#tally ??= new FenceTally(this.#size));
+    if (tally.add(arrival)) this.#tally = undefined;
+    return tally.outcome;
+  }
+
+  acquire(request: LockRequest): Promise<void> {
+    return new Promise((settle) => {
+      const { joins, yieldsTo } = lanesOf(request);
+      const order = ++this.#lastOrder;
+      const places = joins.map((name) => this.#lane(name).push(order));
+      const entry = { order, places, yieldsTo: yieldsTo.map((name) => this.#lane(name)), settle };
+      this.#locks.set(lockId(request), entry);
+      this.#waiting.add(entry);
+      this.#grantIfFirst(entry);
+    });
+  }
+
+  release(request: LockRequest): void {
+    const entry = this.#locks.get(lockId(request));
+    if (entry === undefined) return;
+    this.#locks.delete(lockId(request));
+    this.#waiting.delete(entry);
+    entry.settle();
+    for (const place of entry.places) place.remove();
+    for (const waiter of this.#waiting) this.#grantIfFirst(waiter);
+  }
+
+  #grantIfFirst(entry: LockEntry): void {
+    if (entry.yieldsTo.some(({ head }) => head !== undefined && head.value < entry.order)) return;
+    this.#waiting.delete(entry);
+    entry.settle();
+  }
+
+  #lane(name: string): LinkedList<number> {
+    let lane = this.#lanes.get(name);
+    if (lane === undefined) this.#lanes.set(name, (lane = new LinkedList()));
+    return lane;
+  }
+}
+
+/** For the replicas of one process. It uses no timer and no I/O, so that it can run in virtual time. */
+export class MemoryStore implements SyncStore {
+  readonly #name = randomUUID();
+  readonly #windows = new Map<string, WindowState>();
+
+  open(key: string, size: number): WindowSync {
+    const state = this.#windows.get(key) ?? new WindowState(size);
+    this.#windows.set(key, state);
+    state.holds++;
+    return {
+      arrive: (arrival) => state.arrive(arrival),
+      acquire: (request) => state.acquire(request),
+      release: (request) => {
+        state.release(request);
+        return Promise.resolve();
+      },
+      identify: () => Promise.resolve(this.#name),
+      close: () => {
+        if (--state.holds === 0) this.#windows.delete(key);
+        return Promise.resolve();
+      },
+    };
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+}
