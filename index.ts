@@ -7,3 +7,18 @@ export {
   type StructField,
   type View,
 } from "./lib/datatypes";
+export { init, run, type World } from "./job/run";
+export type { Communicator, SplitOptions } from "./services/rank/api/communicator";
+export type { Completed, RequestList, Tested } from "./services/rank/api/completions";
+export type {
+  Abortable,
+  MatchedMessage,
+  Peer,
+  ProbeOptions,
+  Received,
+  RecvOptions,
+  SendOptions,
+  SendrecvOptions,
+  Status,
+} from "./services/rank/api/message-types";
+export type { PersistentRequest } from "./services/rank/api/persistent-request";

@@ -10,6 +10,7 @@ import { formatAddress, parseAddress } from "../address";
 import { messageOf, MpiError } from "../errors";
 import { type Access, isAuthorized, serverCredentials } from "./access";
 import { SHARED_OPTIONS } from "./options";
+import { widenReceiveWindow } from "./receive-window";
 
 export interface Service {
   readonly definition: ServiceDefinition;
@@ -52,6 +53,7 @@ export async function startServer(
 ): Promise<RunningServer> {
   const { host } = parseAddress(listen);
   const server = new Server(SHARED_OPTIONS);
+  widenReceiveWindow(server);
   for (const { definition, implementation } of services) {
     const handlers = Object.entries(implementation).map(
       ([name, call]) => [name, guarded(call, access)] as const,

@@ -53,9 +53,9 @@ export class Matcher {
   }
 
   /** False if it has been matched. */
-  withdraw(posted: Posted, kind: "receive" | "probe"): boolean {
+  withdraw(posted: Posted): boolean {
     if (posted.place === undefined) return false;
-    (kind === "receive" ? this.#receives : this.#probes).remove(posted);
+    posted.queue!.remove(posted);
     return true;
   }
 

@@ -94,11 +94,11 @@ export class Outgoing implements Departure {
     else this.releaseIfBuffered();
   }
 
-  /** Lets the sender go on from a message that the transport holds whole. False for any other. */
-  detachIfEager(): boolean {
-    if (this.frame.kind !== FrameKind.Eager) return false;
-    this.finish();
-    return true;
+  /** Lets the sender go on, if the message needs nothing more of its array. False if it does. */
+  detach(): boolean {
+    if (this.frame.kind === FrameKind.Eager) this.finish();
+    else this.releaseIfBuffered();
+    return this.#outcome === undefined;
   }
 
   finish(): void {

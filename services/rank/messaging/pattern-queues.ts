@@ -86,8 +86,9 @@ export interface Pattern {
   /** A world rank, or ANY. */
   readonly peer: number;
   readonly tag: number;
-  /** Set by the queue. */
+  /** The rest is set by the queue. */
   order: number;
+  queue: PostedQueue<Pattern> | undefined;
   place: ListNode<unknown> | undefined;
 }
 
@@ -102,6 +103,7 @@ export class PostedQueue<T extends Pattern> {
 
   add(pattern: T): void {
     pattern.order = this.#posted++;
+    pattern.queue = this;
     pattern.place = this.#queues.push(pattern.peer, pattern.tag, pattern);
   }
 

@@ -39,13 +39,13 @@ export function amongAwaiters(resolve: (value: never) => void, inspect: () => vo
     .then(resolve);
 }
 
-/** A copy of an error that arose in I/O, with the current stack in place of ours. */
+/** A copy of an error that arose in I/O, whose stack shows only the functions that await it now. */
 export function restacked(error: MpiError): MpiError {
   const copy = new MpiError(
     error.code,
     toFailure(error).detail,
     "cause" in error ? { cause: error.cause } : undefined,
   );
-  Error.captureStackTrace(copy, restacked);
+  copy.stack = copy.stack?.replace(/\n {4}at (?!async ).*/g, "");
   return copy;
 }

@@ -19,5 +19,7 @@ export interface Transport {
   listen(receiver: FrameReceiver): void;
   /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */
   send(peer: number, frame: Frame, departure?: Departure): void;
+  /** The coordinator passes on that `peer` has frames for this rank. */
+  onDialRequest?(peer: number): void;
   close(): void;
 }

@@ -1,0 +1,30 @@
+import { hostname } from "node:os";
+import type { Settings } from "../lib/settings";
+import { joinOverGrpc } from "../services/rank/join-over-grpc";
+import type { Session } from "../services/rank/session";
+import { InProcessNetwork, promptLane } from "../services/rank/transports/in-process/network";
+import { RealClock } from "../services/rank/transports/real-clock";
+import { warnerFor } from "../services/rank/warnings";
+import { startInProcess } from "./in-process";
+
+async function startAlone(settings: Settings): Promise<Session> {
+  const host = hostname();
+  const [session] = await startInProcess({
+    settings,
+    members: [{ address: "", node: settings.node ?? host, process: host, host }],
+    newLane: promptLane,
+    equip: () => ({
+      transport: new InProcessNetwork(promptLane).transport(0),
+      clock: new RealClock(0),
+      warn: warnerFor(0),
+    }),
+  });
+  return session!;
+}
+
+/** Joins the job that the settings name, or starts a job of one rank if they name none. */
+export function joinJob(settings: Settings): Promise<Session> {
+  return settings.coordinator === undefined
+    ? startAlone(settings)
+    : joinOverGrpc(settings.coordinator, settings);
+}

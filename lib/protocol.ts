@@ -1,0 +1,7 @@
+/** Of the internal protos and the algorithms' message patterns. Only copies with equal numbers form a job. */
+export const PROTOCOL_VERSION = 1;
+
+export const WORLD_CONTEXT = 0;
+/** The same on every rank, as its messages never leave the rank. */
+export const SELF_CONTEXT = 1;
+export const FIRST_ALLOCATED_CONTEXT = 2;

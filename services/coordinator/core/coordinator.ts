@@ -1,0 +1,135 @@
+import { PROTOCOL_VERSION } from "../../../lib/protocol";
+import type { JobFailed, Join } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type { Attendance, Attendee } from "./attendee";
+import { Job } from "./job";
+import { type Candidate, Lobby } from "./lobby";
+
+export const MAX_RANKS = 65_536;
+export const MAX_JOBS = 4096;
+
+export interface CoordinatorParts {
+  readonly windowAddresses: readonly string[];
+  readonly newGeneration: () => string;
+  /** Starts a timer, and gives the function that cancels it. */
+  readonly after: (seconds: number, expire: () => void) => () => void;
+  readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
+}
+
+interface Forming {
+  readonly lobby: Lobby;
+  readonly cancelTimeout: () => void;
+}
+
+function refusal(detail: string): JobFailed {
+  return { cause: { code: "MPI_ERR_OTHER", detail }, exitCode: 1, report: "" };
+}
+
+/** Forms jobs by name. Once a job has ended, its name is free for a new generation. */
+export class Coordinator {
+  readonly #parts: CoordinatorParts;
+  readonly #forming = new Map<string, Forming>();
+  readonly #running = new Map<string, Job>();
+  readonly #seats = new WeakMap<Attendee, { readonly job: Job; readonly rank: number }>();
+
+  constructor(parts: CoordinatorParts) {
+    this.#parts = parts;
+  }
+
+  attend(attendee: Attendee): Attendance {
+    let candidate: Candidate | undefined;
+    return {
+      onRequest: (request) => {
+        const seat = this.#seats.get(attendee);
+        if (seat) seat.job.onRequest(seat.rank, request);
+        else if (request.$case === "join") candidate ??= this.#join(attendee, request.value);
+      },
+      onClosed: () => {
+        const seat = this.#seats.get(attendee);
+        if (seat) seat.job.onClosed(seat.rank);
+        else if (candidate) this.#leave(candidate);
+      },
+    };
+  }
+
+  #join(attendee: Attendee, join: Join): Candidate | undefined {
+    const candidate = {
+      attendee,
+      join,
+      member: join.member ?? { address: "", node: "", process: "", host: "" },
+    };
+    const objection =
+      this.#objection(join) ??
+      (this.#forming.get(join.job)?.lobby ?? new Lobby(join.size)).objection(candidate);
+    if (objection !== undefined) {
+      attendee.send({ $case: "jobFailed", value: refusal(objection) });
+      return undefined;
+    }
+    const { lobby } = this.#forming.get(join.job) ?? this.#openLobby(join);
+    lobby.admit(candidate);
+    if (lobby.count === lobby.size) this.#start(join.job, lobby.seat());
+    return candidate;
+  }
+
+  #objection({ job, size, protocolVersion }: Join): string | undefined {
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      return (
+        `this rank's copy of rankwire speaks protocol ${protocolVersion}, and the coordinator's speaks ` +
+        `${PROTOCOL_VERSION}: use the same version of rankwire everywhere`
+      );
+    }
+    if (size < 1 || size > MAX_RANKS) return `a job has 1 to ${MAX_RANKS} ranks, not ${size}`;
+    if (this.#running.has(job)) {
+      return `this rank is stale: job "${job}" is running with all of its ranks, and takes no replacement`;
+    }
+    const full = !this.#forming.has(job) && this.#forming.size + this.#running.size >= MAX_JOBS;
+    return full ? `the coordinator has ${MAX_JOBS} jobs, which is its limit` : undefined;
+  }
+
+  #openLobby({ job, size, timeoutSeconds }: Join): Forming {
+    const lobby = new Lobby(size);
+    const expire = (): void => {
+      this.#closeLobby(job);
+      const failure = refusal(
+        `job "${job}" did not form within ${timeoutSeconds} s: ${lobby.describeMissing()}. ` +
+          "Start the others, or raise RANKWIRE_JOIN_TIMEOUT_SECONDS",
+      );
+      this.#parts.onJobFailed?.(job, failure);
+      for (const { attendee } of lobby.present()) attendee.send({ $case: "jobFailed", value: failure });
+    };
+    const forming = { lobby, cancelTimeout: this.#parts.after(timeoutSeconds, expire) };
+    this.#forming.set(job, forming);
+    return forming;
+  }
+
+  #closeLobby(job: string): void {
+    this.#forming.get(job)?.cancelTimeout();
+    this.#forming.delete(job);
+  }
+
+  /** Before the roster nobody depends on a rank, so another process may take its place. */
+  #leave(candidate: Candidate): void {
+    const lobby = this.#forming.get(candidate.join.job)?.lobby;
+    if (!lobby?.present().includes(candidate)) return;
+    lobby.leave(candidate);
+    if (lobby.count === 0) this.#closeLobby(candidate.join.job);
+  }
+
+  #start(name: string, ranks: readonly Candidate[]): void {
+    this.#closeLobby(name);
+    const job = new Job(ranks, (failure) => {
+      this.#running.delete(name);
+      if (failure) this.#parts.onJobFailed?.(name, failure);
+    });
+    this.#running.set(name, job);
+    const roster = {
+      job: name,
+      generation: this.#parts.newGeneration(),
+      members: ranks.map(({ member }) => member),
+      windowAddresses: [...this.#parts.windowAddresses],
+    };
+    ranks.forEach(({ attendee }, rank) => {
+      this.#seats.set(attendee, { job, rank });
+      attendee.send({ $case: "roster", value: { ...roster, rank } });
+    });
+  }
+}

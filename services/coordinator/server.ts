@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto";
+import type { Access } from "../../lib/grpc/access";
+import { type RunningServer, startServer } from "../../lib/grpc/server";
+import { after } from "../../lib/timer";
+import {
+  type AttendRequest,
+  type CoordinatorServiceServer,
+  CoordinatorServiceService,
+} from "../../proto/generated/rankwire/internal/v1/coordinator";
+import { Coordinator, type CoordinatorParts } from "./core/coordinator";
+
+export function startCoordinator(
+  listen: string,
+  access: Access,
+  options: Pick<CoordinatorParts, "windowAddresses" | "onJobFailed">,
+): Promise<RunningServer> {
+  const coordinator = new Coordinator({
+    ...options,
+    after,
+    newGeneration: () => randomBytes(8).toString("hex"),
+  });
+  const implementation: CoordinatorServiceServer = {
+    attend(stream) {
+      const attendance = coordinator.attend({
+        send(message) {
+          if (stream.writable) stream.write({ message });
+        },
+      });
+      stream.on("data", ({ message }: AttendRequest) => {
+        if (message) attendance.onRequest(message);
+      });
+      stream.on("end", () => stream.end());
+      stream.on("close", () => attendance.onClosed());
+    },
+  };
+  return startServer(listen, access, [{ definition: CoordinatorServiceService, implementation }]);
+}

@@ -1,0 +1,88 @@
+import { MpiError } from "../../../lib/errors";
+import { allgatherValues, barrierOn } from "../collectives/primitives";
+import { signatureOf } from "../messaging/signature";
+import { checkInteger } from "./arguments";
+import { CollectiveCalls } from "./collective-calls";
+import type { Abortable } from "./message-types";
+
+export interface SplitOptions extends Abortable {
+  /** Ranks of one colour form one communicator. A rank with `undefined` joins none. */
+  color: number | undefined;
+  /** Orders the new ranks; ties keep the old order. */
+  key?: number | undefined;
+}
+
+/** A group of ranks with a private space of messages: MPI_Comm. */
+export class Communicator extends CollectiveCalls {
+  /** MPI_Comm_dup: the same ranks, with messages that never mix with this communicator's. */
+  dup(options?: Abortable): Promise<Communicator> {
+    const { endpoint, id, members, name, rank, size } = this.channel;
+    return this.channel.collective("dup", options?.signal, () => ({
+      signature: signatureOf("dup"),
+      run: async (link) => {
+        await barrierOn(link);
+        const context = await endpoint.coordinator.allocateContext({
+          parent: id,
+          sequence: link.sequence,
+          colour: 0,
+          askers: size,
+        });
+        return new Communicator(
+          this.runtime,
+          endpoint.openChannel(context, `${name}.dup${link.sequence}`, members, rank),
+        );
+      },
+    }));
+  }
+
+  /** MPI_Comm_split. */
+  split(options: SplitOptions & { color: number }): Promise<Communicator>;
+  split(options: SplitOptions): Promise<Communicator | undefined>;
+  split(options?: SplitOptions): Promise<Communicator | undefined> {
+    const { endpoint, id, members, name, rank } = this.channel;
+    return this.channel.collective("split", options?.signal, () => {
+      const { MAX_SAFE_INTEGER } = Number;
+      const colour =
+        options?.color === undefined
+          ? -1
+          : checkInteger(options.color, "color", 0, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
+      const key = checkInteger(options?.key ?? 0, "key", -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
+      return {
+        signature: signatureOf("split"),
+        run: async (link) => {
+          const choices = (await allgatherValues(link, [colour, key])) as [number, number][];
+          if (colour < 0) return undefined;
+          const mates = [...choices.keys()]
+            .filter((mate) => choices[mate]![0] === colour)
+            .sort((a, b) => choices[a]![1] - choices[b]![1]);
+          const context = await endpoint.coordinator.allocateContext({
+            parent: id,
+            sequence: link.sequence,
+            colour,
+            askers: mates.length,
+          });
+          const channel = endpoint.openChannel(
+            context,
+            `${name}.split${link.sequence}[${colour}]`,
+            mates.map((mate) => members[mate]!),
+            mates.indexOf(rank),
+          );
+          return new Communicator(this.runtime, channel);
+        },
+      };
+    });
+  }
+
+  /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */
+  free(): void {
+    this.channel.free();
+  }
+
+  /** MPI_Abort: ends the whole job with this exit code, or with 1 if the code would read as success. */
+  abort(code = 1): Promise<never> {
+    const exitCode = code & 0xff || 1;
+    const detail = `rank ${this.channel.endpoint.rank} called abort(${code})`;
+    this.runtime.abort(exitCode, new MpiError("MPI_ERR_PROC_ABORTED", detail));
+    return new Promise(() => undefined);
+  }
+}

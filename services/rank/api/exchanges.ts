@@ -1,0 +1,248 @@
+import { type Destination, sinkFor, toPayload } from "../../../lib/data";
+import { copyElements, isTypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { allocatePayload, type Payload, storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
+import type { Channel } from "../messaging/channel";
+import { type Inbound, retain } from "../messaging/inbound";
+import type { Operation } from "../messaging/operation";
+import type { SendMode } from "../messaging/outgoing";
+import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../messaging/point-to-point";
+import { ANY, type Frame } from "../ports/frames";
+import { checkInteger, checkTag } from "./arguments";
+import type {
+  MatchedMessage,
+  Peer,
+  ProbeOptions,
+  Received,
+  RecvOptions,
+  SendOptions,
+  SendrecvOptions,
+  Status,
+} from "./message-types";
+
+/** A run of a channel's ranks. An intercommunicator's channel holds one group after the other. */
+export interface Side {
+  readonly start: number;
+  readonly size: number;
+}
+
+type AnyReceived = Received<unknown, Peer>;
+
+const fromNobody = (): AnyReceived => ({ data: undefined, source: null, tag: undefined });
+const statusOfNobody = (): Status<Peer> => ({
+  source: null,
+  tag: undefined,
+  type: wireTypeName(VALUE_TYPE),
+  count: 0,
+});
+
+/** `sendrecv` may receive into the array that it sends. */
+function apartFrom(into: Destination | undefined, payload: Payload): Payload {
+  const target = into === undefined || isTypedArray(into) ? into : into.array;
+  const { data, type } = payload;
+  if (target?.buffer !== data.buffer) return payload;
+  if (
+    target.byteOffset >= data.byteOffset + data.byteLength ||
+    data.byteOffset >= target.byteOffset + target.byteLength
+  )
+    return payload;
+  const copy = allocatePayload(type, data.byteLength);
+  copyElements(data, copy);
+  return { type, data: copy };
+}
+
+/** Checks the arguments of point-to-point calls and posts them. Options may be missing, as from JavaScript. */
+export class Exchanges {
+  readonly #channel: Channel;
+  readonly #peers: Side;
+
+  constructor(channel: Channel, peers: Side) {
+    this.#channel = channel;
+    this.#peers = peers;
+  }
+
+  send(
+    name: string,
+    mode: SendMode,
+    data: unknown,
+    options: Partial<SendOptions> | undefined,
+  ): Promise<undefined> {
+    return this.#channel.start(name, options?.signal, (operation) => {
+      const dest = this.checkDest(options?.dest);
+      const tag = (operation.tag = checkTag(options?.tag ?? 0));
+      const payload = toPayload(data);
+      if (dest === null) return operation.resolve(undefined);
+      operation.peer = dest;
+      operation.onAbort = postSend(
+        this.#channel,
+        operation,
+        dest + this.#peers.start,
+        tag,
+        payload,
+        mode,
+        operation,
+      );
+    });
+  }
+
+  recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
+    return this.#channel.start(name, options?.signal, (operation) => {
+      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      const sink = sinkFor(options?.into);
+      if (pattern === undefined) return operation.resolve(fromNobody());
+      const receive = new Receive(
+        this.#channel,
+        operation,
+        pattern.peer,
+        pattern.tag,
+        sink,
+        this.#outcomeFor(operation),
+      );
+      if (operation.signal) operation.onAbort = (reason) => receive.abort(reason);
+      this.#channel.mailbox.matcher.receive(receive);
+    });
+  }
+
+  sendrecv(data: unknown, options: Partial<SendrecvOptions<Peer>> | undefined): Promise<AnyReceived> {
+    return this.#channel.start("sendrecv", options?.signal, (operation) => {
+      const dest = this.checkDest(options?.dest);
+      const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
+      const pattern = this.#pattern(operation, options?.source, options?.recvTag, "recvTag");
+      const sink = sinkFor(options?.into);
+      const payload = apartFrom(options?.into, toPayload(data));
+
+      // Both arrays are lent until both halves have ended, also when one of them fails.
+      let unfinished = 3;
+      let result = fromNobody();
+      let failure: { reason: unknown } | undefined;
+      const resolve = (): void => {
+        if (--unfinished > 0) return;
+        if (failure) operation.reject(failure.reason);
+        else operation.resolve(result);
+      };
+      const reject = (reason: unknown): void => {
+        failure ??= { reason };
+        resolve();
+      };
+      const received = (value: unknown, envelope: Frame): void => {
+        result = this.#received(value, envelope);
+        resolve();
+      };
+
+      let abortSend: Abort | undefined;
+      if (dest === null) resolve();
+      else
+        abortSend = postSend(
+          this.#channel,
+          operation,
+          dest + this.#peers.start,
+          sendTag,
+          payload,
+          "standard",
+          { resolve, reject },
+        );
+      const receive =
+        pattern &&
+        new Receive(this.#channel, operation, pattern.peer, pattern.tag, sink, { received, reject });
+      if (receive) this.#channel.mailbox.matcher.receive(receive);
+      else resolve();
+      operation.onAbort = (reason) => {
+        receive?.abort(reason);
+        abortSend?.(reason);
+      };
+      resolve();
+    });
+  }
+
+  probe(options: ProbeOptions<Peer> | undefined): Promise<Status<Peer>> {
+    return this.#channel.start("probe", options?.signal, (operation) => {
+      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      if (pattern === undefined) return operation.resolve(statusOfNobody());
+      const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (_, envelope) =>
+        this.#status(envelope),
+      );
+      operation.onAbort = (reason) => probe.abort(reason);
+      this.#channel.mailbox.matcher.probe(probe);
+    });
+  }
+
+  mprobe(options: ProbeOptions | undefined): Promise<MatchedMessage> {
+    return this.#channel.start("mprobe", options?.signal, (operation) => {
+      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      if (pattern === undefined)
+        throw new MpiError("MPI_ERR_RANK", "the null peer has no message to match: use probe or recv");
+      const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (from, envelope) =>
+        this.#hold(from, envelope),
+      );
+      operation.onAbort = (reason) => probe.abort(reason);
+      this.#channel.mailbox.matcher.receive(probe);
+    });
+  }
+
+  /** The status of the message that a receive would get now. */
+  peek(options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
+    this.#channel.checkUsable();
+    const pattern = this.#pattern({}, options?.source, options?.tag);
+    if (pattern === undefined) return statusOfNobody();
+    const peer = pattern.peer === ANY ? ANY : this.#channel.members[pattern.peer]!;
+    const arrival = this.#channel.mailbox.matcher.peek(peer, pattern.tag);
+    return arrival && this.#status(arrival.envelope);
+  }
+
+  checkDest(dest: unknown): Peer {
+    return dest === null ? null : this.#checkRank(dest, "dest");
+  }
+
+  checkPattern(options: ProbeOptions<Peer> | undefined): void {
+    this.#pattern({}, options?.source, options?.tag);
+  }
+
+  #checkRank(rank: unknown, name: string): number {
+    return checkInteger(rank, name, 0, this.#peers.size - 1, "MPI_ERR_RANK");
+  }
+
+  /** In the channel's ranks, and noted in `facts`. Undefined for the null peer. */
+  #pattern(
+    facts: Partial<Pick<Operation, "peer" | "tag">>,
+    source: unknown,
+    tag: unknown,
+    tagName?: string,
+  ): { peer: number; tag: number } | undefined {
+    if (tag !== undefined) facts.tag = checkTag(tag, tagName);
+    if (source === null) return undefined;
+    if (source !== undefined) facts.peer = this.#checkRank(source, "source");
+    return { peer: facts.peer === undefined ? ANY : facts.peer + this.#peers.start, tag: facts.tag ?? ANY };
+  }
+
+  #received(data: unknown, { source, tag }: Frame): AnyReceived {
+    return { data, source: source - this.#peers.start, tag };
+  }
+
+  #outcomeFor(operation: Operation<AnyReceived>): ReceiveOutcome {
+    return {
+      received: (data, envelope) => operation.resolve(this.#received(data, envelope)),
+      reject: (reason) => operation.reject(reason),
+    };
+  }
+
+  #status({ source, tag, type, byteLength }: Frame): Status {
+    const count = type === VALUE_TYPE ? 1 : byteLength / storageOf(type).bytes;
+    return { source: source - this.#peers.start, tag, type: wireTypeName(type), count };
+  }
+
+  #hold(from: Inbound, envelope: Frame): MatchedMessage {
+    retain(envelope);
+    let taken = false;
+    const recv = (options?: { into?: Destination }): Promise<AnyReceived> =>
+      this.#channel.start("mrecv", undefined, (operation) => {
+        if (taken) throw new MpiError("MPI_ERR_REQUEST", "this matched message has been received already");
+        const sink = sinkFor(options?.into);
+        taken = true;
+        new Receive(this.#channel, operation, ANY, ANY, sink, this.#outcomeFor(operation)).match(
+          from,
+          envelope,
+        );
+      });
+    return { ...this.#status(envelope), recv: recv as MatchedMessage["recv"] };
+  }
+}

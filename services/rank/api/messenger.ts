@@ -1,0 +1,163 @@
+import { type Destination, sinkFor } from "../../../lib/data";
+import type { Channel } from "../messaging/channel";
+import type { SendMode } from "../messaging/outgoing";
+import { checkTag } from "./arguments";
+import { Exchanges, type Side } from "./exchanges";
+import type {
+  Filled,
+  MatchedMessage,
+  Peer,
+  ProbeOptions,
+  Received,
+  RecvOptions,
+  SendOptions,
+  SendrecvOptions,
+  Status,
+} from "./message-types";
+import { PersistentRequest } from "./persistent-request";
+import { RequestCalls } from "./request-calls";
+import type { Runtime } from "./runtime";
+
+/** A communicator's point-to-point calls. */
+export class Messenger extends RequestCalls {
+  /** MPI_Comm_rank: this rank's number, from 0. */
+  readonly rank: number;
+  /** MPI_Comm_size: the number of ranks. */
+  readonly size: number;
+  readonly #exchanges: Exchanges;
+
+  /** @internal `own` is the group that this rank is in, and `peers` the one that it sends to. */
+  constructor(
+    runtime: Runtime,
+    channel: Channel,
+    own: Side = { start: 0, size: channel.size },
+    peers: Side = own,
+  ) {
+    super(runtime, channel);
+    this.rank = channel.rank - own.start;
+    this.size = own.size;
+    this.#exchanges = new Exchanges(channel, peers);
+  }
+
+  /** MPI_Send, or MPI_Isend until it is awaited. It may wait for the matching receive. */
+  send(data: unknown, options: SendOptions): Promise<void> {
+    return this.#exchanges.send("send", "standard", data, options);
+  }
+
+  /** MPI_Ssend: completes only once a receive has matched it. */
+  ssend(data: unknown, options: SendOptions): Promise<void> {
+    return this.#exchanges.send("ssend", "synchronous", data, options);
+  }
+
+  /** MPI_Bsend: copies the data and completes at once, or fails with MPI_ERR_BUFFER if the send buffer is full. */
+  bsend(data: unknown, options: SendOptions): Promise<void> {
+    return this.#exchanges.send("bsend", "buffered", data, options);
+  }
+
+  /** MPI_Recv, or MPI_Irecv until it is awaited. With `into`, the data is that array or its filled prefix. */
+  recv<Into extends Destination, Source extends Peer = number>(
+    options: RecvOptions<Source> & { into: Into },
+  ): Promise<Received<Filled<Into>, Source>>;
+  recv<T = unknown>(options?: RecvOptions): Promise<Received<T>>;
+  recv<T = unknown>(options: RecvOptions<Peer>): Promise<Received<T, Peer>>;
+  recv(options?: RecvOptions<Peer>): Promise<Received<unknown, Peer>> {
+    return this.#exchanges.recv("recv", options);
+  }
+
+  /** MPI_Sendrecv, or MPI_Sendrecv_replace when `into` is the data. */
+  sendrecv<Into extends Destination, Source extends Peer = number>(
+    data: unknown,
+    options: SendrecvOptions<Source> & { into: Into },
+  ): Promise<Received<Filled<Into>, Source>>;
+  sendrecv<T, Source extends Peer = number>(
+    data: T,
+    options: SendrecvOptions<Source>,
+  ): Promise<Received<T, Source>>;
+  sendrecv(data: unknown, options: SendrecvOptions<Peer>): Promise<Received<unknown, Peer>> {
+    return this.#exchanges.sendrecv(data, options);
+  }
+
+  /** MPI_Probe: waits for a message, and describes it without receiving it. */
+  probe<Source extends Peer = number>(options?: ProbeOptions<Source>): Promise<Status<Source>> {
+    return this.#exchanges.probe(options) as Promise<Status<Source>>;
+  }
+
+  /** MPI_Iprobe: undefined if no message has come. A miss gives the event loop a turn, so a loop may poll. */
+  iprobe<Source extends Peer = number>(
+    options?: Omit<ProbeOptions<Source>, "signal">,
+  ): Promise<Status<Source> | undefined> {
+    const attempt = (): Promise<Status<Source>> | undefined => {
+      const status = this.#exchanges.peek(options);
+      return status && Promise.resolve(status as Status<Source>);
+    };
+    return this.runtime.completions.poll<Status<Source> | undefined>(
+      this.channel,
+      "iprobe",
+      "iprobe",
+      attempt,
+      undefined,
+    );
+  }
+
+  /** MPI_Mprobe: waits for a message and reserves it, so that its size can choose the array to receive into. */
+  mprobe(options?: ProbeOptions): Promise<MatchedMessage> {
+    return this.#exchanges.mprobe(options);
+  }
+
+  /** MPI_Improbe: as `mprobe`, but undefined if no message has come. */
+  improbe(options?: Omit<ProbeOptions, "signal">): Promise<MatchedMessage | undefined> {
+    const attempt = (): Promise<MatchedMessage> | undefined => {
+      const status = this.#exchanges.peek(options);
+      return status && this.mprobe({ source: status.source!, tag: status.tag });
+    };
+    return this.runtime.completions.poll<MatchedMessage | undefined>(
+      this.channel,
+      "improbe",
+      "iprobe",
+      attempt,
+      undefined,
+    );
+  }
+
+  /** Receives one message after another. None is taken ahead of the loop, so leaving it loses nothing. */
+  async *messages<T = unknown>(options?: ProbeOptions): AsyncGenerator<Received<T>, never, undefined> {
+    for (;;) yield await this.recv<T>(options);
+  }
+
+  /** MPI_Send_init. */
+  sendInit(data: unknown, options: Omit<SendOptions, "signal">): PersistentRequest<void> {
+    return this.#persistentSend("standard", data, options);
+  }
+
+  /** MPI_Ssend_init. */
+  ssendInit(data: unknown, options: Omit<SendOptions, "signal">): PersistentRequest<void> {
+    return this.#persistentSend("synchronous", data, options);
+  }
+
+  /** MPI_Recv_init. */
+  recvInit<Into extends Destination, Source extends Peer = number>(
+    options: Omit<RecvOptions<Source>, "signal"> & { into: Into },
+  ): PersistentRequest<Received<Filled<Into>, Source>>;
+  recvInit<T = unknown>(options?: Omit<RecvOptions, "signal">): PersistentRequest<Received<T>>;
+  recvInit<T = unknown>(options: Omit<RecvOptions<Peer>, "signal">): PersistentRequest<Received<T, Peer>>;
+  recvInit(options?: RecvOptions<Peer>): PersistentRequest<Received<unknown, Peer>> {
+    const fixed = { ...options };
+    this.#exchanges.checkPattern(fixed);
+    sinkFor(fixed.into);
+    return new PersistentRequest(this.channel, (signal) =>
+      this.#exchanges.recv("start recv", { ...fixed, signal }),
+    );
+  }
+
+  #persistentSend(
+    mode: SendMode,
+    data: unknown,
+    options: Partial<SendOptions> | undefined,
+  ): PersistentRequest<void> {
+    const fixed = { dest: this.#exchanges.checkDest(options?.dest), tag: checkTag(options?.tag ?? 0) };
+    const name = mode === "standard" ? "start send" : "start ssend";
+    return new PersistentRequest(this.channel, (signal) =>
+      this.#exchanges.send(name, mode, data, { ...fixed, signal }),
+    );
+  }
+}

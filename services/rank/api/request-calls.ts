@@ -1,0 +1,100 @@
+import type { Channel } from "../messaging/channel";
+import type { Completed, RequestList, Tested } from "./completions";
+import type { Abortable } from "./message-types";
+import { type PersistentRequest, stillActiveError } from "./persistent-request";
+import type { Runtime } from "./runtime";
+
+/**
+ * The calls on requests, which are the promises of other calls. They take requests of any communicator.
+ * A settled promise stays settled, so clear its entry before passing the list again. A request that failed
+ * fails the call that finds it. `await` is MPI_Wait, and `Promise.all` is MPI_Waitall.
+ */
+export class RequestCalls {
+  /** @internal */
+  readonly runtime: Runtime;
+  /** @internal */
+  readonly channel: Channel;
+
+  /** @internal */
+  constructor(runtime: Runtime, channel: Channel) {
+    this.runtime = runtime;
+    this.channel = channel;
+  }
+
+  /** MPI_Wtime: seconds since a moment in the past, which differs between ranks. Virtual in a simulation. */
+  wtime(): number {
+    return this.channel.endpoint.clock.now();
+  }
+
+  /** MPI_Test. A miss gives the event loop a turn, and more as misses add up, so a loop may poll. */
+  test<T>(request: Promise<T>): Promise<Tested<T>> {
+    return this.#test("test", () =>
+      this.runtime.completions.take([request], 1)?.then(([first]) => first?.value as T),
+    );
+  }
+
+  /** MPI_Testany: the first finished request. The value is undefined for a list with no request. */
+  testany<T>(requests: RequestList<T>): Promise<Tested<Completed<T> | undefined>> {
+    return this.#test("testany", () => this.runtime.completions.take(requests, 1)?.then(([first]) => first));
+  }
+
+  /** MPI_Testall: every result, once all have finished. */
+  testall<const List extends RequestList<unknown>>(
+    requests: List,
+  ): Promise<Tested<{ -readonly [I in keyof List]: Awaited<List[I]> }>> {
+    return this.#test("testall", () =>
+      this.runtime.completions.allSettled(requests) ? Promise.all(requests) : undefined,
+    );
+  }
+
+  /** MPI_Testsome: the finished requests, which may be none. */
+  testsome<T>(requests: RequestList<T>): Promise<Completed<T>[]> {
+    const { completions } = this.runtime;
+    return completions.poll(this.channel, "testsome", "test", () => completions.take(requests, Infinity), []);
+  }
+
+  /** MPI_Waitany: the first request to finish, or undefined for a list with no request. */
+  waitany<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T> | undefined> {
+    return this.runtime.completions.waitSome(
+      this.channel,
+      "waitany",
+      requests,
+      1,
+      options?.signal,
+      ([first]) => first,
+    );
+  }
+
+  /** MPI_Waitsome: waits for one request, and gives all that have finished by then. */
+  waitsome<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T>[]> {
+    return this.runtime.completions.waitSome(
+      this.channel,
+      "waitsome",
+      requests,
+      Infinity,
+      options?.signal,
+      (all) => all,
+    );
+  }
+
+  /** MPI_Startall: starts the requests in order, and gives their results. If one is active, none is started. */
+  startAll<const List extends readonly PersistentRequest<unknown>[]>(
+    requests: List,
+    options?: Abortable,
+  ): Promise<{ -readonly [I in keyof List]: List[I] extends PersistentRequest<infer T> ? T : never }>;
+  startAll(requests: readonly PersistentRequest<unknown>[], options?: Abortable): Promise<unknown[]> {
+    return this.channel.endpoint.operations.start("startAll", this.channel, options?.signal, (operation) => {
+      if (requests.some(({ active }) => active) || new Set(requests).size < requests.length)
+        throw stillActiveError();
+      const started = requests.map((request) => request.start(options));
+      // Each request answers the signal itself, and their arrays are lent until the last has ended.
+      operation.onAbort = () => undefined;
+      operation.follow(Promise.allSettled(started).then(() => Promise.all(started)));
+    });
+  }
+
+  #test<T>(name: string, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
+    const found = (): Promise<Tested<T>> | undefined => attempt()?.then((value) => ({ done: true, value }));
+    return this.runtime.completions.poll(this.channel, name, "test", found, { done: false });
+  }
+}

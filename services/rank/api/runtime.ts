@@ -1,0 +1,10 @@
+import type { Endpoint } from "../messaging/endpoint";
+import type { Completions } from "./completions";
+
+/** What all communicators of one rank share. */
+export interface Runtime {
+  readonly endpoint: Endpoint;
+  readonly completions: Completions;
+  /** Ends the whole job. */
+  abort(exitCode: number, cause: unknown): void;
+}

@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { formatAddress, parseAddress } from "../../lib/address";
+import { MpiError } from "../../lib/errors";
+import { localAddressTowards } from "../../lib/route";
+import type { Settings } from "../../lib/settings";
+import { joinSession } from "./join-session";
+import type { Session } from "./session";
+import { hasCoreToItself } from "./transports/cores";
+import { connectControlLine } from "./transports/grpc/control-line";
+import { PeerTransport } from "./transports/grpc/peer-transport";
+import { RealClock } from "./transports/real-clock";
+import { warnerFor } from "./warnings";
+
+const ALL_INTERFACES = ["0.0.0.0", "::"];
+
+/** Joins a job of real processes. */
+export async function joinOverGrpc(coordinator: string, settings: Settings): Promise<Session> {
+  const { size } = settings;
+  if (size === undefined) {
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      "RANKWIRE_COORDINATOR is set, so RANKWIRE_SIZE must give the number of ranks",
+    );
+  }
+  const coordinatorAddress = parseAddress(coordinator);
+  const control = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
+  let transport: PeerTransport | undefined;
+  try {
+    const routed = await localAddressTowards(coordinatorAddress);
+    const listen = settings.listen === undefined ? { host: routed, port: 0 } : parseAddress(settings.listen);
+    const peers = (transport = await PeerTransport.start(formatAddress(listen), settings));
+    const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? routed : listen.host);
+    const host = hostname();
+    return await joinSession({
+      settings: { ...settings, size },
+      member: {
+        address: formatAddress({ host: advertised, port: peers.port }),
+        node: settings.node ?? host,
+        process: randomBytes(6).toString("hex"),
+        host,
+      },
+      control,
+      equip(roster) {
+        const clock = new RealClock(hasCoreToItself(roster) ? settings.pollSeconds : 0);
+        peers.wire({
+          roster,
+          requestDial: (rank) => control.send({ $case: "dial", value: { rank } }),
+          onTraffic: () => clock.keepPolling(),
+        });
+        return { transport: peers, clock, warn: warnerFor(roster.rank) };
+      },
+    });
+  } catch (error) {
+    transport?.close();
+    control.close();
+    throw error;
+  }
+}

@@ -1,0 +1,38 @@
+import { PROTOCOL_VERSION } from "../../lib/protocol";
+import type { EndpointParts } from "./messaging/endpoint";
+import type { ControlLine, Member, Roster } from "./ports/control";
+import { errorOf, Session } from "./session";
+import type { Settings } from "../../lib/settings";
+
+export interface JoinParts {
+  readonly settings: Settings & { readonly size: number };
+  readonly member: Member;
+  readonly control: ControlLine;
+  /** Makes the parts that need the roster. */
+  readonly equip: (roster: Roster) => Omit<EndpointParts, "roster" | "settings" | "control">;
+}
+
+/** Joins a job, and resolves once all of its ranks have. */
+export function joinSession({ settings, member, control, equip }: JoinParts): Promise<Session> {
+  return new Promise((resolve, reject) => {
+    let session: Session | undefined;
+    control.listen({
+      onEvent(event) {
+        if (session) session.onEvent(event);
+        else if (event.$case === "roster") {
+          // At once, because the next event may be for the session already.
+          resolve((session = new Session({ roster: event.value, settings, control, ...equip(event.value) })));
+        } else if (event.$case === "jobFailed") {
+          control.close();
+          reject(errorOf(event.value.cause));
+        }
+      },
+      onLost: (error) => (session ? session.onLost(error) : reject(error)),
+    });
+    const { job, size, rank, joinTimeoutSeconds: timeoutSeconds } = settings;
+    control.send({
+      $case: "join",
+      value: { job, size, rank, member, timeoutSeconds, protocolVersion: PROTOCOL_VERSION },
+    });
+  });
+}

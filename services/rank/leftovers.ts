@@ -1,0 +1,32 @@
+import { wireTypeName } from "../../lib/payload";
+import type { Endpoint } from "./messaging/endpoint";
+import type { Operation } from "./messaging/operation";
+
+/** More of one kind than this are only counted. */
+const MOST_LISTED = 3;
+
+function listed(items: readonly string[]): string {
+  const rest = items.length - MOST_LISTED;
+  return items.slice(0, MOST_LISTED).join("; ") + (rest > 0 ? `; and ${rest} more` : "");
+}
+
+function describeCall({ name, scope, peer, tag }: Operation): string {
+  return `${name} on ${scope.name}${peer === undefined ? "" : `, peer ${peer}`}${tag === undefined ? "" : `, tag ${tag}`}`;
+}
+
+/** Warns of what a program left undone, once every rank has finalized. */
+export function reportLeftovers(endpoint: Endpoint): void {
+  const calls = endpoint.operations.pending().map(describeCall);
+  if (calls.length > 0) endpoint.warn(`finalize cancels calls that are still pending: ${listed(calls)}`);
+
+  const messages = [...endpoint.mailboxes()].flatMap(([context, { matcher }]) => {
+    const name = endpoint.channels.get(context)?.name ?? "a freed communicator";
+    return matcher
+      .unreceived()
+      .map(
+        ({ envelope: { type, source, tag } }) =>
+          `${wireTypeName(type)} from rank ${source} with tag ${tag} on ${name}`,
+      );
+  });
+  if (messages.length > 0) endpoint.warn(`messages were never received: ${listed(messages)}`);
+}

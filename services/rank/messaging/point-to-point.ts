@@ -1,0 +1,124 @@
+// The two halves of a point-to-point call. `peer` is a rank of the channel.
+import type { Payload, Sink } from "../../../lib/payload";
+import { ANY, type Frame } from "../ports/frames";
+import type { Channel } from "./channel";
+import type { Inbound, Receipt } from "./inbound";
+import type { Posted } from "./matcher";
+import type { Operation } from "./operation";
+import type { SendMode, SendOutcome } from "./outgoing";
+
+/** Does what an aborted signal asks. */
+export type Abort = (reason: unknown) => void;
+
+export function postSend(
+  channel: Channel,
+  operation: Operation,
+  peer: number,
+  tag: number,
+  payload: Payload,
+  mode: SendMode,
+  outcome: SendOutcome,
+): Abort {
+  operation.byteLength = payload.data.byteLength;
+  const outbound = channel.outboundTo(peer);
+  const message = outbound.send(channel.envelope(tag, payload, operation), payload.data, mode, outcome);
+  return (reason) => {
+    if (outbound.withdraw(message, reason) || message.detach()) return;
+    // The receiver holds an offer, and may accept it at any moment.
+    message.fail(reason);
+    channel.revokeFor(`aborted ${operation.name}`, reason);
+  };
+}
+
+/** Waits in a channel's matcher for a message of one pattern. */
+export abstract class Waiter implements Posted {
+  readonly peer: number;
+  readonly tag: number;
+  order = 0;
+  queue: Posted["queue"] = undefined;
+  place: Posted["place"] = undefined;
+  protected readonly channel: Channel;
+  protected readonly operation: Operation;
+
+  constructor(channel: Channel, operation: Operation, peer: number, tag: number) {
+    this.channel = channel;
+    this.operation = operation;
+    this.peer = peer === ANY ? ANY : channel.members[peer]!;
+    this.tag = tag;
+  }
+
+  abstract match(from: Inbound, envelope: Frame): void;
+  abstract fail(reason: unknown): void;
+
+  /** Once matched it goes on to its end, so that no message is lost. */
+  abort(reason: unknown): void {
+    if (this.channel.mailbox.matcher.withdraw(this)) this.fail(reason);
+  }
+}
+
+export interface ReceiveOutcome {
+  received(data: unknown, envelope: Frame): void;
+  reject(reason: unknown): void;
+}
+
+export class Receive extends Waiter implements Receipt {
+  readonly sink: Sink<unknown>;
+  readonly #outcome: ReceiveOutcome;
+
+  constructor(
+    channel: Channel,
+    operation: Operation,
+    peer: number,
+    tag: number,
+    sink: Sink<unknown>,
+    outcome: ReceiveOutcome,
+  ) {
+    super(channel, operation, peer, tag);
+    this.sink = sink;
+    this.#outcome = outcome;
+  }
+
+  match(from: Inbound, envelope: Frame): void {
+    this.operation.byteLength ??= envelope.byteLength;
+    this.operation.observe()?.matched(from.peer, envelope.trace);
+    from.deliver(envelope, this);
+  }
+
+  complete(envelope: Frame): void {
+    let data: unknown;
+    try {
+      data = this.sink.close();
+    } catch (error) {
+      return this.fail(error);
+    }
+    this.#outcome.received(data, envelope);
+  }
+
+  fail(reason: unknown): void {
+    this.#outcome.reject(reason);
+  }
+}
+
+/** Gives the operation's result from the envelope, without moving the data. */
+export class Probe<T> extends Waiter {
+  readonly #describe: (from: Inbound, envelope: Frame) => T;
+
+  constructor(
+    channel: Channel,
+    operation: Operation<T>,
+    peer: number,
+    tag: number,
+    describe: (from: Inbound, envelope: Frame) => T,
+  ) {
+    super(channel, operation, peer, tag);
+    this.#describe = describe;
+  }
+
+  match(from: Inbound, envelope: Frame): void {
+    this.operation.resolve(this.#describe(from, envelope));
+  }
+
+  fail(reason: unknown): void {
+    this.operation.reject(reason);
+  }
+}

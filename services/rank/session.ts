@@ -1,0 +1,138 @@
+import { inspect } from "node:util";
+import { type Failure, fromFailure, messageOf, MpiError, toFailure } from "../../lib/errors";
+import { WORLD_CONTEXT } from "../../lib/protocol";
+import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import { Communicator } from "./api/communicator";
+import { Completions } from "./api/completions";
+import type { Runtime } from "./api/runtime";
+import { reportLeftovers } from "./leftovers";
+import { Endpoint, type EndpointParts } from "./messaging/endpoint";
+import type { ControlEvent, ControlListener, Roster } from "./ports/control";
+
+/** The ranks 0 … size - 1. Ranks in one process share their roster's members, and so share this list. */
+const worldMembers = new WeakMap<Roster["members"], readonly number[]>();
+
+function membersOfWorld({ members }: Roster): readonly number[] {
+  const ranks = worldMembers.get(members) ?? [...members.keys()];
+  worldMembers.set(members, ranks);
+  return ranks;
+}
+
+export function errorOf(cause: Failure | undefined): MpiError {
+  return fromFailure(cause ?? { code: "MPI_ERR_INTERN", detail: "the coordinator gave no cause" });
+}
+
+/** One rank's life in a job, from the roster to finalize or failure. */
+export class Session implements Runtime, ControlListener {
+  readonly endpoint: Endpoint;
+  readonly completions = new Completions();
+  readonly world: Communicator;
+  /** Resolves with the job's first cause of failure, if it ever fails. */
+  readonly failed: Promise<JobFailed>;
+  /** Set from the moment that `failed` resolves. */
+  failure: JobFailed | undefined;
+
+  readonly #parts: EndpointParts;
+  readonly #ended: Promise<void>;
+  #end!: () => void;
+  #announceFailure!: (failure: JobFailed) => void;
+  #finalizing: Promise<void> | undefined;
+  #finalizeSent = false;
+  #closed = false;
+
+  constructor(parts: EndpointParts) {
+    this.#parts = parts;
+    this.endpoint = new Endpoint(parts);
+    this.failed = new Promise((resolve) => (this.#announceFailure = resolve));
+    this.#ended = new Promise((resolve) => (this.#end = resolve));
+    const { roster, transport } = parts;
+    this.world = new Communicator(
+      this,
+      this.endpoint.openChannel(WORLD_CONTEXT, "world", membersOfWorld(roster), roster.rank),
+    );
+    transport.listen({
+      onFrame: (peer, frame) => this.endpoint.onFrame(peer, frame),
+      onPeerLost: (rank, error) => {
+        // Peers leave as soon as they hear that all have finalized, which may be before we do.
+        if (this.#finalizeSent || this.#closed) return;
+        parts.control.send({ $case: "peerLost", value: { rank, cause: toFailure(error) } });
+      },
+    });
+  }
+
+  /** Waits for every rank to finalize. Rejects if the job fails, or has a failure that nobody looked at. */
+  finalize(): Promise<void> {
+    return (this.#finalizing ??= this.#finalize());
+  }
+
+  /** Fails the job, unless it has ended. `failed` then gives the first cause, which may be another rank's. */
+  abort(exitCode: number, thrown: unknown): void {
+    if (this.#closed) return;
+    const deliberate = thrown instanceof MpiError && thrown.code === "MPI_ERR_PROC_ABORTED";
+    const cause = deliberate
+      ? toFailure(thrown)
+      : { code: "MPI_ERR_PROC_FAILED", detail: `rank ${this.endpoint.rank} failed: ${messageOf(thrown)}` };
+    this.#parts.control.send({
+      $case: "abort",
+      value: { exitCode, cause, report: deliberate ? "" : inspect(thrown) },
+    });
+  }
+
+  onEvent(event: ControlEvent): void {
+    if (this.#closed) return;
+    switch (event.$case) {
+      case "contextAllocated":
+        return this.endpoint.coordinator.onContextAllocated(event.value.requestId, event.value.context);
+      case "revoked":
+        return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));
+      case "dial":
+        return this.#parts.transport.onDialRequest?.(event.value.rank);
+      case "jobFailed":
+        return this.#fail(event.value);
+      case "finalized":
+        reportLeftovers(this.endpoint);
+        return this.#close(
+          new MpiError("MPI_ERR_OTHER", "the rank has finalized: make every call before that"),
+        );
+      case "roster":
+        return;
+    }
+  }
+
+  onLost(error: MpiError): void {
+    if (!this.#closed) this.#fail({ cause: toFailure(error), exitCode: 1, report: "" });
+  }
+
+  async #finalize(): Promise<void> {
+    const { operations } = this.endpoint;
+    // Peers may depend on our part in a collective that the program never awaited.
+    for (let running; (running = operations.pending().find(({ sequence }) => sequence !== undefined));) {
+      const { request } = running;
+      await new Promise<void>((resolve) => request.whenSettled(resolve));
+    }
+    await operations.failuresRecorded();
+    const unobserved = operations.unobservedFailure();
+    if (unobserved) this.abort(1, unobserved.reason);
+    else if (!this.#closed) {
+      this.#finalizeSent = true;
+      this.#parts.control.send({ $case: "finalize", value: {} });
+    }
+    await this.#ended;
+    if (unobserved) throw unobserved.reason;
+    if (this.failure) throw errorOf(this.failure.cause);
+  }
+
+  #fail(failure: JobFailed): void {
+    this.failure = failure;
+    this.#announceFailure(failure);
+    this.#close(errorOf(failure.cause));
+  }
+
+  #close(error: MpiError): void {
+    this.#closed = true;
+    this.endpoint.fail(error);
+    this.#parts.transport.close();
+    this.#parts.control.close();
+    this.#end();
+  }
+}

@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import type { Roster } from "../ports/control";
+
+function readNumbers(path: string): number[] {
+  try {
+    return readFileSync(path, "utf8").trim().split(" ").map(Number);
+  } catch {
+    return [];
+  }
+}
+
+/** The container's CPU limit in cores, from cgroup v2 or v1, where "max" and -1 mean none. */
+function cpuQuota(): number {
+  const [quota = NaN, period = NaN] = [
+    ...readNumbers("/sys/fs/cgroup/cpu.max"),
+    ...readNumbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
+    ...readNumbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us"),
+  ];
+  return quota > 0 ? quota / period : Infinity;
+}
+
+/** Whether this rank can poll without taking time from another, or using up its container's quota. */
+export function hasCoreToItself(
+  { members, rank }: Roster,
+  cores = availableParallelism(),
+  quota = cpuQuota(),
+): boolean {
+  const { host, node } = members[rank]!;
+  const onHost = members.filter((member) => member.host === host).length;
+  const onNode = members.filter((member) => member.host === host || member.node === node).length;
+  return onNode <= cores && onHost <= quota;
+}
