@@ -8,8 +8,10 @@ const otherServices = (...names) => ({
   regex: `^(\\.\\./)+(services/)?(${names.join("|")})/`,
   message: "Services reach each other through proto/ alone.",
 });
-const above = (...names) =>
-  folder(names, "Imports point one way: api → collectives, rma → messaging → ports.");
+const above = (...names) => ({
+  regex: `^(\\.\\./)+(${names.join("|")})/`,
+  message: "Imports point one way: api → collectives, rma → messaging → ports.",
+});
 const inputOutput = [
   { regex: "^(@grpc/|ioredis|node:(net|http2|tls|child_process))", message: "I/O belongs in an adapter." },
   {

@@ -23,6 +23,6 @@ type ClientClass<C> = new (address: string, credentials: ChannelCredentials, opt
 
 /** A client with our channel settings. Pass `callMetadata(access)` with each of its calls. */
 export function dial<C extends Client>(Client: ClientClass<C>, address: string, access: Access): C {
-  void access;
+  void access.token;
   return new Client(address, channelCredentials(), CHANNEL_OPTIONS);
 }

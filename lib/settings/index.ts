@@ -42,7 +42,7 @@ export function readSettings(environment: Environment, overrides: Partial<Settin
 
 /** The variables that give a child process these settings. */
 export function toEnvironment(settings: Partial<Settings>): Record<string, string> {
-  const present = Object.entries(settings).filter(([, value]) => value !== undefined);
+  const present = Object.entries<Settings[SettingName]>(settings).filter(([, value]) => value !== undefined);
   return Object.fromEntries(
     present.map(([name, value]) => [environmentName(name as SettingName), String(value)]),
   );

@@ -1,13 +1,13 @@
 import { MpiError } from "../../../lib/errors";
 import type { Channel } from "../messaging/channel";
-import type { Request } from "../messaging/request";
+import { Request } from "../messaging/request";
 import type { Abortable } from "./message-types";
 
 /** A send or receive whose arguments are fixed once, and which can be started again after each completion. */
 export class PersistentRequest<T> {
   readonly #channel: Channel;
   readonly #begin: (signal: AbortSignal | undefined) => Promise<T>;
-  #current: Request<T> | undefined;
+  #current: Promise<T> | undefined;
 
   /** @internal */
   constructor(channel: Channel, begin: (signal: AbortSignal | undefined) => Promise<T>) {
@@ -17,12 +17,12 @@ export class PersistentRequest<T> {
 
   /** Whether it has been started and has not completed yet. */
   get active(): boolean {
-    return this.#current?.settled === false;
+    return this.#current instanceof Request && !this.#current.settled;
   }
 
   /** MPI_Start. A send reads its data now. Starting an active request is MPI_ERR_REQUEST. */
   start(options?: Abortable): Promise<T> {
-    if (!this.active) return (this.#current = this.#begin(options?.signal) as Request<T>);
+    if (!this.active) return (this.#current = this.#begin(options?.signal));
     return this.#channel.start("start", undefined, () => {
       throw stillActiveError();
     });

@@ -43,6 +43,7 @@ export class RequestCalls {
     requests: List,
   ): Promise<Tested<{ -readonly [I in keyof List]: Awaited<List[I]> }>> {
     return this.#test("testall", () =>
+      // eslint-disable-next-line @typescript-eslint/await-thenable -- an empty entry stays empty
       this.runtime.completions.allSettled(requests) ? Promise.all(requests) : undefined,
     );
   }

@@ -44,7 +44,7 @@ export class Operations implements OperationOwner {
     signal: AbortSignal | undefined,
     begin: (operation: Operation<T>) => void,
     onEarlyAbort?: (reason: unknown) => void,
-  ): Promise<T> {
+  ): Request<T> {
     const operation = new Operation<T>(this, name, scope);
     try {
       if (this.#closedBy) throw this.#closedBy;

@@ -5,13 +5,14 @@ import { Frame, FrameKind, type Signature } from "../../ports/frames";
 import { Key } from "./keys";
 import { SignatureCache } from "./signature-cache";
 
+/** Indexed by their numbers, which start at 1. */
+const KINDS = [undefined, ...Object.values(FrameKind).filter((kind) => typeof kind === "number")];
+
 function malformed(fault: string): MpiError {
   return new MpiError("MPI_ERR_INTERN", `a peer sent a malformed frame: ${fault}`);
 }
 
 function check({ kind, type, byteLength, bytes }: Frame): void {
-  if (!(kind >= FrameKind.Eager && kind <= FrameKind.Decline))
-    throw malformed(`unknown kind ${kind as number}`);
   if (type >= ELEMENT_TYPES.length && type !== BUFFER_TYPE && type !== VALUE_TYPE)
     throw malformed(`unknown type ${type}`);
   if (byteLength % storageOf(type).bytes !== 0) throw malformed("its size is no whole number of elements");
@@ -39,12 +40,9 @@ export class FrameReader {
   }
 
   #frame(end: number): Frame {
-    const frame = new Frame(0 as FrameKind);
+    const frame = new Frame(this.#kind());
     while (this.#offset < end) {
       switch (this.#buffer[this.#offset++]) {
-        case Key.Kind:
-          frame.kind = this.#varint();
-          break;
         case Key.Id:
           frame.id = this.#varint();
           break;
@@ -87,6 +85,13 @@ export class FrameReader {
     if (this.#offset !== end) throw malformed("a field runs past its end");
     check(frame);
     return frame;
+  }
+
+  /** Every frame starts with its kind. */
+  #kind(): FrameKind {
+    const kind = this.#buffer[this.#offset++] === Key.Kind ? KINDS[this.#varint()] : undefined;
+    if (kind === undefined) throw malformed("unknown kind");
+    return kind;
   }
 
   #varint(): number {
