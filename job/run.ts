@@ -1,7 +1,13 @@
-import { readSettings } from "../lib/settings";
+import { MpiError, toFailure } from "../lib/errors";
+import { readSettings, type Settings } from "../lib/settings";
+import { after } from "../lib/timer";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { Session } from "../services/rank/session";
+import { exitAsBystander, exitAtFault } from "./exit";
+import { findHost } from "./host";
 import { joinJob } from "./join";
+import { describeFailure, describeThrown } from "./report";
+import { onUncaught } from "./uncaught";
 
 /** The communicator of all ranks, as `init` gives it. */
 export type World = Communicator & {
@@ -9,29 +15,80 @@ export type World = Communicator & {
   finalize(): Promise<void>;
 };
 
-async function exitOnFailure(session: Session): Promise<never> {
-  const { cause, exitCode, rank, report } = await session.failed;
-  const own = rank === session.world.rank;
-  process.stderr.write(`${own && report ? report : (cause?.detail ?? "")}\n`);
-  process.exit(own ? (exitCode ?? 1) : 1);
+interface Joined {
+  readonly session: Session;
+  readonly settings: Settings;
 }
 
-/** Joins the job, runs the program and finalizes. If the program throws, the whole job ends. */
+async function join(): Promise<Joined> {
+  const settings = readSettings(process.env);
+  findHost()?.joining();
+  return { session: await joinJob(settings), settings };
+}
+
+async function finalize(session: Session): Promise<void> {
+  await session.finalize();
+  findHost()?.finalized();
+}
+
+function exitUnjoined(thrown: unknown): Promise<never> {
+  const text = thrown instanceof MpiError ? toFailure(thrown).detail : describeThrown(thrown);
+  return exitAtFault(text, 1, readSettings({}).graceSeconds);
+}
+
+/** Ends the process once the job has failed, if `concerns` says that this failure should. */
+async function exitOnFailure({ session, settings }: Joined, concerns = () => true): Promise<void> {
+  const failure = await session.failed;
+  if (!concerns()) return;
+  if (failure.rank !== session.world.rank) return exitAsBystander(failure, settings.graceSeconds);
+  await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds);
+}
+
+/**
+ * MPI_Init, the program, and MPI_Finalize; resolves with the program's result. If any rank throws, leaves an
+ * error uncaught or aborts, every rank's process exits with a failure, and the promise never settles.
+ */
 export async function run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T> {
-  const session = await joinJob(readSettings(process.env));
-  const exit = exitOnFailure(session);
+  const joined = await join().catch(exitUnjoined);
+  const { session, settings } = joined;
+  void exitOnFailure(joined);
+
+  const abort = (thrown: unknown): void => {
+    if (session.failure) return;
+    session.abort(1, thrown);
+    // If the coordinator does not answer, the error must still be told.
+    const cancel = after(settings.graceSeconds, () => {
+      const text = `rank ${session.world.rank} failed\n${describeThrown(thrown)}`;
+      void exitAtFault(text, 1, settings.graceSeconds);
+    });
+    void session.failed.then(cancel);
+  };
+  // With no connection open, as in a job of one rank, Node would take a hang for the program's end.
+  const abortStuck = (): void => {
+    abort(new MpiError("MPI_ERR_PENDING", "the program awaits something that nothing is left to settle"));
+  };
+  const stopCatching = onUncaught(abort);
+  process.once("beforeExit", abortStuck);
   try {
     const result = await program(session.world);
-    await session.finalize();
+    await finalize(session);
+    stopCatching();
     return result;
-  } catch (error) {
-    session.abort(1, error);
-    return exit;
+  } catch (thrown) {
+    abort(thrown);
+    return await new Promise<never>(() => undefined);
+  } finally {
+    process.off("beforeExit", abortStuck);
   }
 }
 
-/** MPI_Init, for embedding a rank in a server. */
+/**
+ * MPI_Init, for embedding a rank in a server. When the job fails, calls reject and the process lives on; only
+ * `abort` ends it.
+ */
 export async function init(): Promise<World> {
-  const session = await joinJob(readSettings(process.env));
-  return Object.assign(session.world, { finalize: () => session.finalize() });
+  const joined = await join();
+  const { session } = joined;
+  void exitOnFailure(joined, () => session.failure?.cause?.code === "MPI_ERR_PROC_ABORTED");
+  return Object.assign(session.world, { finalize: () => finalize(session) });
 }

@@ -33,6 +33,7 @@ export const JOB_SETTINGS = {
   maxCommunicators: integer(1_000_000, "the most communicators that a rank may hold", 2),
   pollSeconds: seconds(0.002, "how long a waiting rank with a core to itself polls before it sleeps"),
   joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
+  graceSeconds: seconds(3, "how long ranks have to end after a failure or a signal, before they are killed"),
 };
 
 /** The window service's store and limits. */

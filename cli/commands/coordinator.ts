@@ -1,0 +1,38 @@
+import { Command } from "commander";
+import { formatAddress, parseAddress } from "../../lib/address";
+import { readSettings } from "../../lib/settings";
+import { stopSignal } from "../stop-signal";
+
+const DEFAULT_LISTEN = "127.0.0.1:7400";
+
+interface CoordinatorFlags {
+  readonly listen?: string;
+  readonly window?: readonly string[];
+}
+
+function addAddresses(list: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...list.split(",").map((address) => formatAddress(parseAddress(address)))];
+}
+
+async function serveCoordinator(flags: CoordinatorFlags): Promise<void> {
+  const stopped = stopSignal();
+  const settings = readSettings(process.env, { listen: flags.listen });
+  const { startCoordinator } = await import("../../services/coordinator/server.js");
+  const { describeFailure } = await import("../../job/report.js");
+  const server = await startCoordinator(settings.listen ?? DEFAULT_LISTEN, settings, {
+    windowAddresses: flags.window ?? [],
+    onJobFailed: (job, failure) => console.error(`job ${JSON.stringify(job)}: ${describeFailure(failure)}`),
+  });
+  console.log(`coordinator listening on ${server.address}`);
+  await stopped;
+  server.close();
+}
+
+export function coordinatorCommand(): Command {
+  return new Command("coordinator")
+    .description("run the service that forms jobs and spreads their failures")
+    .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
+    .option("--window <host:port,...>", "the window service's replicas, as ranks reach them", addAddresses)
+    .addHelpText("after", "\nRanks must show the token in RANKWIRE_TOKEN, if that is set.")
+    .action(serveCoordinator);
+}

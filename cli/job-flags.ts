@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { JOB_SETTINGS, WINDOW_SETTINGS } from "../lib/settings/table";
+import { layOut } from "./launch/layout";
+import type { JobShape } from "./launch/local-job";
+import { addSettingFlags, countFlag, settingsFromFlags } from "./setting-flags";
+
+const MAX_LOCAL_RANKS = 1024;
+const MAX_LOCAL_WINDOW_REPLICAS = 64;
+const SETTINGS = { ...WINDOW_SETTINGS, ...JOB_SETTINGS };
+
+export interface JobFlags {
+  readonly ranks: number;
+  readonly nodes?: string;
+  readonly tagOutput?: boolean;
+  readonly windowReplicas?: number;
+}
+
+/** The flags of every command that starts a job on this machine. */
+export function addJobFlags(command: Command): Command {
+  command
+    .requiredOption("-n, --ranks <n>", "the number of ranks", countFlag("-n", MAX_LOCAL_RANKS))
+    .option("--tag-output", "start each line of output with its rank, as [3]")
+    .option(
+      "--nodes <layout>",
+      "pretend that ranks are on several nodes: 2 (even), a:3,b:1, or a,b (in turn)",
+    )
+    .option(
+      "--window-replicas <k>",
+      "spread window memory over this many replicas; more than one needs --redis",
+      countFlag("--window-replicas", MAX_LOCAL_WINDOW_REPLICAS),
+    );
+  return addSettingFlags(command, SETTINGS);
+}
+
+export function jobShape(flags: JobFlags): JobShape {
+  return {
+    size: flags.ranks,
+    nodes: flags.nodes === undefined ? undefined : layOut(flags.nodes, flags.ranks),
+    tagOutput: flags.tagOutput ?? false,
+    windowReplicas: flags.windowReplicas ?? 1,
+    settings: settingsFromFlags(flags, SETTINGS),
+  };
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from "node:crypto";
+import { MpiError } from "../../lib/errors";
+import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
+import { makeWorkFolder } from "../loader/work-folder";
+import type { LocalServices } from "./local-services";
+import { Supervisor } from "./supervisor";
+
+const LOOPBACK = "127.0.0.1";
+
+/** What the flags of a local job decide. */
+export interface JobShape {
+  readonly size: number;
+  /** Each rank's node. Without it, all are on this host. */
+  readonly nodes?: readonly string[] | undefined;
+  readonly tagOutput: boolean;
+  readonly windowReplicas: number;
+  /** These win over the environment. Without a token among them, the job gets a fresh one. */
+  readonly settings: Partial<Settings>;
+}
+
+export interface JobPlan extends JobShape {
+  /** The real path of the file that every rank runs. */
+  readonly program: string;
+  readonly args: readonly string[];
+  /** The program is a module of this package's dist/, and runs as it is. */
+  readonly isBuiltIn?: boolean;
+}
+
+async function compile({ program, isBuiltIn }: JobPlan, folder: string): Promise<string> {
+  if (isBuiltIn) return program;
+  const { compileProgram } = await import("../loader/compile.js");
+  return compileProgram(program, { folder });
+}
+
+/**
+ * Runs a job on this machine, with its services in this process, and resolves with its exit code. It takes over
+ * this process's standard streams and signals meanwhile, and prints the first cause of a failure.
+ */
+export async function runLocalJob(plan: JobPlan): Promise<number> {
+  const { size, program, args, windowReplicas } = plan;
+  const shared: Partial<Settings> = {
+    token: randomBytes(32).toString("base64url"),
+    job: `local-${randomBytes(6).toString("hex")}`,
+    listen: `${LOOPBACK}:0`,
+    advertise: LOOPBACK,
+    size,
+    ...plan.settings,
+  };
+  const settings = readSettings(process.env, shared);
+  if (windowReplicas > 1 && settings.redis === undefined) {
+    const detail = `${windowReplicas} window replicas need a Redis to share their epochs and locks: add --redis URL`;
+    throw new MpiError("MPI_ERR_ARG", detail);
+  }
+
+  // Ranks come first: Node and the library load in them while the program compiles and the services start.
+  const folder = makeWorkFolder();
+  const { graceSeconds } = settings;
+  const supervisor = new Supervisor({
+    size,
+    title: program,
+    tagOutput: plan.tagOutput,
+    graceSeconds,
+    folder,
+  });
+  let services: LocalServices | undefined;
+  try {
+    const compiled = compile(plan, folder);
+    // Awaited below, once the services can be closed.
+    compiled.catch(() => undefined);
+    const { startLocalServices } = await import("./local-services.js");
+    services = await startLocalServices(`${LOOPBACK}:0`, settings, windowReplicas, (failure) => {
+      supervisor.judge((verdict) => verdict.coordinatorSaw(failure));
+    });
+    const module = await compiled;
+    for (const [rank, child] of supervisor.ranks.entries()) {
+      const placement = { coordinator: services.coordinator, rank, node: plan.nodes?.[rank] };
+      child.start({ module, program, args, environment: toEnvironment({ ...shared, ...placement }) });
+    }
+    return await supervisor.finish();
+  } catch (thrown) {
+    supervisor.cancel();
+    await supervisor.finish();
+    throw thrown;
+  } finally {
+    await services?.close();
+  }
+}

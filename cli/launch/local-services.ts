@@ -1,0 +1,40 @@
+import type { Settings } from "../../lib/settings";
+import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import { startCoordinator } from "../../services/coordinator/server";
+import { type RunningWindowService, startWindowService } from "../../services/window/server";
+
+export interface LocalServices {
+  /** The coordinator's host:port. */
+  readonly coordinator: string;
+  close(): Promise<void>;
+}
+
+/** Starts the window replicas and the coordinator of one job in this process. */
+export async function startLocalServices(
+  listen: string,
+  settings: Settings,
+  windowReplicas: number,
+  onJobFailed: (failure: JobFailed) => void,
+): Promise<LocalServices> {
+  const replicas: RunningWindowService[] = [];
+  const closeReplicas = async (): Promise<void> => {
+    await Promise.all(replicas.map((replica) => replica.close()));
+  };
+  try {
+    while (replicas.length < windowReplicas) replicas.push(await startWindowService(listen, settings));
+    const coordinator = await startCoordinator(listen, settings, {
+      windowAddresses: replicas.map(({ address }) => address),
+      onJobFailed: (_job, failure) => onJobFailed(failure),
+    });
+    return {
+      coordinator: coordinator.address,
+      close() {
+        coordinator.close();
+        return closeReplicas();
+      },
+    };
+  } catch (thrown) {
+    await closeReplicas();
+    throw thrown;
+  }
+}

@@ -1,0 +1,152 @@
+import { fstatSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Guardian, startGuardian } from "./guardian";
+import { MergedOutput } from "./output";
+import { RankProcess } from "./rank-process";
+import { signalExitCode, Verdict } from "./verdict";
+
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+
+/** After a failure, ranks that are not computing end by themselves, through their own `finally` blocks. */
+const UNWIND_MS = 500;
+
+/** A process that a rank left running may hold its output open for ever. */
+const LAST_OUTPUT_MS = 1000;
+
+export interface SupervisorOptions {
+  readonly size: number;
+  readonly title: string;
+  readonly tagOutput: boolean;
+  readonly graceSeconds: number;
+  /** Removed even if this process is killed. */
+  readonly folder: string;
+}
+
+function isOneDestination(): boolean {
+  const [stdout, stderr] = [fstatSync(1), fstatSync(2)];
+  return stdout.ino !== 0 && stdout.ino === stderr.ino && stdout.dev === stderr.dev;
+}
+
+/** Owns a job's processes: their output, the signals that they get, and their end when one fails. */
+export class Supervisor {
+  readonly ranks: readonly RankProcess[];
+  readonly #options: SupervisorOptions;
+  readonly #verdict: Verdict;
+  readonly #guardian: Guardian;
+  readonly #stdout: MergedOutput;
+  readonly #stderr: MergedOutput;
+  readonly #forwarded: Promise<void>[] = [];
+  readonly #timers: NodeJS.Timeout[] = [];
+  readonly #signalHandlers = new Map<NodeJS.Signals, () => void>();
+  #wasSignalled = false;
+
+  constructor(options: SupervisorOptions) {
+    this.#options = options;
+    this.#verdict = new Verdict(options.size);
+    this.#stdout = new MergedOutput(process.stdout, (error) => this.#onBrokenOutput(error));
+    // Two queues into one pipe could cut into each other's lines.
+    this.#stderr = isOneDestination() ? this.#stdout : new MergedOutput(process.stderr, () => undefined);
+    this.#handleSignals();
+    this.#guardian = startGuardian(options.graceSeconds, options.folder);
+    this.ranks = Array.from({ length: options.size }, (_, rank) => this.#spawnRank(rank));
+    this.#updateGuardian();
+  }
+
+  /** Tells the verdict of an event, and ends the job if it has failed. */
+  judge(event: (verdict: Verdict) => void): void {
+    event(this.#verdict);
+    if (this.#verdict.mustStop && this.#timers.length === 0) {
+      this.#signalAfter(Math.min(UNWIND_MS, this.#graceMs / 2), "SIGTERM");
+      this.#signalAfter(this.#graceMs, "SIGKILL");
+    }
+  }
+
+  /** Ends ranks that have not been started. */
+  cancel(): void {
+    this.#verdict.end({ exitCode: 1 });
+    this.#signalAll("SIGKILL");
+  }
+
+  /** Waits for every rank and all output, prints the first cause of failure, and gives the exit code. */
+  async finish(): Promise<number> {
+    await Promise.all(this.ranks.map(({ exited }) => exited));
+    for (const [signal, handler] of this.#signalHandlers) process.off(signal, handler);
+    this.#stdout.drain();
+    this.#stderr.drain();
+    await Promise.race([Promise.all(this.#forwarded), sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
+    for (const { outputs } of this.ranks) {
+      outputs?.stdout.destroy();
+      outputs?.stderr.destroy();
+    }
+    await Promise.all(this.#forwarded);
+    this.#timers.forEach(clearTimeout);
+    const { exitCode, message } = this.#verdict.outcome;
+    if (message !== undefined) this.#stderr.say(`rankwire: ${message}`);
+    return exitCode;
+  }
+
+  get #graceMs(): number {
+    return Math.min(this.#options.graceSeconds * 1000, 2 ** 31 - 1);
+  }
+
+  #spawnRank(rank: number): RankProcess {
+    const child = new RankProcess(rank, this.#options.title, (news) => {
+      this.judge((verdict) => verdict.heard(rank, news));
+    });
+    if (child.outputs) {
+      const tag = this.#options.tagOutput ? `[${rank}] ` : "";
+      this.#forwarded.push(this.#stdout.forward(child.outputs.stdout, tag));
+      this.#forwarded.push(this.#stderr.forward(child.outputs.stderr, tag));
+    }
+    void child.exited.then((exit) => {
+      this.judge((verdict) => verdict.exited(rank, exit));
+      if (this.#verdict.mustStop) child.killOrphans();
+      this.#updateGuardian();
+    });
+    return child;
+  }
+
+  #updateGuardian(): void {
+    this.#guardian.guard(this.ranks.flatMap(({ group }) => group ?? []));
+  }
+
+  #handleSignals(): void {
+    for (const signal of ENDING_SIGNALS) this.#signalHandlers.set(signal, () => this.#onEndingSignal(signal));
+    if (process.platform !== "win32") {
+      // Ranks are outside the terminal's process group, so Ctrl-Z and `fg` reach them only through here.
+      this.#signalHandlers.set("SIGTSTP", () => {
+        for (const rank of this.ranks) rank.signal("SIGSTOP");
+        process.kill(process.pid, "SIGSTOP");
+      });
+      this.#signalHandlers.set("SIGCONT", () => this.ranks.forEach((rank) => rank.signal("SIGCONT")));
+    }
+    for (const [signal, handler] of this.#signalHandlers) process.on(signal, handler);
+  }
+
+  #onEndingSignal(signal: NodeJS.Signals): void {
+    // npm passes on a Ctrl-C that this process has had already, so a repeat does not cut the grace period short.
+    if (this.#wasSignalled) return;
+    this.#wasSignalled = true;
+    this.#verdict.end({ exitCode: signalExitCode(signal) });
+    this.#signalAll(signal);
+    this.#signalAfter(this.#graceMs, "SIGKILL");
+  }
+
+  #onBrokenOutput(error: NodeJS.ErrnoException): void {
+    // A reader that has seen enough, such as `head`, is no news to anyone.
+    const isClosed = error.code === "EPIPE" || error.code === "ECONNRESET";
+    const outcome = isClosed
+      ? { exitCode: signalExitCode("SIGPIPE") }
+      : { exitCode: 1, message: `cannot write the job's output: ${error.message}` };
+    this.judge((verdict) => verdict.end(outcome));
+  }
+
+  #signalAfter(delayMs: number, signal: NodeJS.Signals): void {
+    this.#timers.push(setTimeout(() => this.#signalAll(signal), delayMs).unref());
+  }
+
+  #signalAll(signal: NodeJS.Signals): void {
+    this.#verdict.stopping();
+    for (const rank of this.ranks) rank.signal(signal);
+  }
+}

@@ -1,0 +1,108 @@
+import { constants } from "node:os";
+import { describeFailure, failureExitCode } from "../../job/report";
+import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import type { RankNews } from "./rank-link";
+import type { Exit } from "./rank-process";
+
+export interface Outcome {
+  readonly exitCode: number;
+  /** What to tell the user, if anything. */
+  readonly message?: string;
+}
+
+interface RankState {
+  joins: number;
+  isFinalized?: boolean;
+  report?: string;
+  exit?: Exit;
+  /** The launcher signalled it, so its exit says nothing about the cause. */
+  wasStopped?: boolean;
+}
+
+export function signalExitCode(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
+}
+
+/** Decides a job's one first cause of failure and its exit code, from events in the order that they came. */
+export class Verdict {
+  readonly #ranks: RankState[];
+  /** Settled at the end, because the exit of a rank that vanished may come after the news of it. */
+  #firstCause: (() => Outcome) | undefined;
+
+  #isUrgent = false;
+
+  constructor(size: number) {
+    this.#ranks = Array.from({ length: size }, () => ({ joins: 0 }));
+  }
+
+  /** Nobody waits for a rank that has finalized, so its failure lets the others finish their work. */
+  get mustStop(): boolean {
+    return this.#isUrgent;
+  }
+
+  get outcome(): Outcome {
+    return this.#firstCause?.() ?? { exitCode: 0 };
+  }
+
+  /** The launcher ends the job for a reason of its own. */
+  end(outcome: Outcome): void {
+    this.#firstCause ??= () => outcome;
+    this.#isUrgent = true;
+  }
+
+  heard(rank: number, news: RankNews): void {
+    const state = this.#ranks[rank]!;
+    if (news.kind === "report") state.report ??= news.text;
+    else state.isFinalized = news.kind === "finalized";
+    if (news.kind === "joining") state.joins += 1;
+    this.#checkForAbsentee();
+  }
+
+  stopping(): void {
+    for (const state of this.#ranks) state.wasStopped ??= state.exit === undefined;
+  }
+
+  exited(rank: number, exit: Exit): void {
+    const state = this.#ranks[rank]!;
+    state.exit = exit;
+    if (exit.code !== 0) {
+      this.#firstCause ??= () => this.#explainExit(rank, exit);
+      this.#isUrgent ||= !state.isFinalized;
+    }
+    this.#checkForAbsentee();
+  }
+
+  coordinatorSaw(failure: JobFailed): void {
+    this.#isUrgent = true;
+    this.#firstCause ??= () => {
+      const { rank, exitCode } = failure;
+      const state = rank === undefined ? undefined : this.#ranks[rank];
+      if (exitCode === undefined && state?.exit && !state.wasStopped)
+        return this.#explainExit(rank!, state.exit);
+      return { exitCode: failureExitCode(exitCode), message: describeFailure(failure) };
+    };
+  }
+
+  #explainExit(rank: number, { code, signal }: Exit): Outcome {
+    if (signal !== null) {
+      const hint = signal === "SIGKILL" ? " (the system does that when memory runs out)" : "";
+      return { exitCode: signalExitCode(signal), message: `rank ${rank} was killed by ${signal}${hint}` };
+    }
+    const { report } = this.#ranks[rank]!;
+    const exitCode = failureExitCode(code ?? undefined);
+    if (report !== undefined) return { exitCode, message: report };
+    return {
+      exitCode,
+      message: `rank ${rank} exited with code ${code!}${code === 0 ? " before it finalized" : ""}`,
+    };
+  }
+
+  /** The coordinator cannot know that a rank will never come, and the others would wait out its timeout. */
+  #checkForAbsentee(): void {
+    const mostJoins = Math.max(...this.#ranks.map(({ joins }) => joins));
+    const absentee = this.#ranks.findIndex(({ exit, joins }) => exit !== undefined && joins < mostJoins);
+    if (absentee < 0) return;
+    const message = `rank ${absentee} exited without joining the job: every rank must call run() or init()`;
+    this.end({ exitCode: 1, message });
+  }
+}

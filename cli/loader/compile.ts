@@ -1,0 +1,77 @@
+// A program is compiled once into one ES module, which any number of ranks then import. That is several
+// times cheaper than a compiler or a loader thread in each rank.
+import { build, type BuildFailure, formatMessages, type Message, type Plugin, stop } from "esbuild";
+import { join } from "node:path";
+import { MpiError } from "../../lib/errors";
+import { OWN_LIBRARY } from "../own-package";
+import { dependenciesPlugin } from "./dependencies";
+import { LOCATION_NAMES, locationsPlugin } from "./locations";
+
+const MAX_ERRORS_SHOWN = 5;
+
+export interface CompileOptions {
+  /** A folder of the caller's, by its real path, that receives the module. */
+  readonly folder: string;
+  /** The CommonJS file that stands for "rankwire". The default is the running copy. */
+  readonly library?: string;
+}
+
+/** esbuild's errors, which are none if it wrote the module. */
+async function bundle(program: string, outfile: string, plugins: Plugin[]): Promise<Message[]> {
+  const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
+  try {
+    await build({
+      entryPoints: [program],
+      outfile,
+      bundle: true,
+      format: "esm",
+      platform: "node",
+      target: `node${process.versions.node}`,
+      // Resolve packages as Node does, not as a bundler would.
+      conditions: ["node-addons"],
+      mainFields: ["main"],
+      ignoreAnnotations: true,
+      treeShaking: false,
+      keepNames: true,
+      sourcemap: "inline",
+      sourcesContent: false,
+      banner: { js: `const require = ${requireFromProgram};` },
+      define: LOCATION_NAMES,
+      logLevel: "silent",
+      plugins,
+    });
+    return [];
+  } catch (thrown) {
+    const { errors } = thrown as Partial<BuildFailure>;
+    if (errors === undefined) throw thrown;
+    return errors;
+  }
+}
+
+async function explain(errors: Message[]): Promise<string> {
+  const shown = errors.slice(0, MAX_ERRORS_SHOWN).map((error) => ({
+    ...error,
+    pluginName: "",
+    // Advice on a bundler's options is of no use to someone who never chose one.
+    notes: error.notes.filter(({ text }) => !text.includes("as external")),
+  }));
+  const texts = await formatMessages(shown, { kind: "error", color: false });
+  if (errors.length > shown.length) texts.push(`… and ${errors.length - shown.length} more`);
+  return texts.join("").trimEnd();
+}
+
+/** Compiles `program`, a real path, with the project's files that it imports. Returns the module's path. */
+export async function compileProgram(program: string, options: CompileOptions): Promise<string> {
+  const outfile = join(options.folder, "program.mjs");
+  const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
+  try {
+    const errors = await bundle(program, outfile, [locationsPlugin(program), dependencies]);
+    if (errors.length === 0) return outfile;
+    // The second try shows the user's text as it stands, without what the first one added to it.
+    const plainErrors = await bundle(program, outfile, [dependencies]);
+    const report = await explain(plainErrors.length > 0 ? plainErrors : errors);
+    throw new MpiError("MPI_ERR_BAD_FILE", `the program does not compile\n\n${report}`);
+  } finally {
+    await stop();
+  }
+}

@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { MpiError, toFailure } from "../lib/errors";
+import { coordinatorCommand } from "./commands/coordinator";
+import { runCommand } from "./commands/run";
+import { handOver } from "./handover";
+import { ownVersion } from "./own-package";
+
+/** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
+const COMMANDS: readonly (() => Command)[] = [runCommand, coordinatorCommand];
+
+const USAGE_EXIT_CODE = 2;
+
+async function main(): Promise<void> {
+  if (handOver(process.argv.slice(2))) return;
+  const rankwire = new Command("rankwire")
+    .description("MPI for TypeScript")
+    .version(ownVersion())
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "rankwire:")) })
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT_CODE));
+  for (const create of COMMANDS) rankwire.addCommand(create().copyInheritedSettings(rankwire));
+  await rankwire.parseAsync();
+}
+
+main().catch((thrown: unknown) => {
+  // Anything but an MpiError is a fault of ours, and its stack is worth having.
+  if (!(thrown instanceof MpiError)) throw thrown;
+  process.stderr.write(`rankwire: ${toFailure(thrown).detail}\n`);
+  process.exitCode = thrown.code === "MPI_ERR_ARG" ? USAGE_EXIT_CODE : 1;
+});

@@ -1,0 +1,32 @@
+// How a rank's process ends when its job has failed.
+import { after } from "../lib/timer";
+import type { JobFailed } from "../proto/generated/rankwire/internal/v1/coordinator";
+import { findHost } from "./host";
+import { describeFailure, failureExitCode } from "./report";
+
+function report(text: string): void {
+  const host = findHost();
+  if (host) host.report(text);
+  else process.stderr.write(`rankwire: ${text}\n`);
+}
+
+function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((resolve) => stream.write("", resolve));
+}
+
+/** For the rank at fault: exits as soon as its output is out. */
+export async function exitAtFault(text: string, exitCode: number, graceSeconds: number): Promise<never> {
+  report(text);
+  process.exitCode = failureExitCode(exitCode);
+  after(graceSeconds, () => process.exit());
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  process.exit();
+}
+
+/** For the other ranks: their `finally` blocks and signal handlers get the grace period to finish. */
+export function exitAsBystander(failure: JobFailed, graceSeconds: number): void {
+  // Only the rank at fault prints the stack.
+  report(describeFailure({ ...failure, report: "" }));
+  process.exitCode = failureExitCode(failure.exitCode);
+  after(graceSeconds, () => process.exit());
+}

@@ -1,0 +1,21 @@
+// What a program's process tells the launcher that started it. The link is found through a registered symbol
+// and not the environment, so that every copy of the package sees it and no child process inherits it.
+
+export interface Host {
+  /** The program is about to join the job, and will wait for every other rank to do so. */
+  joining(): void;
+  /** No other rank depends on this one any more. */
+  finalized(): void;
+  /** Takes this rank's account of its failure. The launcher prints only the job's first. */
+  report(text: string): void;
+}
+
+const HOST = Symbol.for("rankwire.host.v1");
+
+export function installHost(host: Host): void {
+  Object.defineProperty(globalThis, HOST, { value: host });
+}
+
+export function findHost(): Host | undefined {
+  return (globalThis as { [HOST]?: Host })[HOST];
+}
