@@ -22,3 +22,12 @@ export type {
   Status,
 } from "./services/rank/api/message-types";
 export type { PersistentRequest } from "./services/rank/api/persistent-request";
+export type { Window } from "./services/rank/api/window";
+export type {
+  ElementOptions,
+  FenceOptions,
+  GetAccumulateOptions,
+  GetOptions,
+  LockOptions,
+  TargetOptions,
+} from "./services/rank/api/window-types";

@@ -3,9 +3,19 @@ import { randomBytes } from "node:crypto";
 import type { Settings } from "../lib/settings";
 import { Coordinator } from "../services/coordinator/core/coordinator";
 import { joinSession, type JoinParts } from "../services/rank/join-session";
-import type { ControlLine, ControlListener, Member } from "../services/rank/ports/control";
+import type { ControlLine, ControlListener, Member, Roster } from "../services/rank/ports/control";
+import type { DialWindow } from "../services/rank/ports/window";
 import type { Session } from "../services/rank/session";
 import type { Lane } from "../services/rank/transports/in-process/network";
+import { inProcessWindowDialer } from "../services/rank/transports/window/in-process";
+import { Replica } from "../services/window/core/replica";
+import { MemoryStore } from "../services/window/stores/memory";
+
+/** The window service's replicas, and how each rank reaches them. */
+export interface WindowReplicas {
+  readonly addresses: readonly string[];
+  dialerFor(rank: number): DialWindow;
+}
 
 export interface InProcessJob {
   readonly settings: Settings;
@@ -13,7 +23,21 @@ export interface InProcessJob {
   readonly members: readonly Member[];
   /** Makes the lanes between the ranks and the services. */
   readonly newLane: () => Lane;
-  readonly equip: JoinParts["equip"];
+  readonly equip: (roster: Roster) => Omit<ReturnType<JoinParts["equip"]>, "dialWindow">;
+  /** By default, one replica in this thread. */
+  readonly replicas?: WindowReplicas | undefined;
+}
+
+function embeddedReplica({ settings, newLane }: InProcessJob): WindowReplicas {
+  const replica = new Replica(new MemoryStore(), settings);
+  const dial = inProcessWindowDialer(
+    () => replica,
+    () => {
+      const lane = newLane();
+      return (_byteLength, deliver) => lane(deliver);
+    },
+  );
+  return { addresses: ["embedded"], dialerFor: () => dial };
 }
 
 function controlLine(coordinator: Coordinator, up: Lane, down: Lane): ControlLine {
@@ -27,9 +51,14 @@ function controlLine(coordinator: Coordinator, up: Lane, down: Lane): ControlLin
 }
 
 /** Resolves with the ranks' sessions, once all of them listen. */
-export function startInProcess({ settings, members, newLane, equip }: InProcessJob): Promise<Session[]> {
+export function startInProcess(job: InProcessJob): Promise<Session[]> {
+  const { settings, members, newLane, replicas = embeddedReplica(job) } = job;
+  const equip: JoinParts["equip"] = (roster) => ({
+    ...job.equip(roster),
+    dialWindow: replicas.dialerFor(roster.rank),
+  });
   const coordinator = new Coordinator({
-    windowAddresses: [],
+    windowAddresses: [...replicas.addresses],
     newGeneration: () => randomBytes(8).toString("hex"),
     // Every rank joins below, so the join cannot time out.
     after: () => () => undefined,

@@ -10,6 +10,7 @@ import { hasCoreToItself } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
+import { grpcWindowDialer } from "./transports/window/grpc";
 import { warnerFor } from "./warnings";
 
 const ALL_INTERFACES = ["0.0.0.0", "::"];
@@ -48,7 +49,12 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
           requestDial: (rank) => control.send({ $case: "dial", value: { rank } }),
           onTraffic: () => clock.keepPolling(),
         });
-        return { transport: peers, clock, warn: warnerFor(roster.rank) };
+        return {
+          transport: peers,
+          clock,
+          warn: warnerFor(roster.rank),
+          dialWindow: grpcWindowDialer(settings),
+        };
       },
     });
   } catch (error) {

@@ -1,7 +1,6 @@
 import { PROTOCOL_VERSION } from "../../lib/protocol";
-import type { EndpointParts } from "./messaging/endpoint";
 import type { ControlLine, Member, Roster } from "./ports/control";
-import { errorOf, Session } from "./session";
+import { errorOf, Session, type SessionParts } from "./session";
 import type { Settings } from "../../lib/settings";
 
 export interface JoinParts {
@@ -9,7 +8,7 @@ export interface JoinParts {
   readonly member: Member;
   readonly control: ControlLine;
   /** Makes the parts that need the roster. */
-  readonly equip: (roster: Roster) => Omit<EndpointParts, "roster" | "settings" | "control">;
+  readonly equip: (roster: Roster) => Omit<SessionParts, "roster" | "settings" | "control">;
 }
 
 /** Joins a job, and resolves once all of its ranks have. */

@@ -1,6 +1,7 @@
 import { wireTypeName } from "../../lib/payload";
 import type { Endpoint } from "./messaging/endpoint";
 import type { Operation } from "./messaging/operation";
+import type { Windows } from "./rma/windows";
 
 /** More of one kind than this are only counted. */
 const MOST_LISTED = 3;
@@ -15,7 +16,7 @@ function describeCall({ name, scope, peer, tag }: Operation): string {
 }
 
 /** Warns of what a program left undone, once every rank has finalized. */
-export function reportLeftovers(endpoint: Endpoint): void {
+export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
   const calls = endpoint.operations.pending().map(describeCall);
   if (calls.length > 0) endpoint.warn(`finalize cancels calls that are still pending: ${listed(calls)}`);
 
@@ -29,4 +30,13 @@ export function reportLeftovers(endpoint: Endpoint): void {
       );
   });
   if (messages.length > 0) endpoint.warn(`messages were never received: ${listed(messages)}`);
+
+  // Every rank of a window knows of it, and one line is enough.
+  const unfreed = [...windows.open]
+    .filter(({ channel }) => channel.rank === 0 && !channel.mailbox.failure)
+    .map(
+      ({ channel, type, lengths }) =>
+        `${channel.name} (${type.name}, ${lengths.reduce((sum, length) => sum + length)} elements)`,
+    );
+  if (unfreed.length > 0) endpoint.warn(`windows were never freed: ${listed(unfreed)}`);
 }

@@ -8,6 +8,12 @@ import type { Runtime } from "./api/runtime";
 import { reportLeftovers } from "./leftovers";
 import { Endpoint, type EndpointParts } from "./messaging/endpoint";
 import type { ControlEvent, ControlListener, Roster } from "./ports/control";
+import type { DialWindow } from "./ports/window";
+import { Windows } from "./rma/windows";
+
+export interface SessionParts extends EndpointParts {
+  readonly dialWindow: DialWindow;
+}
 
 /** The ranks 0 … size - 1. Ranks in one process share their roster's members, and so share this list. */
 const worldMembers = new WeakMap<Roster["members"], readonly number[]>();
@@ -26,6 +32,7 @@ export function errorOf(cause: Failure | undefined): MpiError {
 export class Session implements Runtime, ControlListener {
   readonly endpoint: Endpoint;
   readonly completions = new Completions();
+  readonly windows: Windows;
   readonly world: Communicator;
   /** Resolves with the job's first cause of failure, if it ever fails. */
   readonly failed: Promise<JobFailed>;
@@ -40,9 +47,10 @@ export class Session implements Runtime, ControlListener {
   #finalizeSent = false;
   #closed = false;
 
-  constructor(parts: EndpointParts) {
+  constructor(parts: SessionParts) {
     this.#parts = parts;
     this.endpoint = new Endpoint(parts);
+    this.windows = new Windows(this.endpoint, parts.dialWindow);
     this.failed = new Promise((resolve) => (this.#announceFailure = resolve));
     this.#ended = new Promise((resolve) => (this.#end = resolve));
     const { roster, transport } = parts;
@@ -90,7 +98,7 @@ export class Session implements Runtime, ControlListener {
       case "jobFailed":
         return this.#fail(event.value);
       case "finalized":
-        reportLeftovers(this.endpoint);
+        reportLeftovers(this.endpoint, this.windows);
         return this.#close(
           new MpiError("MPI_ERR_OTHER", "the rank has finalized: make every call before that"),
         );
@@ -131,6 +139,7 @@ export class Session implements Runtime, ControlListener {
   #close(error: MpiError): void {
     this.#closed = true;
     this.endpoint.fail(error);
+    this.windows.close(error);
     this.#parts.transport.close();
     this.#parts.control.close();
     this.#end();

@@ -1,4 +1,4 @@
-import { startInProcess } from "../../job/in-process";
+import { startInProcess, type WindowReplicas } from "../../job/in-process";
 import { seededRandom } from "../../lib/random";
 import { readSettings, type Settings } from "../../lib/settings";
 import type { Communicator } from "../../services/rank/api/communicator";
@@ -17,6 +17,8 @@ export interface WorldOptions {
   settings?: Partial<Settings>;
   /** Each rank's node. By default all share one. */
   nodes?: readonly (string | number)[];
+  /** By default, one replica in this process. */
+  replicas?: WindowReplicas;
   /** Sees every frame between two ranks. */
   onFrame?: FrameTap;
   /** Without it, a warning fails the job. */
@@ -68,6 +70,7 @@ export function startWorld({
   nodes,
   onFrame,
   onWarning,
+  replicas,
 }: WorldOptions): Promise<Session[]> {
   const newLane = seededLanes(seed);
   const network = new InProcessNetwork(newLane, onFrame);
@@ -78,6 +81,7 @@ export function startWorld({
       return { address: "", node, host: node, process: `process-${rank}` };
     }),
     newLane,
+    replicas,
     equip: ({ rank }) => ({
       transport: network.transport(rank),
       clock: new RealClock(0),

@@ -1,9 +1,13 @@
+import type { TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { allgatherValues, barrierOn } from "../collectives/primitives";
 import { signatureOf } from "../messaging/signature";
+import { createWindow, partOf, partOver } from "../rma/create";
+import type { OpenWindow } from "../rma/open-window";
 import { checkInteger } from "./arguments";
 import { CollectiveCalls } from "./collective-calls";
 import type { Abortable } from "./message-types";
+import { Window } from "./window";
 
 export interface SplitOptions extends Abortable {
   /** Ranks of one colour form one communicator. A rank with `undefined` joins none. */
@@ -71,6 +75,35 @@ export class Communicator extends CollectiveCalls {
         },
       };
     });
+  }
+
+  /** MPI_Win_create: a window whose part on this rank starts as `array`, which is its `local` copy. */
+  createWindow<A extends TypedArray>(
+    array: A,
+    options?: Abortable,
+  ): Promise<Window<A> & { readonly local: A }> {
+    const { channel, runtime } = this;
+    const parts = { windows: runtime.windows, allgather: allgatherValues, signal: options?.signal };
+    const wrap = (window: OpenWindow): Window<A> & { readonly local: A } =>
+      new Window(runtime, window) as never;
+    return createWindow(channel, "createWindow", parts, () => partOver(array), wrap);
+  }
+
+  /** MPI_Win_allocate: a window whose part on this rank is `length` zeros, with no local copy. */
+  allocateWindow<A extends TypedArray>(
+    type: new (length: number) => A,
+    length: number,
+    options?: Abortable,
+  ): Promise<Window<A>> {
+    const { channel, runtime } = this;
+    const parts = { windows: runtime.windows, allgather: allgatherValues, signal: options?.signal };
+    return createWindow(
+      channel,
+      "allocateWindow",
+      parts,
+      () => partOf(type, length),
+      (window) => new Window<A>(runtime, window),
+    );
   }
 
   /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */

@@ -1,5 +1,6 @@
 import type { MpiError } from "../../../lib/errors";
 import { type Command, failedReply, plainReply, type Reply } from "../../../lib/rma/messages";
+import type { Fence, Lock } from "../../../proto/generated/rankwire/internal/v1/window";
 import { malformed, type PartMemory } from "./part-memory";
 import { ALL_TARGETS, type FenceOutcome, type LockRequest, type WindowSync } from "./store";
 
@@ -15,10 +16,7 @@ export interface Call {
   readonly caller: Caller;
 }
 
-function lockRequest(
-  { origin, target }: Command,
-  lock: { ticket: number; shared: boolean; all: boolean },
-): LockRequest {
+function lockRequest({ origin, target }: Command, lock: Lock): LockRequest {
   return { origin, ticket: lock.ticket, target: lock.all ? ALL_TARGETS : target, shared: lock.shared };
 }
 
@@ -29,8 +27,9 @@ export class Part {
   readonly #size: number;
   /** How many fences this part has closed. */
   #epoch = 0;
-  #appliedBatches = 0;
-  /** A fence at which every rank has arrived, while batches are still on their way. */
+  /** Commands of this epoch, not counting the fence itself. */
+  #applied = 0;
+  /** A fence at which every rank has arrived, while commands are still on their way. */
   #closing: { call: Call; outcome: FenceOutcome } | undefined;
   /** By origin. Whatever follows a held command waits behind it. */
   readonly #held = new Map<number, Call[]>();
@@ -73,57 +72,72 @@ export class Part {
     const { command } = call;
     const { action, origin } = command;
     switch (action?.$case) {
-      case "operate":
-      case "publish":
-        this.#answer(
-          call,
-          this.memory.apply(action.value, action.$case === "publish" ? "owner's copy" : "operations"),
-        );
-        this.#appliedBatches++;
-        return this.#closeIfComplete();
-      case "fence": {
-        const { flags, targets, counts } = action.value;
-        if (targets.length !== counts.length || targets.some((target) => target >= this.#size))
-          throw malformed("counts for targets outside the window");
-        return void this.#sync
-          .arrive({ epoch: this.#epoch, rank: origin, flags, targets, counts })
-          .then((outcome) => {
-            this.#closing = { call, outcome };
-            this.#closeIfComplete();
-          });
-      }
-      case "lock":
-        return void this.#sync.acquire(lockRequest(command, action.value)).then(() => this.#answer(call));
+      case "fence":
+        return this.#arrive(call, action.value);
       case "unlock":
-        return void this.#sync.release(lockRequest(command, action.value)).then(() => this.#answer(call));
+        // It counts only once the store has it, so that a fence ends after every earlier lock.
+        return void this.#sync.release(lockRequest(command, action.value)).then(() => {
+          this.#answer(call);
+          this.#count();
+        });
+      case "lock":
+        void this.#sync.acquire(lockRequest(command, action.value)).then(() => this.#answer(call));
+        break;
+      case "operate":
+        this.#answer(call, this.memory.apply(action.value, "operations"));
+        break;
+      case "publish":
+        this.#answer(call, this.memory.apply(action.value, "owner's copy"));
+        break;
       case "post":
         for (const rank of action.value.ranks) this.#posted.add(rank);
         this.#answer(call);
         // Later, because this command may itself have come out of a held queue.
-        return void Promise.resolve().then(() => this.#resume());
+        void Promise.resolve().then(() => this.#resume());
+        break;
       case "start":
         this.#posted.delete(origin);
-        return this.#answer(call);
+        this.#answer(call);
+        break;
       case "complete":
         this.#completed.add(origin);
         this.#answer(call);
-        return this.#endExposureIfComplete();
+        this.#endExposureIfComplete();
+        break;
       case "wait":
         this.#waiter = { call, origins: action.value.ranks };
-        return this.#endExposureIfComplete();
+        this.#endExposureIfComplete();
+        break;
       case "sync":
-        return this.#answer(call);
+        this.#answer(call);
+        break;
       default:
         throw malformed("an unknown command");
     }
+    this.#count();
+  }
+
+  #arrive(call: Call, { flags, targets, counts }: Fence): void {
+    if (targets.length !== counts.length || targets.some((target) => target >= this.#size))
+      throw malformed("counts for targets outside the window");
+    const arrival = { epoch: this.#epoch, rank: call.command.origin, flags, targets, counts };
+    void this.#sync.arrive(arrival).then((outcome) => {
+      this.#closing = { call, outcome };
+      this.#closeIfComplete();
+    });
+  }
+
+  #count(): void {
+    this.#applied++;
+    this.#closeIfComplete();
   }
 
   #closeIfComplete(): void {
     if (this.#closing === undefined) return;
     const { call, outcome } = this.#closing;
-    if (this.#appliedBatches < outcome.counts[call.command.target]!) return;
+    if (this.#applied < outcome.counts[call.command.target]!) return;
     this.#closing = undefined;
-    this.#appliedBatches = 0;
+    this.#applied = 0;
     this.#epoch++;
     this.#answer(call, outcome.flags);
     this.#resume();

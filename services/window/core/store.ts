@@ -6,13 +6,13 @@ export interface Arrival {
   readonly rank: number;
   /** The rank's assertions, as one byte. The store only hands them round. */
   readonly flags: number;
-  /** In this epoch the rank sent `counts[i]` batches to `targets[i]`. */
+  /** In this epoch the rank sent `counts[i]` commands to `targets[i]`. */
   readonly targets: readonly number[];
   readonly counts: readonly number[];
 }
 
 export interface FenceOutcome {
-  /** By target: the batches that all ranks sent to it. */
+  /** By target: the commands that all ranks sent to it. */
   readonly counts: readonly number[];
   /** By rank, or empty if all are 0. */
   readonly flags: Uint8Array;

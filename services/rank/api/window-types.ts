@@ -1,0 +1,30 @@
+import type { View } from "../../../lib/datatypes";
+import type { TypedArray } from "../../../lib/element-types";
+import type { Assertions } from "../rma/fence";
+import type { TargetOptions } from "../rma/target-range";
+import type { Abortable } from "./message-types";
+
+export type { TargetOptions };
+
+/** `bigint` for the arrays of 64-bit integers, and `number` for the others. */
+export type ElementOf<A extends TypedArray> = A[number];
+
+/** The one element of `fetchAndOp` and `compareAndSwap`. */
+export type ElementOptions = Omit<TargetOptions, "datatype">;
+
+export interface GetAccumulateOptions<A extends TypedArray> extends TargetOptions {
+  /** Takes the elements in place of a new array. */
+  into?: A | View<A> | undefined;
+}
+
+export interface GetOptions<A extends TypedArray> extends GetAccumulateOptions<A> {
+  /** The default is the length of `into`, or else one copy of `datatype`, or else the rest of the part. */
+  count?: number | undefined;
+}
+
+export interface FenceOptions extends Assertions, Abortable {}
+
+export interface LockOptions extends Abortable {
+  /** MPI_LOCK_SHARED. The default is MPI_LOCK_EXCLUSIVE. */
+  shared?: boolean | undefined;
+}

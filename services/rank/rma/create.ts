@@ -1,0 +1,158 @@
+import { describeValue } from "../../../lib/describe-value";
+import {
+  ELEMENT_TYPES,
+  type ElementType,
+  elementTypeNamed,
+  elementTypeOf,
+  isTypedArray,
+  type TypedArray,
+} from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { MAX_PART_LENGTH } from "../../../lib/rma/batch";
+import type { Channel } from "../messaging/channel";
+import type { CollectiveLink } from "../messaging/collective-link";
+import { signatureOf } from "../messaging/signature";
+import { type Allgather, attemptTogether } from "./agreement";
+import { OpenWindow } from "./open-window";
+import { PrivateCopy } from "./private-copy";
+import { commandFor, type ReplicaLink } from "./replica-link";
+import { discardPart, type Windows } from "./windows";
+
+/** One rank's part, as the user asked for it. */
+export interface PartRequest {
+  readonly type: ElementType;
+  readonly length: number;
+  readonly local: TypedArray | undefined;
+}
+
+interface CreatedPart {
+  readonly typeId: number;
+  readonly length: number;
+  /** Equal on replicas that share a store. */
+  readonly store: string;
+}
+
+function checkLength(length: unknown): number {
+  if (Number.isInteger(length) && (length as number) >= 0 && (length as number) <= MAX_PART_LENGTH)
+    return length as number;
+  throw new MpiError(
+    "MPI_ERR_SIZE",
+    `a part's length must be a whole number from 0 to ${MAX_PART_LENGTH}, not ${describeValue(length)}`,
+  );
+}
+
+export function partOver(array: unknown): PartRequest {
+  if (!isTypedArray(array))
+    throw new MpiError(
+      "MPI_ERR_BUFFER",
+      `a window lies over a typed array, such as a Float64Array, not ${describeValue(array)}`,
+    );
+  return { type: elementTypeOf(array), length: checkLength(array.length), local: array };
+}
+
+export function partOf(Array: unknown, length: unknown): PartRequest {
+  const type = typeof Array === "function" ? elementTypeNamed(Array.name) : undefined;
+  if (type === undefined)
+    throw new MpiError(
+      "MPI_ERR_TYPE",
+      `a window needs a typed array's class, such as Float64Array, not ${describeValue(Array)}`,
+    );
+  return { type, length: checkLength(length), local: undefined };
+}
+
+function disagreement(parts: readonly CreatedPart[], owners: readonly ReplicaLink[]): MpiError | undefined {
+  const first = parts[0]!;
+  const otherType = parts.findIndex(({ typeId }) => typeId !== first.typeId);
+  if (otherType >= 0) {
+    const nameAt = (rank: number): string => `rank ${rank} has a ${ELEMENT_TYPES[parts[rank]!.typeId]!.name}`;
+    return new MpiError(
+      "MPI_ERR_NOT_SAME",
+      `a window has one element type, but ${nameAt(0)} and ${nameAt(otherType)}: use the same on all ranks`,
+    );
+  }
+  const otherStore = parts.findIndex(({ store }) => store !== first.store);
+  if (otherStore < 0) return undefined;
+  return new MpiError(
+    "MPI_ERR_WIN",
+    `the window replicas at ${owners[0]!.address} and ${owners[otherStore]!.address} do not share a store: ` +
+      "give all replicas the same --redis",
+  );
+}
+
+async function create(
+  link: CollectiveLink,
+  windows: Windows,
+  allgather: Allgather,
+  request: () => PartRequest,
+): Promise<OpenWindow | MpiError> {
+  const { endpoint, id, name, members, rank, size } = link.channel;
+  const context = await endpoint.coordinator.allocateContext({
+    parent: id,
+    sequence: link.sequence,
+    colour: 0,
+    askers: size,
+  });
+  const lengths: number[] = [];
+  let owners: ReplicaLink[] = [];
+  let channel: Channel | undefined;
+  let window: OpenWindow | undefined;
+  let created = false;
+  try {
+    const parts = await attemptTogether(link, allgather, async (): Promise<CreatedPart> => {
+      const { type, length, local } = request();
+      channel = endpoint.openChannel(context, `${name}.window${link.sequence}`, members, rank);
+      owners = windows.ownersFor(context, size);
+      const home = owners[rank]!;
+      const value = { size, elementType: type.id, length, mirrored: local !== undefined };
+      const others = [...new Set(owners)].filter((owner) => owner !== home);
+      const [store] = await Promise.all([
+        home.ask(commandFor(context, rank, rank, { $case: "create", value })),
+        ...others.map((other) => other.ask(commandFor(context, rank, rank, { $case: "attach", value: {} }))),
+      ]);
+      window = new OpenWindow(channel, { type, lengths, owners }, local && new PrivateCopy(local));
+      windows.open.add(window);
+      await upload(window, link);
+      return { typeId: type.id, length, store: Buffer.from(store).toString() };
+    });
+    if (parts instanceof MpiError) return parts;
+    for (const { length } of parts) lengths.push(length);
+    const error = disagreement(parts, owners);
+    created = error === undefined;
+    return error ?? window!;
+  } finally {
+    if (!created) {
+      if (window) windows.open.delete(window);
+      channel?.free();
+      if (owners[rank]) await discardPart(owners[rank], context, rank);
+    }
+  }
+}
+
+/** The replica's part begins as zeros, like the shadow, so the first publication sends the array. */
+function upload(window: OpenWindow, link: CollectiveLink): Promise<unknown> {
+  return window.start("createWindow", undefined, (operation) => {
+    window.publish(operation);
+    window.outbox.flush(link.channel.rank, () => operation.resolve(undefined));
+  });
+}
+
+/**
+ * A failure on any rank, even of its arguments, reaches every rank and leaves the communicator usable.
+ * `wrap` makes the call's result.
+ */
+export function createWindow<W>(
+  parent: Channel,
+  name: "createWindow" | "allocateWindow",
+  parts: { windows: Windows; allgather: Allgather; signal: AbortSignal | undefined },
+  request: () => PartRequest,
+  wrap: (window: OpenWindow) => W,
+): Promise<W> {
+  return parent.collective<OpenWindow | MpiError, W>(name, parts.signal, () => ({
+    signature: signatureOf(name),
+    run: (link) => create(link, parts.windows, parts.allgather, request),
+    finish: (window) => {
+      if (window instanceof MpiError) throw window;
+      return wrap(window);
+    },
+  }));
+}

@@ -1,0 +1,98 @@
+// Passive-target synchronization.
+import type { Action } from "../../../lib/rma/messages";
+import type { Operation } from "../messaging/operation";
+import { Countdown } from "./countdown";
+import { ALL, type LockState } from "./epochs";
+import type { OpenWindow } from "./open-window";
+
+const SYNC: Action = { $case: "sync", value: {} };
+
+/** A lock on all targets is asked for at the rank's own part. */
+function sendLock(
+  window: OpenWindow,
+  operation: Operation,
+  kind: "lock" | "unlock",
+  { target, ticket, shared }: LockState,
+  done: () => void,
+): void {
+  const { rank } = window.channel;
+  const part = target === ALL ? rank : target;
+  const request = window.request(operation, kind === "lock" && part === rank, done);
+  window.outbox.command(part, { $case: kind, value: { ticket, shared, all: target === ALL } }, request);
+}
+
+export function lock(
+  window: OpenWindow,
+  name: "lock" | "lockAll",
+  which: number,
+  shared: boolean,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  return window.start(name, signal, (operation: Operation) => {
+    const { channel, epochs } = window;
+    const target = name === "lockAll" ? ALL : (operation.peer = window.checkRank(which));
+    epochs.checkLock(target);
+    // A refresh must not meet stores that are not published.
+    window.publish(operation);
+    const state: LockState = { target, ticket: ++window.lastTicket, shared, held: false };
+    epochs.locks.set(target, state);
+    operation.onAbort = (reason) => {
+      epochs.locks.delete(target);
+      sendLock(window, operation, "unlock", state, () => undefined);
+      operation.reject(reason);
+    };
+    const granted = new Countdown(() => {
+      if (operation.ended) return;
+      state.held = true;
+      epochs.leaveFence();
+      operation.resolve(undefined);
+    });
+    if (window.copy && target !== ALL && target !== channel.rank)
+      window.outbox.command(channel.rank, SYNC, window.request(operation, true, granted.add()));
+    sendLock(window, operation, "lock", state, granted.add());
+    granted.seal();
+  }) as Promise<void>;
+}
+
+export function unlock(
+  window: OpenWindow,
+  name: "unlock" | "unlockAll",
+  which: number,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  return window.start(name, signal, (operation: Operation) => {
+    const { channel, epochs, outbox } = window;
+    const target = name === "unlockAll" ? ALL : (operation.peer = window.checkRank(which));
+    const state = epochs.checkUnlock(target);
+    const released = new Countdown(() => operation.resolve(undefined));
+    if (window.publish(operation)) outbox.flush(channel.rank, released.add());
+    epochs.locks.delete(target);
+    // An unlock follows the operations to its own part by itself, but not those to the others.
+    if (target === ALL) outbox.drain();
+    sendLock(window, operation, "unlock", state, released.add());
+    released.seal();
+  }) as Promise<void>;
+}
+
+export function flush(window: OpenWindow, target: number, signal: AbortSignal | undefined): Promise<void> {
+  return window.start<undefined>("flush", signal, (operation) => {
+    window.epochs.checkHeld("flush", (operation.peer = window.checkRank(target)));
+    window.outbox.flush(target, () => operation.resolve(undefined));
+  });
+}
+
+export function flushAll(window: OpenWindow, signal: AbortSignal | undefined): Promise<void> {
+  return window.start<undefined>("flushAll", signal, (operation) => {
+    if (window.epochs.locks.size === 0)
+      throw window.epochs.refusal("flushAll", "call lock() or lockAll() first");
+    window.outbox.flush(undefined, () => operation.resolve(undefined));
+  });
+}
+
+export function sync(window: OpenWindow, signal: AbortSignal | undefined): Promise<void> {
+  return window.start("sync", signal, (operation: Operation) => {
+    window.publish(operation);
+    const request = window.request(operation, true, () => operation.resolve(undefined));
+    window.outbox.command(window.channel.rank, SYNC, request);
+  }) as Promise<void>;
+}

@@ -1,0 +1,117 @@
+import type { ElementType } from "../../../lib/element-types";
+import { describeValue } from "../../../lib/describe-value";
+import { MpiError } from "../../../lib/errors";
+import { REPLACE } from "../../../lib/rma/batch";
+import type { Reply } from "../../../lib/rma/messages";
+import type { Channel } from "../messaging/channel";
+import type { Operation } from "../messaging/operation";
+import { Epochs } from "./epochs";
+import { Outbox, type Request } from "./outbox";
+import type { PrivateCopy } from "./private-copy";
+import type { ReplicaLink } from "./replica-link";
+import { Transfer } from "./transfer";
+
+export interface WindowShape {
+  readonly type: ElementType;
+  /** By rank: the length of its part, and the replica that holds it. */
+  readonly lengths: readonly number[];
+  readonly owners: readonly ReplicaLink[];
+}
+
+/** The fence that a rank entered last. */
+export interface EnteredFence {
+  /** Counts from 0. */
+  readonly number: number;
+  /** By rank, once the fence has ended. Empty if all are 0. */
+  flags: Uint8Array | undefined;
+  /** The targets of puts and accumulates that were called before it ended. */
+  writtenEarly: Set<number> | undefined;
+}
+
+/** One rank's state of one window. The other files of this folder are its calls. */
+export class OpenWindow implements WindowShape {
+  readonly channel: Channel;
+  readonly type: ElementType;
+  readonly lengths: readonly number[];
+  readonly owners: readonly ReplicaLink[];
+  readonly copy: PrivateCopy | undefined;
+  readonly epochs: Epochs;
+  readonly outbox: Outbox;
+  lastFence: EnteredFence | undefined;
+  lastTicket = 0;
+  freed = false;
+
+  constructor(channel: Channel, { type, lengths, owners }: WindowShape, copy: PrivateCopy | undefined) {
+    this.channel = channel;
+    this.type = type;
+    this.lengths = lengths;
+    this.owners = owners;
+    this.copy = copy;
+    this.epochs = new Epochs(channel.name, channel.rank);
+    this.outbox = new Outbox(channel, type, owners);
+  }
+
+  /** `Channel.start`, for a window. */
+  start<T>(
+    name: string,
+    signal: AbortSignal | undefined,
+    begin: (operation: Operation<T>) => void,
+  ): Promise<T> {
+    return this.refuseIfClosed(name) ?? this.channel.start(name, signal, begin);
+  }
+
+  /** `Channel.startShared`, for a window. */
+  startShared<T>(
+    name: string,
+    signal: AbortSignal | undefined,
+    begin: (operation: Operation<T>) => void,
+  ): Promise<T> {
+    return this.refuseIfClosed(name) ?? this.channel.startShared(name, signal, begin);
+  }
+
+  /** A failed call, if the window takes none now. */
+  refuseIfClosed(name: string): Promise<never> | undefined {
+    const { channel, epochs } = this;
+    if (!this.freed && epochs.busyWith === undefined) return undefined;
+    return channel.endpoint.operations.start<never>(name, channel, undefined, () => {
+      if (!this.freed) throw epochs.refusal(name, `await ${epochs.busyWith!}() first`);
+      throw new MpiError("MPI_ERR_WIN", `${channel.name} has been freed: call ${name} before free()`);
+    });
+  }
+
+  checkRank(rank: unknown, name = "target"): number {
+    const { size } = this.channel;
+    if (Number.isInteger(rank) && (rank as number) >= 0 && (rank as number) < size) return rank as number;
+    throw new MpiError(
+      "MPI_ERR_RANK",
+      `\`${name}\` must be a rank from 0 to ${size - 1}, not ${describeValue(rank)}`,
+    );
+  }
+
+  /** Sends the program's stores to the public copy, ahead of the next command to this rank's part. */
+  publish(operation: Operation): boolean {
+    this.copy?.checkIntact();
+    const stores = this.copy?.takeStores();
+    if (stores === undefined || stores.length === 0) return false;
+    const transfer = new Transfer(this.channel.rank, REPLACE);
+    transfer.publishes = true;
+    transfer.source = this.copy!.shadow;
+    transfer.trace = operation.observe()?.trace;
+    transfer.follow(stores.values());
+    this.outbox.transfer(transfer);
+    return true;
+  }
+
+  /** For a command of `operation`. With `refresh` it goes to this rank's part, and renews the private copy. */
+  request(operation: Operation, refresh: boolean, done: (reply: Reply) => void): Request {
+    return {
+      refresh: refresh && this.copy !== undefined,
+      trace: operation.observe()?.trace,
+      // Also after an abort: the replica tells of each change only once.
+      onReply: (reply) => {
+        if (reply.changes) this.copy!.refresh(reply.changes);
+        if (!reply.partial) done(reply);
+      },
+    };
+  }
+}

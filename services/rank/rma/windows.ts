@@ -1,0 +1,79 @@
+import { MpiError } from "../../../lib/errors";
+import type { Endpoint } from "../messaging/endpoint";
+import type { DialWindow } from "../ports/window";
+import { enterFence } from "./fence";
+import type { OpenWindow } from "./open-window";
+import { commandFor, ReplicaLink } from "./replica-link";
+
+/** Frees a rank's part at its replica. Never rejects: a replica that is lost holds nothing. */
+export async function discardPart(link: ReplicaLink, context: number, rank: number): Promise<void> {
+  await link.ask(commandFor(context, rank, rank, { $case: "discard", value: {} })).catch(() => undefined);
+}
+
+/** A rank's windows, and its lines to the replicas. A line is dialled when a window first needs it. */
+export class Windows {
+  /** Those that are not freed, oldest first. */
+  readonly open = new Set<OpenWindow>();
+  readonly #endpoint: Endpoint;
+  readonly #dial: DialWindow;
+  readonly #links = new Map<string, ReplicaLink>();
+  #closedBy: MpiError | undefined;
+
+  constructor(endpoint: Endpoint, dial: DialWindow) {
+    this.#endpoint = endpoint;
+    this.#dial = dial;
+  }
+
+  /** Each part's replica. The context turns the order, so that the first parts of all windows are spread too. */
+  ownersFor(context: number, size: number): ReplicaLink[] {
+    const addresses = this.#endpoint.roster.windowAddresses;
+    if (this.#closedBy) throw this.#closedBy;
+    if (addresses.length === 0)
+      throw new MpiError(
+        "MPI_ERR_WIN",
+        "this job has no window service: give its replicas' addresses to the coordinator",
+      );
+    return Array.from({ length: size }, (_, target) =>
+      this.#link(addresses[(context + target) % addresses.length]!),
+    );
+  }
+
+  /** MPI_Win_free. A window that has failed is freed at once, and the call rejects with that failure. */
+  free(window: OpenWindow, signal: AbortSignal | undefined): Promise<void> {
+    const { channel } = window;
+    const freeing = window.startShared("free", signal, (operation) => {
+      window.epochs.checkCollective("free");
+      enterFence(window, operation, "free", { noStore: true }, () => operation.follow(this.#release(window)));
+      window.freed = true;
+      operation.request.whenSettled(() => void this.#release(window));
+    });
+    if (channel.mailbox.failure) void this.#release(window);
+    return freeing as Promise<void>;
+  }
+
+  /** Ends every line, which frees the job's windows once all ranks have done so. */
+  close(error: MpiError): void {
+    this.#closedBy ??= error;
+    for (const link of [...this.#links.values()]) link.onLost(error);
+  }
+
+  async #release(window: OpenWindow): Promise<void> {
+    if (!this.open.delete(window)) return;
+    const { channel } = window;
+    window.freed = true;
+    channel.free();
+    await discardPart(window.owners[channel.rank]!, channel.id, channel.rank);
+  }
+
+  #link(address: string): ReplicaLink {
+    const known = this.#links.get(address);
+    if (known) return known;
+    const { job, generation, rank } = this.#endpoint.roster;
+    const link: ReplicaLink = new ReplicaLink(address, this.#dial, { job, generation, rank }, (error) => {
+      this.#links.delete(address);
+      for (const { owners, channel } of this.open) if (owners.includes(link)) channel.revoke(error);
+    });
+    this.#links.set(address, link);
+    return link;
+  }
+}
