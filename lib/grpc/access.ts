@@ -1,14 +1,27 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { ChannelCredentials, Metadata, ServerCredentials } from "@grpc/grpc-js";
+import { Metadata } from "@grpc/grpc-js";
+import { isLoopback } from "../address";
+import { MpiError } from "../errors";
+import type { Settings } from "../settings";
 
-/** What a service asks of its callers, and what a caller shows. `Settings` is one. */
-export interface Access {
-  readonly token?: string | undefined;
+/** What a service asks of its callers, and what a caller shows. */
+export type Access = Partial<
+  Pick<
+    Settings,
+    "token" | "tlsCert" | "tlsKey" | "tlsCa" | "tlsServerName" | "mutualTls" | "allowUnauthenticated"
+  >
+>;
+
+/** A token travels in a header. One from a file or a Secret often ends in a newline, which is no part of it. */
+export function checkedToken(token: string): string {
+  const trimmed = token.trim();
+  if (/^[\x21-\x7e]+$/.test(trimmed)) return trimmed;
+  throw new MpiError("MPI_ERR_ARG", "the token must be printable ASCII, with no spaces, and not empty");
 }
 
 export function callMetadata({ token }: Access): Metadata {
   const metadata = new Metadata();
-  if (token !== undefined) metadata.set("authorization", `Bearer ${token}`);
+  if (token !== undefined) metadata.set("authorization", `Bearer ${checkedToken(token)}`);
   return metadata;
 }
 
@@ -17,13 +30,15 @@ export function isAuthorized({ token }: Access, metadata: Metadata): boolean {
   if (token === undefined) return true;
   const shown = /^bearer +(.*)$/i.exec(String(metadata.get("authorization")[0] ?? ""))?.[1] ?? "";
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(shown), digest(token));
+  return timingSafeEqual(digest(shown), digest(token.trim()));
 }
 
-export function channelCredentials(): ChannelCredentials {
-  return ChannelCredentials.createInsecure();
-}
-
-export function serverCredentials(): ServerCredentials {
-  return ServerCredentials.createInsecure();
+/** Refuses to offer a service to the network with nothing to keep strangers out. */
+export function checkExposure(host: string, { token, mutualTls, allowUnauthenticated }: Access): void {
+  if (isLoopback(host) || token !== undefined || mutualTls === true || allowUnauthenticated === true) return;
+  throw new MpiError(
+    "MPI_ERR_ACCESS",
+    `listening on ${host} needs a token (RANKWIRE_TOKEN) or mutual TLS (RANKWIRE_MUTUAL_TLS). ` +
+      "To let anyone in, pass --allow-unauthenticated or set RANKWIRE_ALLOW_UNAUTHENTICATED=1",
+  );
 }

@@ -1,6 +1,7 @@
 import type { ChannelCredentials, ChannelOptions, Client } from "@grpc/grpc-js";
-import { type Access, channelCredentials } from "./access";
+import type { Access } from "./access";
 import { FLOW_CONTROL_WINDOW_BYTES, SHARED_OPTIONS } from "./options";
+import { channelCredentials } from "./tls";
 
 const CHANNEL_OPTIONS: ChannelOptions = {
   ...SHARED_OPTIONS,
@@ -23,6 +24,8 @@ type ClientClass<C> = new (address: string, credentials: ChannelCredentials, opt
 
 /** A client with our channel settings. Pass `callMetadata(access)` with each of its calls. */
 export function dial<C extends Client>(Client: ClientClass<C>, address: string, access: Access): C {
-  void access.token;
-  return new Client(address, channelCredentials(), CHANNEL_OPTIONS);
+  const name = access.tlsServerName;
+  const naming =
+    name === undefined ? {} : { "grpc.ssl_target_name_override": name, "grpc.default_authority": name };
+  return new Client(address, channelCredentials(access), { ...CHANNEL_OPTIONS, ...naming });
 }

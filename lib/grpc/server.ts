@@ -8,9 +8,10 @@ import {
 } from "@grpc/grpc-js";
 import { formatAddress, parseAddress } from "../address";
 import { messageOf, MpiError } from "../errors";
-import { type Access, isAuthorized, serverCredentials } from "./access";
+import { type Access, checkedToken, checkExposure, isAuthorized } from "./access";
 import { SHARED_OPTIONS } from "./options";
 import { widenReceiveWindow } from "./receive-window";
+import { serverCredentials } from "./tls";
 
 export interface Service {
   readonly definition: ServiceDefinition;
@@ -52,6 +53,9 @@ export async function startServer(
   services: readonly Service[],
 ): Promise<RunningServer> {
   const { host } = parseAddress(listen);
+  checkExposure(host, access);
+  if (access.token !== undefined) checkedToken(access.token);
+  const credentials = serverCredentials(access);
   const server = new Server(SHARED_OPTIONS);
   widenReceiveWindow(server);
   for (const { definition, implementation } of services) {
@@ -61,7 +65,7 @@ export async function startServer(
     server.addService(definition, Object.fromEntries(handlers));
   }
   const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync(listen, serverCredentials(), (error, bound) => {
+    server.bindAsync(listen, credentials, (error, bound) => {
       if (error) reject(new MpiError("MPI_ERR_OTHER", `cannot listen on ${listen}: ${messageOf(error)}`));
       else resolve(bound);
     });

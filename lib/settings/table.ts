@@ -1,6 +1,6 @@
 // Every setting, declared once. `eagerBytes` is RANKWIRE_EAGER_BYTES in the environment and
 // --eager-bytes on the command line.
-import { bytes, integer, seconds, text } from "./kinds";
+import { bytes, integer, seconds, text, toggle } from "./kinds";
 
 const KiB = 2 ** 10;
 const MiB = 2 ** 20;
@@ -15,6 +15,21 @@ export const PLACEMENT_SETTINGS = {
   listen: text(undefined, "the host:port to listen on (default: a free port)"),
   advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
   token: text(undefined, "the secret that every call must carry"),
+  tlsCert: text(
+    undefined,
+    "a PEM file with this process's certificate; with a key, it turns TLS on for every link",
+  ),
+  tlsKey: text(undefined, "a PEM file with the certificate's private key"),
+  tlsCa: text(
+    undefined,
+    "a PEM file with the authority that signed the others' certificates (default: the system's)",
+  ),
+  tlsServerName: text(
+    undefined,
+    "the name that the others' certificates must hold (default: the host dialled)",
+  ),
+  mutualTls: toggle("require every caller to show a certificate that the authority signed"),
+  allowUnauthenticated: toggle("listen beyond loopback with neither a token nor mutual TLS"),
 };
 
 /** How the ranks of a job behave. The same on all of them. */
