@@ -1,6 +1,6 @@
 // Installs the build tools if they are missing, generates code and compiles to dist/.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -8,24 +8,31 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const PATH = [join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
 
 function execute(command, ...args) {
-  // Standard output stays clean for `npm pack --json`.
-  execFileSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], env: { ...process.env, PATH } });
+  try {
+    // Standard output stays clean for `npm pack --json`.
+    execFileSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], env: { ...process.env, PATH } });
+  } catch ({ message }) {
+    console.error(message);
+    process.exit(1);
+  }
+}
+
+/** tsc leaves behind what it made from a file that has since gone, and that would be packed. */
+function removeStaleOutput() {
+  for (const file of readdirSync(join(root, "dist"), { recursive: true })) {
+    const source = file.replace(/\.(js|d\.ts)$/, ".ts");
+    if (source !== file && !existsSync(join(root, source))) rmSync(join(root, "dist", file));
+  }
 }
 
 if (!existsSync(join(root, "node_modules", "ts-proto"))) {
-  // A global install from git passes its own settings down, and they must not apply to our tools.
-  execute(
-    "npm",
-    "ci",
-    "--include=dev",
-    "--ignore-scripts",
-    "--global=false",
-    "--location=project",
-    "--prefix",
-    root,
-  );
+  console.error("Installing rankwire's dependencies…");
+  // The npm that runs this script passes its settings down: --global or --dry-run must not apply to our tools.
+  const undo = ["--include=dev", "--global=false", "--location=project", "--dry-run=false"];
+  execute("npm", "ci", ...undo, "--prefix", root, "--ignore-scripts", "--no-audit", "--no-fund");
 }
 execute("buf", "generate", "proto", "--template", "proto/buf.gen.yaml");
 execute(process.execPath, "scripts/generate-kernels.mjs");
 execute("tsc", "--project", "tsconfig.build.json");
-if (existsSync(join(root, "dist/cli/main.js"))) chmodSync(join(root, "dist/cli/main.js"), 0o755);
+removeStaleOutput();
+chmodSync(join(root, "dist/cli/main.js"), 0o755);

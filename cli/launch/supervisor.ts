@@ -1,5 +1,6 @@
 import { fstatSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { after } from "../../lib/timer";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
 import { RankProcess } from "./rank-process";
@@ -8,7 +9,7 @@ import { signalExitCode, Verdict } from "./verdict";
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** After a failure, ranks that are not computing end by themselves, through their own `finally` blocks. */
-const UNWIND_MS = 500;
+const UNWIND_SECONDS = 0.5;
 
 /** A process that a rank left running may hold its output open for ever. */
 const LAST_OUTPUT_MS = 1000;
@@ -36,7 +37,7 @@ export class Supervisor {
   readonly #stdout: MergedOutput;
   readonly #stderr: MergedOutput;
   readonly #forwarded: Promise<void>[] = [];
-  readonly #timers: NodeJS.Timeout[] = [];
+  readonly #cancelTimers: (() => void)[] = [];
   readonly #signalHandlers = new Map<NodeJS.Signals, () => void>();
   #wasSignalled = false;
 
@@ -55,9 +56,9 @@ export class Supervisor {
   /** Tells the verdict of an event, and ends the job if it has failed. */
   judge(event: (verdict: Verdict) => void): void {
     event(this.#verdict);
-    if (this.#verdict.mustStop && this.#timers.length === 0) {
-      this.#signalAfter(Math.min(UNWIND_MS, this.#graceMs / 2), "SIGTERM");
-      this.#signalAfter(this.#graceMs, "SIGKILL");
+    if (this.#verdict.mustStop && this.#cancelTimers.length === 0) {
+      this.#signalAfter(Math.min(UNWIND_SECONDS, this.#options.graceSeconds / 2), "SIGTERM");
+      this.#signalAfter(this.#options.graceSeconds, "SIGKILL");
     }
   }
 
@@ -73,20 +74,18 @@ export class Supervisor {
     for (const [signal, handler] of this.#signalHandlers) process.off(signal, handler);
     this.#stdout.drain();
     this.#stderr.drain();
-    await Promise.race([Promise.all(this.#forwarded), sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
+    // The extra turn reads what is waiting, should this process have been stalled past the limit.
+    const limit = sleep(LAST_OUTPUT_MS, undefined, { ref: false }).then(() => nextTurn());
+    await Promise.race([Promise.all(this.#forwarded), limit]);
     for (const { outputs } of this.ranks) {
       outputs?.stdout.destroy();
       outputs?.stderr.destroy();
     }
     await Promise.all(this.#forwarded);
-    this.#timers.forEach(clearTimeout);
+    for (const cancel of this.#cancelTimers) cancel();
     const { exitCode, message } = this.#verdict.outcome;
     if (message !== undefined) this.#stderr.say(`rankwire: ${message}`);
     return exitCode;
-  }
-
-  get #graceMs(): number {
-    return Math.min(this.#options.graceSeconds * 1000, 2 ** 31 - 1);
   }
 
   #spawnRank(rank: number): RankProcess {
@@ -129,7 +128,7 @@ export class Supervisor {
     this.#wasSignalled = true;
     this.#verdict.end({ exitCode: signalExitCode(signal) });
     this.#signalAll(signal);
-    this.#signalAfter(this.#graceMs, "SIGKILL");
+    this.#signalAfter(this.#options.graceSeconds, "SIGKILL");
   }
 
   #onBrokenOutput(error: NodeJS.ErrnoException): void {
@@ -141,8 +140,8 @@ export class Supervisor {
     this.judge((verdict) => verdict.end(outcome));
   }
 
-  #signalAfter(delayMs: number, signal: NodeJS.Signals): void {
-    this.#timers.push(setTimeout(() => this.#signalAll(signal), delayMs).unref());
+  #signalAfter(seconds: number, signal: NodeJS.Signals): void {
+    this.#cancelTimers.push(after(seconds, () => this.#signalAll(signal)));
   }
 
   #signalAll(signal: NodeJS.Signals): void {

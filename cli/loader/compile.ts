@@ -8,6 +8,7 @@ import { dependenciesPlugin } from "./dependencies";
 import { LOCATION_NAMES, locationsPlugin } from "./locations";
 
 const MAX_ERRORS_SHOWN = 5;
+const COMPUTED_IMPORT = "unsupported-dynamic-import";
 
 export interface CompileOptions {
   /** A folder of the caller's, by its real path, that receives the module. */
@@ -16,11 +17,13 @@ export interface CompileOptions {
   readonly library?: string;
 }
 
-/** esbuild's errors, which are none if it wrote the module. */
-async function bundle(program: string, outfile: string, plugins: Plugin[]): Promise<Message[]> {
+type Messages = Pick<BuildFailure, "errors" | "warnings">;
+
+/** Writes the module, unless there are errors. */
+async function bundle(program: string, outfile: string, plugins: Plugin[]): Promise<Messages> {
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
-    await build({
+    return await build({
       entryPoints: [program],
       outfile,
       bundle: true,
@@ -38,13 +41,13 @@ async function bundle(program: string, outfile: string, plugins: Plugin[]): Prom
       banner: { js: `const require = ${requireFromProgram};` },
       define: LOCATION_NAMES,
       logLevel: "silent",
+      logOverride: { [COMPUTED_IMPORT]: "warning" },
       plugins,
     });
-    return [];
   } catch (thrown) {
-    const { errors } = thrown as Partial<BuildFailure>;
+    const { errors, warnings = [] } = thrown as Partial<BuildFailure>;
     if (errors === undefined) throw thrown;
-    return errors;
+    return { errors, warnings };
   }
 }
 
@@ -65,10 +68,16 @@ export async function compileProgram(program: string, options: CompileOptions): 
   const outfile = join(options.folder, "program.mjs");
   const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
   try {
-    const errors = await bundle(program, outfile, [locationsPlugin(program), dependencies]);
+    const first = await bundle(program, outfile, [locationsPlugin(program, []), dependencies]);
+    // Only the parser can say where the computed imports are, so a program that has some takes two passes.
+    const computed = first.warnings.flatMap(({ id, location }) => (id === COMPUTED_IMPORT && location) || []);
+    const { errors } =
+      computed.length === 0
+        ? first
+        : await bundle(program, outfile, [locationsPlugin(program, computed), dependencies]);
     if (errors.length === 0) return outfile;
-    // The second try shows the user's text as it stands, without what the first one added to it.
-    const plainErrors = await bundle(program, outfile, [dependencies]);
+    // This pass shows the user's text as it stands, without what the others added to it.
+    const plainErrors = (await bundle(program, outfile, [dependencies])).errors;
     const report = await explain(plainErrors.length > 0 ? plainErrors : errors);
     throw new MpiError("MPI_ERR_BAD_FILE", `the program does not compile\n\n${report}`);
   } finally {

@@ -1,11 +1,14 @@
 // In one compiled module, every file would think that it lies in the temporary folder. So each way to ask
 // "where am I?" becomes a name, and each file that asks imports that name from a small module of its own.
-import type { Plugin } from "esbuild";
+import type { Location, Plugin } from "esbuild";
 import { readFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const LOCATION = "rankwire-location";
+
+/** Stands for a computed `import(…)`, in as many characters. */
+const OWN_IMPORT = "__rw_i";
 
 /** For esbuild's `define`, which leaves alone a name that the file declares itself. */
 export const LOCATION_NAMES: Readonly<Record<string, string>> = {
@@ -29,7 +32,8 @@ function locationModule(path: string, isMain: boolean): string {
       if (isBuiltin(name)) return name.replace(/^(node:)?/, "node:");
       return /^(\\.*\\/|\\w+:)/.test(name) ? new URL(name, meta.url).href : pathToFileURL(own.resolve(name)).href;
     };
-    export const __rankwire_location = { meta, require: own };`;
+    export const __rankwire_location = { meta, require: own };
+    export const ${OWN_IMPORT} = async (name, options) => import(meta.resolve(String(name)), options);`;
 }
 
 /** Answers `require.main === module` in place, in as many characters, so that no column moves. */
@@ -39,16 +43,29 @@ function answerIfMain(source: string, isMain: boolean): string {
   );
 }
 
-export function locationsPlugin(program: string): Plugin {
+function redirectImports(source: string, places: readonly Location[]): string {
+  const lines = source.split(/(?<=\r(?!\n)|[\n\u2028\u2029])/);
+  for (const { line, column } of places) {
+    // esbuild counts columns in bytes.
+    const bytes = Buffer.from(lines[line - 1]!);
+    bytes.write(OWN_IMPORT, column);
+    lines[line - 1] = bytes.toString();
+  }
+  return lines.join("");
+}
+
+export function locationsPlugin(program: string, computedImports: readonly Location[]): Plugin {
   return {
     name: "locations",
     setup(build) {
       build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: "file" }, async ({ path }) => {
         const source = await readFile(path, "utf8");
-        if (!ASKS_LOCATION.test(source)) return undefined;
+        const imports = computedImports.filter(({ file }) => resolve(file) === path);
+        if (imports.length === 0 && !ASKS_LOCATION.test(source)) return undefined;
         // Imports are hoisted, so this one can stand last, where it moves no line.
-        const addition = `\n;import { __rankwire_location } from "${LOCATION}";`;
-        return { contents: answerIfMain(source, path === program) + addition, loader: "default" };
+        const addition = `\n;import { __rankwire_location, ${OWN_IMPORT} } from "${LOCATION}";`;
+        const contents = answerIfMain(redirectImports(source, imports), path === program) + addition;
+        return { contents, loader: "default" };
       });
       build.onResolve({ filter: new RegExp(`^${LOCATION}$`) }, ({ importer }) => ({
         path: importer,

@@ -1,0 +1,102 @@
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { rankwire, ROOT, scratchFolder, startProcess, startRankwire } from "./support/launch";
+
+/** Plain `node` on a program that sees `run` and `init`. */
+function node(body, env = {}) {
+  const source = `const { run, init } = require(${JSON.stringify(ROOT)});\n${body}`;
+  return startProcess(process.execPath, [join(scratchFolder({ "main.js": source }), "main.js")], { env })
+    .finished;
+}
+
+describe("a program that is started alone", () => {
+  test("is a job of one rank, and run gives its result", async () => {
+    const finished = await node("run((world) => [world.rank, world.size]).then(console.log);");
+    expect(finished).toMatchObject({ code: 0, stdout: "[ 0, 1 ]\n", stderr: "" });
+  });
+
+  test("prints its error once, after all of its output, and never goes on", async () => {
+    const { code, stdout, stderr } = await node(`
+      run(() => { console.log("x".repeat(4e6)); throw new Error("lost"); }).finally(() => console.log("went on"));`);
+    expect({ code, length: stdout.length }).toEqual({ code: 1, length: 4e6 + 1 });
+    expect(stderr.match(/lost/g)).toHaveLength(1);
+    expect(stderr).toContain("main.js:3");
+  });
+
+  test("keeps its own handler of uncaught errors", async () => {
+    const finished = await node(`run(() => new Promise((resolve) => {
+      process.on("uncaughtException", resolve);
+      setTimeout(() => { throw "handled"; });
+    })).then(console.log);`);
+    expect(finished).toMatchObject({ code: 0, stdout: "handled\n", stderr: "" });
+  });
+
+  test.each([
+    ["aborts", "run((world) => world.abort(9));", 9, /called abort\(9\)/],
+    ["aborts after init", "init().then((world) => world.abort(0));", 1, /called abort\(0\)/],
+    ["can never finish", "run(() => new Promise(() => {}));", 1, /nothing is left to settle/],
+  ])("and %s does not exit with success", async (_, body, code, message) => {
+    expect(await node(body)).toMatchObject({ code, stderr: expect.stringMatching(message) });
+  });
+});
+
+describe("ranks that are started by hand beside `rankwire coordinator`", () => {
+  const RANKWIRE_TOKEN = "a-secret";
+  let coordinator, address;
+  beforeAll(async () => {
+    coordinator = startRankwire(["coordinator", "--listen", "127.0.0.1:0"], { env: { RANKWIRE_TOKEN } });
+    [[, address]] = await coordinator.waitFor(/listening on (\S+)/);
+  });
+  const job = (name, body, env = {}) => {
+    const shared = { RANKWIRE_TOKEN, RANKWIRE_COORDINATOR: address, RANKWIRE_JOB: name, RANKWIRE_SIZE: "2" };
+    return Promise.all(["0", "1"].map((rank) => node(body, { ...shared, RANKWIRE_RANK: rank, ...env })));
+  };
+
+  test("print the stack at the rank that threw, and one line elsewhere", async () => {
+    const [bystander, thrower] = await job(
+      "throws",
+      `run((world) => { if (world.rank === 1) throw new Error("lost"); return world.recv(); });`,
+    );
+    expect(bystander).toMatchObject({ code: 1, stderr: "rankwire: rank 1 failed: lost\n" });
+    expect(thrower).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/Error: lost\n +at .*main\.js:2/),
+    });
+    await coordinator.waitFor(/job "throws": rank 1 failed\nError: lost/);
+  });
+
+  test("live on after a failure if they used init", async () => {
+    const [survivor] = await job(
+      "embeds",
+      `init().then((world) => world.rank === 1 ? process.exit() : world.recv()).catch(({ code }) => console.log(code));`,
+    );
+    expect(survivor).toMatchObject({ code: 0, stdout: "MPI_ERR_PROC_FAILED\n", stderr: "" });
+  });
+
+  test("are refused in one line without the token", async () => {
+    const [refused] = await job("refused", "run(() => {});", { RANKWIRE_TOKEN: "a-guess" });
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/^rankwire: .*token.*\n$/) });
+  });
+
+  test("leave a coordinator that ends cleanly on SIGTERM", async () => {
+    coordinator.child.kill("SIGTERM");
+    expect(await coordinator.finished).toMatchObject({ code: 0 });
+  });
+});
+
+test("a dependency whose own rankwire speaks another protocol gets one clear error", async () => {
+  const cwd = scratchFolder({
+    "main.ts": `import "solver";`,
+    "node_modules/solver/index.js": `require("rankwire").run(() => {});`,
+  });
+  const copy = join(cwd, "node_modules/solver/node_modules/rankwire");
+  for (const part of ["package.json", "dist"])
+    cpSync(join(ROOT, part), join(copy, part), { recursive: true });
+  for (const part of ["node_modules", "proto"]) symlinkSync(join(ROOT, part), join(copy, part));
+  const protocol = join(copy, "dist/lib/protocol.js");
+  writeFileSync(protocol, `${readFileSync(protocol, "utf8")}\nexports.PROTOCOL_VERSION = 999;`);
+
+  const { code, stderr } = await rankwire(["run", "-n", "2", "main.ts"], { cwd });
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^rankwire: .*protocol 999.*same version of rankwire.*\n$/);
+});
