@@ -2,9 +2,31 @@ import { copyElements, type ElementType, type TypedArray } from "../element-type
 import { MpiError } from "../errors";
 import { LOOPS } from "./generated/loops";
 import { type AccumulateOp, type BuiltinOp, isBuiltinOp, unknownOperator } from "./operator-names";
+import { simdKernel } from "./simd";
 
 /** Sets `out[i] = left[i] op right[i]` for `out.length` elements. `out` may be `left` or `right`. */
 export type Kernel = (out: TypedArray, left: TypedArray, right: TypedArray) => void;
+
+/** From this length, SIMD repays copying the operands in and the result out. */
+const SIMD_FROM_ELEMENTS = 512;
+
+/** By element type and operator. Both forms of a kernel give the same bits, so ranks may differ in which they use. */
+const KERNELS: ReadonlyMap<string, ReadonlyMap<string, Kernel>> = new Map(
+  Object.entries(LOOPS).map(([typeName, loops]) => [
+    typeName,
+    new Map(Object.entries(loops).map(([op, loop]) => [op, fastest(op, typeName, loop)])),
+  ]),
+);
+
+function fastest(op: string, typeName: string, loop: Kernel): Kernel {
+  // With two lanes and one instruction an element, the copies cost more than SIMD saves once data is not cached.
+  if (typeName === "Float64Array" && (op === "sum" || op === "prod")) return loop;
+  let long: Kernel | undefined;
+  return (out, left, right) => {
+    if (out.length < SIMD_FROM_ELEMENTS) loop(out, left, right);
+    else (long ??= simdKernel(op, typeName) ?? loop)(out, left, right);
+  };
+}
 
 function copyPrefix(source: TypedArray, out: TypedArray): void {
   if (source !== out) copyElements(source.length > out.length ? source.subarray(0, out.length) : source, out);
@@ -13,12 +35,13 @@ function copyPrefix(source: TypedArray, out: TypedArray): void {
 const replace: Kernel = (out, _left, right) => copyPrefix(right, out);
 const noop: Kernel = (out, left) => copyPrefix(left, out);
 
+/** Throws MPI_ERR_OP for an operator that is unknown, or that does not apply to the type. */
 export function kernelFor(op: BuiltinOp | AccumulateOp, type: ElementType): Kernel {
+  const kernel = KERNELS.get(type.name)!.get(op);
+  if (kernel !== undefined) return kernel;
   if (op === "replace") return replace;
   if (op === "noop") return noop;
   if (!isBuiltinOp(op)) throw unknownOperator(op);
-  const kernel = LOOPS[type.name]![op];
-  if (kernel !== undefined) return kernel;
   const advice =
     op === "minloc" || op === "maxloc"
       ? "pass { value, index } to a reduction"
