@@ -1,4 +1,4 @@
-/** Names a wrong argument for an error message, briefly and without running any of its code. */
+/** Names a wrong argument for an error message, briefly. */
 export function describeValue(value: unknown): string {
   switch (typeof value) {
     case "string":

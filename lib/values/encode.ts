@@ -67,10 +67,10 @@ class Encoder extends Writer {
     if (name !== "Object" && isTypedArray(object)) return this.#typedArray(object);
     // Node marks its errors with symbols of its own.
     if (ERROR_CLASSES.has(name)) return this.#error(object, name, depth);
-    refuseSymbolKeys(object);
     if (name === "Object") this.#record(object as Fields, depth);
     else if (Array.isArray(object)) this.#array(object, depth);
     else this.#container(object, depth);
+    refuseSymbolKeys(object);
   }
 
   #record(record: Fields, depth: number): void {
@@ -82,9 +82,11 @@ class Encoder extends Writer {
       this.#header(Tag.OBJECT, keys.length);
       for (const key of keys) this.string(key);
     }
+    const values = Object.values(record);
+    if (values.length !== keys.length) throw new Refusal("changed while it was read: send a copy");
     let i = 0;
     try {
-      for (; i < keys.length; i++) this.value(record[keys[i]!], depth);
+      for (; i < values.length; i++) this.value(values[i], depth);
     } catch (thrown) {
       throw Refusal.below(stepTo(keys[i]!), thrown);
     }
