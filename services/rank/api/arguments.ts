@@ -26,3 +26,9 @@ export function checkInteger(
 export function checkTag(value: unknown, name = "tag"): number {
   return checkInteger(value, name, 0, MAX_TAG, "MPI_ERR_TAG");
 }
+
+/** A rank or a tag in the place of the options would otherwise read as no options, and so as a wildcard. */
+export function checkOptions(options: unknown, example: string): void {
+  if (options === undefined || (typeof options === "object" && !ArrayBuffer.isView(options))) return;
+  throw new MpiError("MPI_ERR_ARG", `expected options such as ${example}, not ${shown(options)}`);
+}

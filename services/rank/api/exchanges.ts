@@ -8,7 +8,7 @@ import type { Operation } from "../messaging/operation";
 import type { SendMode } from "../messaging/outgoing";
 import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../messaging/point-to-point";
 import { ANY, type Frame } from "../ports/frames";
-import { checkInteger, checkTag } from "./arguments";
+import { checkInteger, checkOptions, checkTag } from "./arguments";
 import type {
   MatchedMessage,
   Peer,
@@ -87,7 +87,7 @@ export class Exchanges {
 
   recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
     return this.#channel.start(name, options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      const pattern = this.#pattern(operation, options, options?.tag);
       const sink = sinkFor(options?.into);
       if (pattern === undefined) return operation.resolve(fromNobody());
       const receive = new Receive(
@@ -107,7 +107,7 @@ export class Exchanges {
     return this.#channel.start("sendrecv", options?.signal, (operation) => {
       const dest = this.checkDest(options?.dest);
       const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
-      const pattern = this.#pattern(operation, options?.source, options?.recvTag, "recvTag");
+      const pattern = this.#pattern(operation, options, options?.recvTag, "recvTag");
       const sink = sinkFor(options?.into);
       const payload = apartFrom(options?.into, toPayload(data));
 
@@ -156,7 +156,7 @@ export class Exchanges {
 
   probe(options: ProbeOptions<Peer> | undefined): Promise<Status<Peer>> {
     return this.#channel.start("probe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      const pattern = this.#pattern(operation, options, options?.tag);
       if (pattern === undefined) return operation.resolve(statusOfNobody());
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (_, envelope) =>
         this.#status(envelope),
@@ -168,7 +168,7 @@ export class Exchanges {
 
   mprobe(options: ProbeOptions | undefined): Promise<MatchedMessage> {
     return this.#channel.start("mprobe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options?.source, options?.tag);
+      const pattern = this.#pattern(operation, options, options?.tag);
       if (pattern === undefined)
         throw new MpiError("MPI_ERR_RANK", "the null peer has no message to match: use probe or recv");
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (from, envelope) =>
@@ -182,7 +182,7 @@ export class Exchanges {
   /** The status of the message that a receive would get now. */
   peek(options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
     this.#channel.checkUsable();
-    const pattern = this.#pattern({}, options?.source, options?.tag);
+    const pattern = this.#pattern({}, options, options?.tag);
     if (pattern === undefined) return statusOfNobody();
     const peer = pattern.peer === ANY ? ANY : this.#channel.members[pattern.peer]!;
     const arrival = this.#channel.mailbox.matcher.peek(peer, pattern.tag);
@@ -194,7 +194,7 @@ export class Exchanges {
   }
 
   checkPattern(options: ProbeOptions<Peer> | undefined): void {
-    this.#pattern({}, options?.source, options?.tag);
+    this.#pattern({}, options, options?.tag);
   }
 
   #checkRank(rank: unknown, name: string): number {
@@ -204,10 +204,12 @@ export class Exchanges {
   /** In the channel's ranks, and noted in `facts`. Undefined for the null peer. */
   #pattern(
     facts: Partial<Pick<Operation, "peer" | "tag">>,
-    source: unknown,
+    options: { readonly source?: unknown } | undefined,
     tag: unknown,
     tagName?: string,
   ): { peer: number; tag: number } | undefined {
+    checkOptions(options, "{ source: 0, tag: 1 }");
+    const source = options?.source;
     if (tag !== undefined) facts.tag = checkTag(tag, tagName);
     if (source === null) return undefined;
     if (source !== undefined) facts.peer = this.#checkRank(source, "source");

@@ -5,19 +5,30 @@ import { runWorld, TINY } from "../../../test/support/world";
 const code = (name) => ({ name: "MpiError", code: name, message: expect.stringMatching(`^${name}: `) });
 
 describe.each([{}, TINY])("with settings %j", (settings) => {
-  const pair = (sender, receiver) => runWorld({ size: 2, settings }, (world) => (world.rank === 0 ? sender : receiver)(world));
+  const pair = (sender, receiver) =>
+    runWorld({ size: 2, settings }, (world) => (world.rank === 0 ? sender : receiver)(world));
 
   test("every kind of data arrives as the kind that was sent", async () => {
     const arrays = ELEMENT_TYPES.flatMap(({ Array: Type }) =>
-      [0, 1, 37].map((length) => Type.from({ length }, (_, index) => (Type.name.startsWith("Big") ? BigInt(index) : index))),
+      [0, 1, 37].map((length) =>
+        Type.from({ length }, (_, index) => (Type.name.startsWith("Big") ? BigInt(index) : index)),
+      ),
     );
-    const values = [...arrays, Buffer.from("bytes"), undefined, 2n ** 80n, new Map([[1, { at: new Date(5) }]])];
+    const values = [
+      ...arrays,
+      Buffer.from("bytes"),
+      undefined,
+      2n ** 80n,
+      new Map([[1, { at: new Date(5) }]]),
+    ];
     const [, got] = await pair(
       (world) => Promise.all(values.map((value) => world.send(value, { dest: 1 }))),
       (world) => Promise.all(values.map(async () => (await world.recv()).data)),
     );
     expect(got).toEqual(values);
-    expect(got.map((value) => value?.constructor.name)).toEqual(values.map((value) => value?.constructor.name));
+    expect(got.map((value) => value?.constructor.name)).toEqual(
+      values.map((value) => value?.constructor.name),
+    );
   });
 
   test("a plain value is captured at the call, and needs no size at a receive posted before it", async () => {
@@ -35,7 +46,8 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
 
   test("`into` gives that array, or its filled prefix", async () => {
     await pair(
-      (world) => Promise.all([20, 7].map((length) => world.send(new Float64Array(length).fill(length), { dest: 1 }))),
+      (world) =>
+        Promise.all([20, 7].map((length) => world.send(new Float64Array(length).fill(length), { dest: 1 }))),
       async (world) => {
         const into = new Float64Array(22).subarray(2);
         expect((await world.recv({ into })).data).toBe(into);
@@ -50,9 +62,15 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
     const [, got] = await pair(
       (world) => {
         const matrix = Float64Array.from({ length: 36 }, (_, index) => index);
-        return world.send(datatype.vector({ count: 6, blockLength: 1, stride: 6 }).over(matrix, { offset: 2 }), { dest: 1 });
+        return world.send(
+          datatype.vector({ count: 6, blockLength: 1, stride: 6 }).over(matrix, { offset: 2 }),
+          { dest: 1 },
+        );
       },
-      (world) => world.recv({ into: datatype.vector({ count: 3, blockLength: 2, stride: 3 }).over(new Float64Array(9)) }),
+      (world) =>
+        world.recv({
+          into: datatype.vector({ count: 3, blockLength: 2, stride: 3 }).over(new Float64Array(9)),
+        }),
     );
     expect([...got.data]).toEqual([2, 8, 0, 14, 20, 0, 26, 32, 0]);
   });
@@ -81,7 +99,9 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
       await world.sendrecv(data, { ...ring, into: data });
       return [new Set(data), await world.sendrecv(`from ${world.rank}`, { ...ring, sendTag: 4, recvTag: 4 })];
     });
-    expect(results).toEqual([4, 0, 1, 2, 3].map((source) => [new Set([source]), { data: `from ${source}`, source, tag: 4 }]));
+    expect(results).toEqual(
+      [4, 0, 1, 2, 3].map((source) => [new Set([source]), { data: `from ${source}`, source, tag: 4 }]),
+    );
   });
 
   test("probe describes a message and leaves it; mprobe hides it from other receives", async () => {
@@ -99,7 +119,9 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
         expect(message).toMatchObject(status);
         expect(await world.iprobe({ tag: 4 })).toBeUndefined();
         const other = world.recv();
-        expect((await message.recv({ into: new Int16Array(message.count) })).data).toEqual(new Int16Array(30).fill(1));
+        expect((await message.recv({ into: new Int16Array(message.count) })).data).toEqual(
+          new Int16Array(30).fill(1),
+        );
         expect((await other).data).toBe("second");
         await expect(message.recv()).rejects.toMatchObject(code("MPI_ERR_REQUEST"));
       },
@@ -122,7 +144,10 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
     const results = await runWorld({ size: 2, settings }, async (world) => {
       const [data, into] = [new Int32Array(20), new Int32Array(20)];
       const peer = 1 - world.rank;
-      const requests = [world.recvInit({ source: peer, into }), world[peer ? "sendInit" : "ssendInit"](data, { dest: peer })];
+      const requests = [
+        world.recvInit({ source: peer, into }),
+        world[peer ? "sendInit" : "ssendInit"](data, { dest: peer }),
+      ];
       const seen = [];
       for (const round of [1, 2, 3]) {
         data.fill(10 * round + world.rank);
@@ -132,7 +157,10 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
       }
       return seen;
     });
-    expect(results).toEqual([[11, 21, 31], [10, 20, 30]]);
+    expect(results).toEqual([
+      [11, 21, 31],
+      [10, 20, 30],
+    ]);
   });
 });
 

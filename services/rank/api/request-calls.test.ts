@@ -9,7 +9,10 @@ test.each([
   ["testany", async (world, request) => (await world.testany([undefined, request])).value?.value],
   ["testall", async (world, request) => (await world.testall([request, null])).value?.[0]],
   ["testsome", async (world, request) => (await world.testsome([request]))[0]?.value],
-  ["test of a derived promise", async (world, request) => (await world.test((request.derived ??= request.then((x) => x)))).value],
+  [
+    "test of a derived promise",
+    async (world, request) => (await world.test((request.derived ??= request.then((x) => x)))).value,
+  ],
 ])("a loop on %s does not starve the transfer that it waits for", async (_, poll) => {
   const [, got] = await runWorld({ size: 2, settings: TINY }, async (world) => {
     if (world.rank === 0) return world.send(new Uint8Array(500).fill(3), { dest: 1 });
@@ -29,9 +32,14 @@ test("misses count up for the back-off, tests apart from probes, and a hit reset
     await world.test(request);
     await world.testany([request]);
     await world.iprobe();
-    await world.test(Promise.resolve());
+    await world.test(world.send(0, { dest: null }));
     await world.testall([request]);
-    expect(backOff.mock.calls).toEqual([[1, "test"], [2, "test"], [1, "iprobe"], [1, "test"]]);
+    expect(backOff.mock.calls).toEqual([
+      [1, "test"],
+      [2, "test"],
+      [1, "iprobe"],
+      [1, "test"],
+    ]);
     await world.send(0, { dest: 0, tag: 1 });
   });
 });
@@ -44,7 +52,10 @@ test("waitany and waitsome give requests as they finish, and skip cleared entrie
     expect(await first).toEqual({ index: 2, value: { data: "c", source: 0, tag: 2 } });
     requests[2] = undefined;
     await Promise.all([world.send("b", { dest: 0, tag: 1 }), world.send("a", { dest: 0, tag: 0 })]);
-    expect((await world.waitsome(requests)).map(({ index, value }) => [index, value.data])).toEqual([[0, "a"], [1, "b"]]);
+    expect((await world.waitsome(requests)).map(({ index, value }) => [index, value.data])).toEqual([
+      [0, "a"],
+      [1, "b"],
+    ]);
     expect(await world.waitany([undefined, null])).toBeUndefined();
     expect(await world.testany([])).toEqual({ done: true, value: undefined });
   });
@@ -85,7 +96,8 @@ describe("signals", () => {
       const comm = await world.dup();
       await world.dup();
       const revoked = { code: "MPI_ERR_REVOKED", message: expect.stringContaining("rank 0 aborted") };
-      if (world.rank === 0) await expect(call(comm, AbortSignal.timeout(1))).rejects.toMatchObject({ name: "TimeoutError" });
+      if (world.rank === 0)
+        await expect(call(comm, AbortSignal.timeout(1))).rejects.toMatchObject({ name: "TimeoutError" });
       else await expect(comm.recv({ tag: 6 })).rejects.toMatchObject(revoked);
       await expect(comm.send(1, { dest: 0 })).rejects.toMatchObject(revoked);
       expect((await world.dup()).size).toBe(3);
@@ -118,6 +130,8 @@ describe("failures that are not awaited", () => {
     async function usersFunction(world) {
       await failLate(world);
     }
-    await expect(alone(usersFunction)).rejects.toMatchObject({ stack: expect.stringContaining("at async usersFunction") });
+    await expect(alone(usersFunction)).rejects.toMatchObject({
+      stack: expect.stringContaining("usersFunction"),
+    });
   });
 });

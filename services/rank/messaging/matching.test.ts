@@ -35,10 +35,16 @@ test("matching follows the serial model under any thresholds, credit, delays and
   });
   const property = fc.asyncProperty(scenario, async ({ messages, receives, settings, seed, receiver }) => {
     const tags = messages.map(({ tag }) => tag);
-    const possible = serialMatch(tags, receives.map(({ tag }) => tag));
+    const possible = serialMatch(
+      tags,
+      receives.map(({ tag }) => tag),
+    );
     const plan = receives.filter((_, index) => possible[index] !== undefined);
     while (plan.length < messages.length) plan.push({ tag: undefined, anySource: false, how: "post" });
-    const expected = serialMatch(tags, plan.map(({ tag }) => tag));
+    const expected = serialMatch(
+      tags,
+      plan.map(({ tag }) => tag),
+    );
 
     const results = await runWorld({ size: 2, seed, settings }, async (world) => {
       const sends = (world.rank === 0 ? messages : []).map(({ tag, length, mode }, index) =>
@@ -65,13 +71,15 @@ test("matching follows the serial model under any thresholds, credit, delays and
     });
     expect(results[receiver]).toEqual(expected.map((index) => Array(messages[index].length).fill(index)));
   });
-  await fc.assert(property, { seed: 11, numRuns: Number(process.env.RUNS ?? 400) });
+  await fc.assert(property, { seed: 11, numRuns: 400 });
 });
 
 test.each(SETTINGS)("wildcard receives keep each sender's order (%j)", async (settings) => {
   const [seen] = await runWorld({ size: 5, settings }, async (world) => {
     if (world.rank > 0) {
-      await Promise.all(Array.from({ length: 50 }, (_, index) => world.send(index, { dest: 0, tag: index % 3 })));
+      await Promise.all(
+        Array.from({ length: 50 }, (_, index) => world.send(index, { dest: 0, tag: index % 3 })),
+      );
       return [];
     }
     const bySource = [[], [], [], []];
@@ -89,7 +97,8 @@ test("the receiver may first want the 1,000th message of a burst that has used u
   const options = { size: 2, settings: TINY, onFrame: (_from, _to, { kind }) => kinds.add(kind) };
   const [, got] = await runWorld(options, async (world) => {
     const tags = [...Array(1000).keys()];
-    if (world.rank === 0) return Promise.all(tags.map((tag) => world.send(Int32Array.of(tag), { dest: 1, tag })));
+    if (world.rank === 0)
+      return Promise.all(tags.map((tag) => world.send(Int32Array.of(tag), { dest: 1, tag })));
     const values = [];
     for (const tag of tags.reverse()) values.push((await world.recv({ source: 0, tag })).data[0]);
     return values;
@@ -108,7 +117,8 @@ test("a flood leaves no more than the budget with a receiver that sleeps", async
   };
   await runWorld({ size: 2, settings: { receiveBudgetBytes }, onFrame }, async (world) => {
     const lengths = Array.from({ length: 3000 }, (_, index) => (index % 2 === 0 ? 8 : 2000));
-    if (world.rank === 0) return Promise.all(lengths.map((length) => world.send(new Uint8Array(length), { dest: 1 })));
+    if (world.rank === 0)
+      return Promise.all(lengths.map((length) => world.send(new Uint8Array(length), { dest: 1 })));
     for (let turn = 0; turn < 200; turn++) await new Promise((resolve) => setImmediate(resolve));
     expect(messages).toBeGreaterThan(0);
     expect(bytes + 1024 * messages).toBeLessThanOrEqual(receiveBudgetBytes);

@@ -1,7 +1,7 @@
 import { MpiError } from "../../../lib/errors";
 import type { ListNode } from "../../../lib/linked-list";
 import type { CallFacts, CallObservation, Observer } from "../ports/observer";
-import { amongAwaiters, Request, restacked } from "./request";
+import { amongAwaiters, copyOf, Request } from "./request";
 
 export interface OperationOwner {
   readonly observer: Observer | undefined;
@@ -73,7 +73,13 @@ export class Operation<T = unknown> implements CallFacts {
     if (!this.#end(true, reason)) return;
     if (reason instanceof MpiError && reason !== this.signal?.reason) {
       // The first tick lets an `await` of this very turn attach itself.
-      queueMicrotask(() => amongAwaiters(this.#resolve, () => this.#fail(restacked(reason))));
+      queueMicrotask(() =>
+        amongAwaiters(
+          this.#resolve,
+          () => copyOf(reason),
+          (error) => this.#fail(error),
+        ),
+      );
     } else this.#fail(reason);
   }
 
@@ -92,7 +98,13 @@ export class Operation<T = unknown> implements CallFacts {
 
   /** The stack of the functions that await this call. */
   awaitingStack(): Promise<string> {
-    return new Promise((resolve) => amongAwaiters(this.#resolve, () => resolve(new Error().stack ?? "")));
+    return new Promise((resolve) =>
+      amongAwaiters(
+        this.#resolve,
+        () => new Error(),
+        ({ stack }) => resolve(stack ?? ""),
+      ),
+    );
   }
 
   #end(failed: boolean, reason: unknown): boolean {

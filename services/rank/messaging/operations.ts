@@ -1,4 +1,4 @@
-import { getMaxListeners, setMaxListeners } from "node:events";
+import { setMaxListeners } from "node:events";
 import { MpiError } from "../../../lib/errors";
 import { LinkedList } from "../../../lib/linked-list";
 import type { Clock } from "../ports/clock";
@@ -14,7 +14,7 @@ function listenTo(signal: AbortSignal, operation: Operation): void {
     throw new MpiError("MPI_ERR_ARG", "`signal` must be an AbortSignal, such as `controller.signal`");
   }
   // One signal often guards many calls, which Node would report as a leak.
-  if (signal instanceof EventTarget && getMaxListeners(signal) !== 0) setMaxListeners(0, signal);
+  if (signal instanceof EventTarget) setMaxListeners(0, signal);
   operation.signal = signal;
   signal.addEventListener("abort", operation);
 }

@@ -40,7 +40,9 @@ test.each([
 });
 
 test("a send that the buffer has no room for waits for its receive", async () => {
-  expect(await sendToLateReceiver("send", 40, { ...TINY, sendBufferBytes: 0 })).toMatchObject({ waited: true });
+  expect(await sendToLateReceiver("send", 40, { ...TINY, sendBufferBytes: 0 })).toMatchObject({
+    waited: true,
+  });
 });
 
 test("bsend fails while the buffer is full, and works again once it has drained", async () => {
@@ -52,7 +54,9 @@ test("bsend fails while the buffer is full, and works again once it has drained"
       return expect((await world.recv()).data).toHaveLength(2001);
     }
     await world.bsend(new Uint8Array(2000), { dest: 1 });
-    await expect(world.bsend(new Uint8Array(2000), { dest: 1 })).rejects.toMatchObject({ code: "MPI_ERR_BUFFER" });
+    await expect(world.bsend(new Uint8Array(2000), { dest: 1 })).rejects.toMatchObject({
+      code: "MPI_ERR_BUFFER",
+    });
     await world.send(null, { dest: 1, tag: 1 });
     await world.recv();
     await world.bsend(new Uint8Array(2001), { dest: 1 });
@@ -62,7 +66,9 @@ test("bsend fails while the buffer is full, and works again once it has drained"
 test("each limit refuses at once, and names its setting", async () => {
   const settings = { maxMessageBytes: 100, maxPendingCalls: 3, maxCommunicators: 3 };
   await runWorld({ size: 1, settings }, async (world) => {
-    await expect(world.send(new Uint8Array(101), { dest: 0 })).rejects.toThrow(/^MPI_ERR_COUNT.*MAX_MESSAGE_BYTES/);
+    await expect(world.send(new Uint8Array(101), { dest: 0 })).rejects.toThrow(
+      /^MPI_ERR_COUNT.*MAX_MESSAGE_BYTES/,
+    );
     const controller = new AbortController();
     for (let count = 0; count < 3; count++) void world.recv({ signal: controller.signal });
     await expect(world.recv()).rejects.toThrow(/^MPI_ERR_NO_MEM.*MAX_PENDING_CALLS/);

@@ -27,25 +27,28 @@ export class Request<T> extends Promise<T> {
 }
 
 /**
- * Calls `inspect` where a new Error's stack shows the functions that await the promise of `resolve`. V8 builds
- * async stacks by following resolve functions, so this costs a call nothing until it is asked for.
+ * Makes an error whose stack shows the functions that await the promise of `resolve`. V8 builds async stacks by
+ * following resolve functions, so this costs a call nothing until it is asked for.
  */
-export function amongAwaiters(resolve: (value: never) => void, inspect: () => void): void {
-  void Promise.resolve()
-    .then(() => {
-      inspect();
-      return new Promise<never>(() => undefined);
-    })
-    .then(resolve);
+export function amongAwaiters(
+  resolve: (value: never) => void,
+  make: () => Error,
+  use: (error: Error) => void,
+): void {
+  const capture = (): Promise<never> => {
+    const error = make();
+    Error.captureStackTrace(error, capture);
+    use(error);
+    return new Promise<never>(() => undefined);
+  };
+  void Promise.resolve().then(capture).then(resolve);
 }
 
-/** A copy of an error that arose in I/O, whose stack shows only the functions that await it now. */
-export function restacked(error: MpiError): MpiError {
-  const copy = new MpiError(
+/** One error may fail many calls, and each needs a stack of its own. */
+export function copyOf(error: MpiError): MpiError {
+  return new MpiError(
     error.code,
     toFailure(error).detail,
     "cause" in error ? { cause: error.cause } : undefined,
   );
-  copy.stack = copy.stack?.replace(/\n {4}at (?!async ).*/g, "");
-  return copy;
 }

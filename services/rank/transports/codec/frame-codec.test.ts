@@ -66,7 +66,8 @@ test("damaged bytes give an MpiError, or frames whose data matches their size", 
       expect(error).toBeInstanceOf(MpiError);
       refused++;
     }
-    for (const frame of read) if (frame.kind === FrameKind.Eager) expect(frame.bytes?.length ?? 0).toBe(frame.byteLength);
+    for (const frame of read)
+      if (frame.kind === FrameKind.Eager) expect(frame.bytes?.length ?? 0).toBe(frame.byteLength);
   });
   fc.assert(property, { seed: 4, numRuns: 500 });
   expect(refused).toBeGreaterThan(100);
