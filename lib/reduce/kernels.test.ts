@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { bytesOf, ELEMENT_TYPES, elementTypeNamed } from "../element-types";
 import { ELEMENTWISE_OPS } from "./operator-names";
 import { kernelFor } from "./operators";
+import { simdKernel } from "./simd";
 
 const isFloat = (type) => type.name.startsWith("Float");
 
@@ -122,4 +123,8 @@ test("long arrays are reduced where there is no WebAssembly", () => {
     expect(out.every((value) => value === 9)).toBe(true);
   });
   missing.restore();
+});
+
+test("the SIMD module loads, so that the fallback hides no fault in it", () => {
+  expect(simdKernel("sum", "Int32Array")).toBeDefined();
 });
