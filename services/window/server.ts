@@ -4,6 +4,7 @@ import type { ExchangeRequest, ExchangeResponse } from "../../lib/rma/messages";
 import type { Settings } from "../../lib/settings";
 import { WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
 import { Replica } from "./core/replica";
+import type { SyncStore } from "./core/store";
 import { MemoryStore } from "./stores/memory";
 
 export interface RunningWindowService {
@@ -26,12 +27,31 @@ function serve(replica: Replica, call: ServerDuplexStream<ExchangeRequest, Excha
   for (const event of ["cancelled", "error", "close"]) call.on(event, () => stream.end());
 }
 
-/** Starts one replica. Its fence counters and lock queues are in Redis if `settings.redis` is set. */
-export async function startWindowService(listen: string, settings: Settings): Promise<RunningWindowService> {
-  const store = new MemoryStore();
+async function openStore(settings: Settings, patienceSeconds: number): Promise<SyncStore> {
+  if (settings.redis === undefined) return new MemoryStore();
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- ioredis loads only where it is used
+  const { RedisStore } = require("./stores/redis/store") as typeof import("./stores/redis/store");
+  return RedisStore.connect(settings.redis, settings, patienceSeconds);
+}
+
+/**
+ * Starts one replica. If `settings.redis` is set, its fence counters and lock queues are there, and it waits
+ * `patienceSeconds` for a first answer.
+ */
+export async function startWindowService(
+  listen: string,
+  settings: Settings,
+  patienceSeconds = 2,
+): Promise<RunningWindowService> {
+  const store = await openStore(settings, patienceSeconds);
   const replica = new Replica(store, settings);
   const implementation = { exchange: serve.bind(undefined, replica) };
-  const server = await startServer(listen, settings, [{ definition: WindowServiceService, implementation }]);
+  const server = await startServer(listen, settings, [
+    { definition: WindowServiceService, implementation },
+  ]).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
   return {
     address: server.address,
     close: async () => {

@@ -28,3 +28,8 @@ export interface LockOptions extends Abortable {
   /** MPI_LOCK_SHARED. The default is MPI_LOCK_EXCLUSIVE. */
   shared?: boolean | undefined;
 }
+
+export interface SaveOptions extends Abortable {
+  /** A plain value to keep with the checkpoint, such as the step's number. Rank 0's is kept. */
+  state?: unknown;
+}

@@ -1,9 +1,18 @@
 import type { View } from "../../../lib/datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import type { AccumulateOp } from "../../../lib/reduce/operators";
+import { allgatherValues } from "../collectives/primitives";
 import * as access from "../rma/access";
-import type { TargetOptions } from "../rma/target-range";
-import type { ElementOf, ElementOptions, GetAccumulateOptions, GetOptions } from "./window-types";
+import { restore, save } from "../rma/checkpoint/calls";
+import type { Abortable } from "./message-types";
+import type {
+  ElementOf,
+  ElementOptions,
+  GetAccumulateOptions,
+  GetOptions,
+  SaveOptions,
+  TargetOptions,
+} from "./window-types";
 import { WindowEpochs } from "./window-epochs";
 
 /**
@@ -51,5 +60,24 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
     options: ElementOptions,
   ): Promise<ElementOf<A>> {
     return access.compareAndSwap(this.window, expected, value, options) as Promise<ElementOf<A>>;
+  }
+
+  /**
+   * Saves a checkpoint to `folder`, which all ranks must share, and which keeps its last checkpoint until this one
+   * is whole. All ranks call it, as they call `free`. MPI has no such call; it stands for MPI_File_write_at_all.
+   */
+  save(folder: string, options?: SaveOptions): Promise<void> {
+    return save(
+      { window: this.window, allgather: allgatherValues, folder, signal: options?.signal },
+      options?.state,
+    );
+  }
+
+  /**
+   * Loads the checkpoint in `folder`, which a window of the same type and lengths saved, and resolves with its
+   * `state`. All ranks call it. It rejects with MPI_ERR_NO_SUCH_FILE if there is none. See MPI_File_read_at_all.
+   */
+  restore(folder: string, options?: Abortable): Promise<unknown> {
+    return restore({ window: this.window, allgather: allgatherValues, folder, signal: options?.signal });
   }
 }

@@ -1,0 +1,174 @@
+import { join } from "node:path";
+import { fromPayload, toPayload } from "../../../../lib/data";
+import { describeValue } from "../../../../lib/describe-value";
+import { bytesOf, type TypedArray } from "../../../../lib/element-types";
+import { MpiError } from "../../../../lib/errors";
+import { allocatePayload } from "../../../../lib/payload";
+import { FETCH, NOOP, REPLACE } from "../../../../lib/rma/batch";
+import type { CollectiveLink } from "../../messaging/collective-link";
+import type { Operation } from "../../messaging/operation";
+import { signatureOf } from "../../messaging/signature";
+import { type Allgather, attemptTogether } from "../agreement";
+import { enterFence } from "../fence";
+import type { OpenWindow } from "../open-window";
+import { Transfer } from "../transfer";
+import * as files from "./files";
+import { type Manifest, partFile } from "./manifest";
+
+export interface CheckpointCall {
+  readonly window: OpenWindow;
+  readonly allgather: Allgather;
+  readonly folder: string;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** Runs a step on every rank, and gives all their results. If it fails on any, it throws on all. */
+type Together = <T>(step: () => Promise<T> | T) => Promise<T[]>;
+
+/** A failure that every rank has, and which leaves the window usable. */
+class Agreed extends Error {}
+
+/** A step within `call`. It fails, as any call does, if the window is revoked. */
+function within(window: OpenWindow, call: Operation, begin: (done: () => void) => void): Promise<unknown> {
+  return window.channel.start(call.name, undefined, (operation) => begin(() => operation.resolve(undefined)));
+}
+
+function fenceWithin(window: OpenWindow, call: Operation): Promise<unknown> {
+  return within(window, call, (done) => enterFence(window, call, call.name as "save" | "restore", {}, done));
+}
+
+/** Moves elements between `piece` and this rank's part. */
+function move(
+  window: OpenWindow,
+  call: Operation,
+  way: "sink" | "source",
+  piece: TypedArray,
+  offset: number,
+): Promise<unknown> {
+  const transfer = new Transfer(window.channel.rank, way === "sink" ? NOOP | FETCH : REPLACE);
+  transfer[way] = piece;
+  transfer.offset = offset;
+  transfer.count = piece.length;
+  return within(window, call, (done) => {
+    transfer.onDone = done;
+    window.outbox.transfer(transfer);
+  });
+}
+
+/** The window takes no other call meanwhile. A fence comes first, so every earlier epoch is in the public copy. */
+function collective<T>(
+  name: "save" | "restore",
+  { window, allgather, folder, signal }: CheckpointCall,
+  prepare: () => (call: Operation, together: Together) => Promise<T>,
+): Promise<T> {
+  const { channel, epochs } = window;
+  const run = async (link: CollectiveLink, body: ReturnType<typeof prepare>): Promise<() => T> => {
+    const together: Together = async (step) => {
+      const results = await attemptTogether(link, allgather, () =>
+        files.withFileErrors(Promise.resolve().then(step)),
+      );
+      if (results instanceof MpiError) throw new Agreed(name, { cause: results });
+      return results;
+    };
+    epochs.busyWith = name;
+    try {
+      await fenceWithin(window, link.operation);
+      const result = await body(link.operation, together);
+      return () => result;
+    } catch (error) {
+      if (!(error instanceof Agreed)) throw error;
+      return () => {
+        throw error.cause;
+      };
+    } finally {
+      epochs.busyWith = undefined;
+    }
+  };
+  return (
+    window.refuseIfClosed(name) ??
+    channel.collective<() => T, T>(name, signal, () => {
+      if (typeof folder !== "string" || folder === "")
+        throw new MpiError("MPI_ERR_ARG", `${name} takes a folder's path, not ${describeValue(folder)}`);
+      epochs.checkCollective(name);
+      const body = prepare();
+      return { signature: signatureOf(name), run: (link) => run(link, body), finish: (outcome) => outcome() };
+    })
+  );
+}
+
+async function* piecesOf(window: OpenWindow, call: Operation): AsyncGenerator<Uint8Array> {
+  const length = window.lengths[window.channel.rank]!;
+  const stride = files.PIECE_BYTES / window.type.bytes;
+  for (let offset = 0; offset < length; offset += stride) {
+    const piece = new window.type.Array(Math.min(stride, length - offset));
+    await move(window, call, "sink", piece, offset);
+    yield bytesOf(piece);
+  }
+}
+
+export function save(checkpoint: CheckpointCall, value: unknown): Promise<void> {
+  const { window, folder } = checkpoint;
+  const { rank } = window.channel;
+  return collective("save", checkpoint, () => {
+    const { type, data } = toPayload(value);
+    const state = { type, data: Buffer.from(bytesOf(data)).toString("base64") };
+    return async (call, together) => {
+      const [partsFolder] = (await together(async () => {
+        if (rank !== 0) return "";
+        await files.checkReplaceable(folder);
+        return files.makePartsFolder(folder);
+      })) as [string];
+      const path = join(folder, partsFolder, partFile(rank));
+      const sums = await together(() => files.writePart(path, piecesOf(window, call))).catch(
+        async (error: unknown) => {
+          if (rank === 0) await files.removePartsFolder(folder, partsFolder);
+          throw error;
+        },
+      );
+      const parts = sums.map((sha256, owner) => ({ length: window.lengths[owner]!, sha256 }));
+      await together(() =>
+        rank === 0 ? files.commit(folder, { type: window.type.name, partsFolder, parts, state }) : undefined,
+      );
+    };
+  });
+}
+
+function checkShape({ type, lengths, channel }: OpenWindow, folder: string, manifest: Manifest): void {
+  const refusal = (saved: string, here: string): MpiError =>
+    new MpiError(
+      "MPI_ERR_BAD_FILE",
+      `the checkpoint in ${folder} has ${saved}, but ${channel.name} has ${here}: restore into a window of the saved shape`,
+    );
+  if (manifest.type !== type.name) throw refusal(`the type ${manifest.type}`, type.name);
+  if (manifest.parts.length !== lengths.length)
+    throw refusal(`${manifest.parts.length} ranks`, `${lengths.length}`);
+  const rank = lengths.findIndex((length, rank) => length !== manifest.parts[rank]!.length);
+  if (rank >= 0)
+    throw refusal(`${manifest.parts[rank]!.length} elements at rank ${rank}`, `${lengths[rank]!}`);
+}
+
+export function restore(checkpoint: CheckpointCall): Promise<unknown> {
+  const { window, folder } = checkpoint;
+  const { type, channel, lengths } = window;
+  return collective("restore", checkpoint, () => async (call, together) => {
+    const byteLength = lengths[channel.rank]! * type.bytes;
+    const [manifest] = (await together(async () => {
+      if (channel.rank !== 0) return undefined;
+      const manifest = await files.readManifest(folder);
+      checkShape(window, folder, manifest);
+      return manifest;
+    })) as [Manifest];
+    // Every part is checked before any is loaded, so that a refusal leaves the window as it was.
+    await together(() => files.readPart(folder, manifest, channel.rank, byteLength));
+    const load = async (bytes: ArrayBuffer, offsetBytes: number): Promise<void> => {
+      const piece = new type.Array(bytes, 0, bytes.byteLength / type.bytes);
+      await move(window, call, "source", piece, offsetBytes / type.bytes);
+    };
+    await files.withFileErrors(files.readPart(folder, manifest, channel.rank, byteLength, load));
+    await fenceWithin(window, call);
+    const bytes = Buffer.from(manifest.state.data, "base64");
+    const data = allocatePayload(manifest.state.type, bytes.length);
+    bytesOf(data).set(bytes);
+    return fromPayload({ type: manifest.state.type, data });
+  });
+}

@@ -1,0 +1,150 @@
+import { createHash, randomBytes } from "node:crypto";
+import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf, MpiError } from "../../../../lib/errors";
+import {
+  damaged,
+  FORMAT,
+  formatManifest,
+  type Manifest,
+  MANIFEST_FILE,
+  parseManifest,
+  partFile,
+  PARTS_FOLDER,
+} from "./manifest";
+
+/** Parts move between file and replica in pieces of this size, so a checkpoint needs little memory. */
+export const PIECE_BYTES = 4 * 2 ** 20;
+
+function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === "ENOENT";
+}
+
+/** Gives a failure of the file system its MPI class. Node's message names the path. */
+export async function withFileErrors<T>(work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof MpiError) throw error;
+    const denied = ["EACCES", "EPERM", "EROFS"].includes((error as NodeJS.ErrnoException).code ?? "");
+    throw new MpiError(
+      denied ? "MPI_ERR_ACCESS" : "MPI_ERR_IO",
+      `${messageOf(error)}: check the checkpoint's folder`,
+    );
+  }
+}
+
+async function withFile<T>(path: string, flags: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await open(path, flags);
+  try {
+    return await use(file);
+  } finally {
+    await file.close();
+  }
+}
+
+/** A new name is on disk only once its folder is. Windows cannot open a folder, and needs no such step. */
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform !== "win32") await withFile(path, "r", (folder) => folder.sync());
+}
+
+/** Returns its name. */
+export async function makePartsFolder(folder: string): Promise<string> {
+  const name = `parts-${randomBytes(8).toString("hex")}`;
+  await mkdir(join(folder, name), { recursive: true });
+  return name;
+}
+
+export function removePartsFolder(folder: string, name: string): Promise<void> {
+  // What stays behind does no harm, and the next save tries again.
+  return rm(join(folder, name), { recursive: true, force: true }).catch(() => undefined);
+}
+
+/** Returns the checksum. */
+export async function writePart(path: string, pieces: AsyncIterable<Uint8Array>): Promise<string> {
+  const hash = createHash("sha256");
+  const write = async (file: FileHandle): Promise<void> => {
+    for await (const piece of pieces) {
+      hash.update(piece);
+      await file.writeFile(piece);
+    }
+    await file.sync();
+  };
+  await withFile(path, "wx", write).catch((error: unknown) => {
+    if (!isMissing(error)) throw error;
+    throw new MpiError(
+      "MPI_ERR_IO",
+      `${path} has no folder, though rank 0 made one: save to a folder that all ranks share`,
+    );
+  });
+  return hash.digest("hex");
+}
+
+/** Makes `manifest` the folder's checkpoint, in one step. */
+export async function commit(folder: string, manifest: Manifest): Promise<void> {
+  const draft = join(folder, manifest.partsFolder, MANIFEST_FILE);
+  await withFile(draft, "wx", async (file) => {
+    await file.writeFile(formatManifest(manifest));
+    await file.sync();
+  });
+  await syncFolder(join(folder, manifest.partsFolder));
+  await syncFolder(folder);
+  await rename(draft, join(folder, MANIFEST_FILE));
+  await syncFolder(folder);
+  for (const name of await readdir(folder))
+    if (PARTS_FOLDER.test(name) && name !== manifest.partsFolder) await removePartsFolder(folder, name);
+}
+
+/** A save must not replace a file of that name that is somebody else's. */
+export async function checkReplaceable(folder: string): Promise<void> {
+  const path = join(folder, MANIFEST_FILE);
+  const names = await readdir(folder).catch((): string[] => []);
+  if (!names.includes(MANIFEST_FILE) || names.some((name) => PARTS_FOLDER.test(name))) return;
+  if ((await readFile(path, "utf8")).includes(FORMAT)) return;
+  throw new MpiError(
+    "MPI_ERR_BAD_FILE",
+    `${path} is not a checkpoint's, and would be replaced: save to another folder`,
+  );
+}
+
+export async function readManifest(folder: string): Promise<Manifest> {
+  const path = join(folder, MANIFEST_FILE);
+  try {
+    return parseManifest(await readFile(path, "utf8"), path);
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    const unfinished = (await readdir(folder).catch(() => [])).find((name) => PARTS_FOLDER.test(name));
+    const found =
+      unfinished === undefined ? "no checkpoint" : `only the half-written checkpoint ${unfinished}`;
+    throw new MpiError("MPI_ERR_NO_SUCH_FILE", `${folder} holds ${found}: check the path, or start afresh`);
+  }
+}
+
+/** Gives each piece to `take`, in memory of its own. Throws, at the latest after the last, if the part is damaged. */
+export async function readPart(
+  folder: string,
+  { partsFolder, parts }: Manifest,
+  rank: number,
+  byteLength: number,
+  take?: (piece: ArrayBuffer, offsetBytes: number) => Promise<void>,
+): Promise<void> {
+  const path = join(folder, partsFolder, partFile(rank));
+  const { size } = await stat(path).catch((error: unknown) => {
+    throw isMissing(error) ? damaged(path, "is missing") : error;
+  });
+  if (size !== byteLength) throw damaged(path, `has ${size} bytes in place of ${byteLength}`);
+  const hash = createHash("sha256");
+  await withFile(path, "r", async (file) => {
+    for (let at = 0; at < size; at += PIECE_BYTES) {
+      const piece = new Uint8Array(Math.min(PIECE_BYTES, size - at));
+      for (let filled = 0; filled < piece.length;) {
+        const { bytesRead } = await file.read(piece, filled, piece.length - filled, at + filled);
+        if (bytesRead === 0) throw damaged(path, "was cut short while it was read");
+        filled += bytesRead;
+      }
+      hash.update(piece);
+      await take?.(piece.buffer, at);
+    }
+  });
+  if (hash.digest("hex") !== parts[rank]!.sha256) throw damaged(path, "does not match its checksum");
+}

@@ -1,0 +1,54 @@
+import { readSettings, type Settings } from "../../lib/settings";
+import { grpcWindowDialer } from "../../services/rank/transports/window/grpc";
+import { startWindowService } from "../../services/window/server";
+import { describeWithRedis, startRedis } from "./redis";
+import { runWorld } from "./world";
+
+/** Replicas that serve gRPC on loopback, in the form that `runWorld` takes. */
+export async function startReplicas(count: number, overrides: Partial<Settings>) {
+  const settings = readSettings({}, { token: "test", ...overrides });
+  const services = await Promise.all(
+    Array.from({ length: count }, () => startWindowService("127.0.0.1:0", settings, 60)),
+  );
+  return {
+    services,
+    addresses: services.map(({ address }) => address),
+    dialerFor: () => grpcWindowDialer(settings),
+    close: () => Promise.all(services.map((service) => service.close())),
+  };
+}
+
+/** Defines a suite twice: on the embedded store, and on two replicas that share a real Redis. */
+export function describeOnBothStores(name: string, body: (run: typeof runWorld) => void) {
+  describe(`${name}, in memory`, () => body(runWorld));
+  describeWithRedis(`${name}, on Redis with two replicas`, () => {
+    let redis, replicas;
+    beforeAll(async () => {
+      redis = await startRedis();
+      // So long that a lost wake-up shows as a hang, and no heartbeat hides it.
+      replicas = await startReplicas(2, {
+        redis: redis.url,
+        redisTimeoutSeconds: 900,
+        redisExpirySeconds: 900,
+      });
+    });
+    afterAll(async () => {
+      await replicas.close();
+      await redis.stop();
+    });
+    body((options, program) => runWorld({ ...options, replicas }, program));
+  });
+}
+
+/** The message of the failure that `call` must have. */
+export function failureOf(call: Promise<unknown>): Promise<string> {
+  return call.then(
+    () => "no failure",
+    (error) => error.message,
+  );
+}
+
+/** Resolves once `condition` holds. The test's own time limit ends a wait that is in vain. */
+export async function eventually(condition: () => boolean | Promise<boolean>): Promise<void> {
+  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));
+}
