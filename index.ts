@@ -31,3 +31,26 @@ export type {
   LockOptions,
   TargetOptions,
 } from "./services/rank/api/window-types";
+export type {
+  AlgorithmChoices,
+  AlgorithmQuery,
+  Arrived,
+  Combiner,
+  Reduced,
+  Reducible,
+} from "./services/rank/api/collective-types";
+export type {
+  AlltoallvOptions,
+  AlltoallwOptions,
+  BlockOptions,
+  CollectiveOptions,
+  Gathered,
+  GathervOptions,
+  IntoOptions,
+  ReduceScatterOptions,
+  ReductionOptions,
+  Rooted,
+  ScattervOptions,
+} from "./services/rank/collectives/calls/options";
+export type { Collective } from "./services/rank/collectives/selection/registry";
+export type { AlgorithmExplanation } from "./services/rank/collectives/selection/selector";

@@ -21,6 +21,7 @@ export class Communicator extends CollectiveCalls {
   /** MPI_Comm_dup: the same ranks, with messages that never mix with this communicator's. */
   dup(options?: Abortable): Promise<Communicator> {
     const { endpoint, id, members, name, rank, size } = this.channel;
+    const inherit = this.bequeathChoices();
     return this.channel.collective("dup", options?.signal, () => ({
       signature: signatureOf("dup"),
       run: async (link) => {
@@ -31,10 +32,8 @@ export class Communicator extends CollectiveCalls {
           colour: 0,
           askers: size,
         });
-        return new Communicator(
-          this.runtime,
-          endpoint.openChannel(context, `${name}.dup${link.sequence}`, members, rank),
-        );
+        const channel = endpoint.openChannel(context, `${name}.dup${link.sequence}`, members, rank);
+        return inherit(new Communicator(this.runtime, channel));
       },
     }));
   }
@@ -109,6 +108,7 @@ export class Communicator extends CollectiveCalls {
   /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */
   free(): void {
     this.channel.free();
+    this.releaseCollectives();
   }
 
   /** MPI_Abort: ends the whole job with this exit code, or with 1 if the code would read as success. */

@@ -1,0 +1,89 @@
+// What an algorithm is. Whether it may serve a call is its own business; whether it should is in selection/.
+import type { TypedArray } from "../../../lib/element-types";
+import type { Payload } from "../../../lib/payload";
+import type { Accumulator, ArrayAccumulator } from "./data/accumulator";
+import type { Places } from "./data/blocks";
+import type { Span } from "./data/cargo";
+import type { Geometry } from "./shapes/geometry";
+import type { Team } from "./team";
+
+/** What every rank knows about a call. Being in place is not among it, so every algorithm allows that. */
+export interface CallShape {
+  /** The size of the data, or of one rank's block. Undefined when some rank cannot know it. */
+  readonly bytes: number | undefined;
+  /** The data is an array that may be cut anywhere. False for a function, which sees whole values. */
+  readonly divisible: boolean;
+  readonly commutative: boolean;
+}
+
+/** Each family's algorithms have one signature. The `v` and `w` forms and exscan belong to a family. */
+export interface Runs {
+  barrier(team: Team): Promise<void>;
+  /** `data` is the root's input, or another rank's destination. */
+  bcast(team: Team, data: Span, root: number): Promise<void>;
+  /** Leaves the result in the root's `partial`. */
+  reduce(team: Team, partial: Accumulator, root: number): Promise<void>;
+  allreduce(team: Team, partial: Accumulator): Promise<void>;
+  /** Rank r's block is from `offsets[r]` to `offsets[r + 1]`, and this rank's ends up in `result`. */
+  reduceScatter(
+    team: Team,
+    partial: Accumulator,
+    offsets: readonly number[],
+    result: TypedArray,
+  ): Promise<void>;
+  /** After an exclusive scan, rank 0's `partial` means nothing. */
+  scan(team: Team, partial: Accumulator, exclusive: boolean): Promise<void>;
+  /** Gives the root every block. In these four, a rank's own block comes back as it is, not in its place. */
+  gather(team: Team, own: Payload, root: number, places: Places): Promise<Payload[]>;
+  /** Only the root has `blocks`. */
+  scatter(team: Team, blocks: readonly Payload[], root: number, place?: TypedArray): Promise<Payload>;
+  allgather(team: Team, own: Payload, places: Places): Promise<Payload[]>;
+  alltoall(team: Team, blocks: readonly Payload[], places: Places): Promise<Payload[]>;
+}
+
+export type Family = keyof Runs;
+
+export interface Algorithm<F extends Family = Family> {
+  readonly name: string;
+  /** One line, for `rankwire algorithms`. */
+  readonly summary: string;
+  /** Why it does not suit a communicator, if it does not. */
+  readonly unfitFor?: (geometry: Geometry) => string | undefined;
+  /** Why it cannot serve a call, if it cannot. */
+  readonly cannotServe?: (call: CallShape, team: Pick<Team, "geometry">) => string | undefined;
+  readonly run: Runs[F];
+}
+
+export function needsDivisible({ divisible }: CallShape): string | undefined {
+  return divisible
+    ? undefined
+    : "it cuts the data into pieces, which needs a typed array and a built-in operator";
+}
+
+/** For the `run` of an algorithm whose `cannotServe` is `needsDivisible`. */
+export function asArray(partial: Accumulator): ArrayAccumulator {
+  return partial as ArrayAccumulator;
+}
+
+export function needsRankOrder(call: CallShape, team: Pick<Team, "geometry">): string | undefined {
+  return call.commutative || team.geometry.consecutive
+    ? undefined
+    : "the operator is not commutative, and the ranks that share a node or a process are not consecutive";
+}
+
+export function needsHierarchy({ levels }: Geometry): string | undefined {
+  return levels.length > 1
+    ? undefined
+    : "it needs several nodes or processes, one of them with several ranks";
+}
+
+export function needsNodeMates({ nodes, size }: Geometry): string | undefined {
+  if (nodes.length === 1) return "all ranks are on one node";
+  return nodes.length === size ? "each rank has a node to itself" : undefined;
+}
+
+export function needsRectangle(geometry: Geometry): string | undefined {
+  return (
+    needsNodeMates(geometry) ?? (geometry.rectangular ? undefined : "the nodes have unequal numbers of ranks")
+  );
+}

@@ -1,0 +1,121 @@
+// One rank's input to a reduction, in the form that its operator needs.
+import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
+import { isView } from "../../../../lib/datatypes/view";
+import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
+import { allocatePayload, type Payload, storageOf, VALUE_TYPE } from "../../../../lib/payload";
+import { type BuiltinOp, checkScalar, combineScalars, kernelFor } from "../../../../lib/reduce/operators";
+import { UNKNOWN } from "../../ports/frames";
+import type { CallShape } from "../algorithm";
+import { type Accumulator, ArrayAccumulator, ArrayReduction } from "../data/accumulator";
+import type { Scratch } from "../data/scratch";
+import { ValueAccumulator } from "../data/value-accumulator";
+import { checkInto, deliver, detached, overlap, placeIn, sameMemory } from "./delivery";
+
+export interface Operand {
+  readonly shape: CallShape;
+  /** `op`, `type` and `count` are for the signature. */
+  readonly op: string;
+  readonly type: number;
+  readonly count: number;
+  readonly partial: Accumulator;
+  /** What the user gets, once `partial` is complete. */
+  readonly result: () => unknown;
+}
+
+/** Where a result goes. Undefined at a rank that gets none. */
+export type Outlet = { readonly into?: Destination | undefined } | undefined;
+
+const ONE_NUMBER = new Float64Array(1);
+const FLOAT64 = elementTypeOf(ONE_NUMBER);
+const NUMBER_SHAPE: CallShape = { bytes: 8, divisible: true, commutative: true };
+
+export function operandOf(
+  data: unknown,
+  op: unknown,
+  commutative: boolean,
+  outlet: Outlet,
+  scratch: Scratch,
+): Operand {
+  if (typeof op === "function") {
+    const name = commutative ? "commutative function" : "function";
+    return wholeValue(data, op as (left: unknown, right: unknown) => unknown, name, commutative, outlet);
+  }
+  const builtin = op as BuiltinOp;
+  // The window operators have kernels too, and this refuses them.
+  if (op === "replace" || op === "noop") checkScalar(builtin, data);
+  if (isTypedArray(data) || isView(data)) return array(data, builtin, outlet, scratch);
+  checkScalar(builtin, data);
+  const isBitwise = op === "band" || op === "bor" || op === "bxor";
+  if (typeof data === "number" && !isBitwise) return loneNumber(data, builtin, outlet, scratch);
+  return wholeValue(data, (left, right) => combineScalars(builtin, left, right), builtin, true, outlet);
+}
+
+function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
+  const { type, data: input } = toPayload(data);
+  const storage = storageOf(type);
+  const reduction = new ArrayReduction(type, kernelFor(op, storage), scratch);
+  const into = outlet?.into;
+  const place = placeIn(into, type, input.byteLength);
+  let output: TypedArray;
+  if (place !== undefined && sameMemory(place, input)) output = input;
+  else if (place !== undefined && !overlap(place, input)) output = place;
+  // A view's packed copy is ours to overwrite.
+  else if (input !== data) output = input;
+  else if (outlet !== undefined && into === undefined) output = allocatePayload(type, input.byteLength);
+  else output = scratch.like(input);
+  const partial = new ArrayAccumulator(reduction, input, output);
+  return {
+    shape: { bytes: input.byteLength, divisible: true, commutative: true },
+    op,
+    type: storage.id,
+    count: input.length,
+    partial,
+    result() {
+      partial.settle();
+      return deliver(partial.payload, into);
+    },
+  };
+}
+
+function loneNumber(value: number, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
+  const input = scratch.like(ONE_NUMBER);
+  input[0] = value;
+  const reduction = new ArrayReduction(FLOAT64.id, kernelFor(op, FLOAT64), scratch);
+  const partial = new ArrayAccumulator(reduction, input, scratch.like(ONE_NUMBER));
+  const into = outlet?.into;
+  return {
+    shape: NUMBER_SHAPE,
+    op,
+    type: FLOAT64.id,
+    count: 1,
+    partial,
+    result() {
+      if (into !== undefined) checkInto(into, VALUE_TYPE, 0);
+      return partial.payload.data[0];
+    },
+  };
+}
+
+function wholeValue(
+  data: unknown,
+  apply: (left: unknown, right: unknown) => unknown,
+  op: string,
+  commutative: boolean,
+  outlet: Outlet,
+): Operand {
+  const input = toPayload(data);
+  // The function gets copies, which it may change or keep, and it may reuse what it returns.
+  const copy = (payload: Payload): unknown => fromPayload(detached(payload));
+  const partial = new ValueAccumulator(input, (left, right) =>
+    detached(toPayload(apply(copy(left), copy(right)))),
+  );
+  const into = outlet?.into;
+  return {
+    shape: { bytes: undefined, divisible: false, commutative },
+    op,
+    type: op.endsWith("function") ? UNKNOWN : VALUE_TYPE,
+    count: UNKNOWN,
+    partial,
+    result: () => deliver(partial.payload === input ? detached(input) : partial.payload, into),
+  };
+}

@@ -1,0 +1,123 @@
+import { MpiError } from "../../../../lib/errors";
+import { allocatePayload, storageOf } from "../../../../lib/payload";
+import type { PreparedCollective } from "../../messaging/channel";
+import { Team } from "../team";
+import type { Call } from "./call";
+import { equalCounts, flatPayload, offsetsOf, perRank } from "./counts";
+import { deliver, detached, overlap, placeIn } from "./delivery";
+import { type Operand, operandOf } from "./operand";
+import type { ReduceScatterOptions, ReductionOptions, Rooted } from "./options";
+
+type Prepared = PreparedCollective<void, unknown>;
+
+const NO_INTO = {};
+
+function operandIn(
+  call: Call,
+  data: unknown,
+  op: unknown,
+  options: ReductionOptions | undefined,
+  getsResult: boolean,
+): Operand {
+  const outlet = getsResult ? (options ?? NO_INTO) : undefined;
+  return operandOf(data, op, options?.commutative === true, outlet, call.scratch);
+}
+
+/** A rank on its own has the result already, so no algorithm has to think of that case. */
+function prepared(
+  call: Call,
+  algorithm: { readonly name: string },
+  operand: Operand,
+  getsResult: boolean,
+  run: (team: Team) => Promise<void>,
+): Prepared {
+  return {
+    signature: call.signature(algorithm, operand.type, operand.count, operand.op),
+    run: (link) => (call.size === 1 ? Promise.resolve() : run(new Team(link))),
+    finish() {
+      const result = getsResult ? operand.result() : undefined;
+      call.scratch.giveBack();
+      return result;
+    },
+  };
+}
+
+export function prepareAllreduce(
+  call: Call<"allreduce">,
+  data: unknown,
+  op: unknown,
+  options: ReductionOptions | undefined,
+): Prepared {
+  const operand = operandIn(call, data, op, options, true);
+  const algorithm = call.choose(operand.shape);
+  return prepared(call, algorithm, operand, true, (team) => algorithm.run(team, operand.partial));
+}
+
+export function prepareReduce(
+  call: Call<"reduce">,
+  data: unknown,
+  op: unknown,
+  options: (ReductionOptions & Rooted) | undefined,
+): Prepared {
+  const root = call.rootIn(options);
+  const operand = operandIn(call, data, op, options, call.rank === root);
+  const algorithm = call.choose(operand.shape);
+  return prepared(call, algorithm, operand, call.rank === root, (team) =>
+    algorithm.run(team, operand.partial, root),
+  );
+}
+
+export function prepareScan(
+  call: Call<"scan" | "exscan">,
+  data: unknown,
+  op: unknown,
+  options: ReductionOptions | undefined,
+): Prepared {
+  const exclusive = call.kind === "exscan";
+  const getsResult = !exclusive || call.rank > 0;
+  const operand = operandIn(call, data, op, options, getsResult);
+  const algorithm = call.choose(operand.shape);
+  return prepared(call, algorithm, operand, getsResult, (team) =>
+    algorithm.run(team, operand.partial, exclusive),
+  );
+}
+
+export function prepareReduceScatter(
+  call: Call<"reduceScatter">,
+  array: unknown,
+  op: unknown,
+  options: ReduceScatterOptions | undefined,
+): Prepared {
+  const input = flatPayload(call, array);
+  const { type, data } = input;
+  const offsets = offsetsOf(sharesOf(call, data.length, options?.counts));
+  const operand = operandIn(call, data, op, options, false);
+  const algorithm = call.choose(operand.shape, data.byteLength);
+  const into = options?.into;
+  const length = offsets[call.rank + 1]! - offsets[call.rank]!;
+  let block = placeIn(into, type, length * data.BYTES_PER_ELEMENT);
+  if (into === undefined) block = allocatePayload(type, length * data.BYTES_PER_ELEMENT);
+  else if (block === undefined || overlap(block, data)) block = call.scratch.like(data, length);
+  const result = (): unknown => deliver(call.size === 1 ? detached(input) : { type, data: block }, into);
+  const whole = { ...operand, type: storageOf(type).id, count: data.length, result };
+  return prepared(call, algorithm, whole, true, (team) =>
+    algorithm.run(team, operand.partial, offsets, block),
+  );
+}
+
+function sharesOf(call: Call, length: number, counts: unknown): number[] {
+  if (counts === undefined) {
+    if (length % call.size === 0) return equalCounts(call, length / call.size);
+    throw new MpiError(
+      "MPI_ERR_COUNT",
+      `${length} elements do not divide equally among ${call.size} ranks: pass \`counts\``,
+    );
+  }
+  const shares = perRank(counts, "counts", call.size);
+  const total = shares.reduce((sum, share) => sum + share);
+  if (total === length) return shares;
+  throw new MpiError(
+    "MPI_ERR_COUNT",
+    `\`counts\` adds up to ${total}, but the array has ${length} elements: make them equal`,
+  );
+}

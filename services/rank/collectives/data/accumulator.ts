@@ -1,0 +1,130 @@
+import { bytesOf, copyElements, elementTypeOf, type TypedArray } from "../../../../lib/element-types";
+import type { Payload, Sink } from "../../../../lib/payload";
+import type { Kernel } from "../../../../lib/reduce/operators";
+import { type Cargo, checkPiece, type Divisible } from "./cargo";
+import type { Scratch } from "./scratch";
+
+/** A rank's partial result in a reduction. It starts as the rank's input, which it never changes. */
+export interface Accumulator extends Cargo {
+  /** Combines a message with the partial result. A lower rank's operand goes on the left. */
+  combining(fromLower: boolean, whileSending?: boolean): Sink<void>;
+}
+
+/** Small enough to stay in the processor's cache between the copy and the loop. */
+const STAGING_BYTES = 32 * 1024;
+
+/** What the parts of one array's reduction share. */
+export class ArrayReduction {
+  readonly type: number;
+  readonly kernel: Kernel;
+  readonly scratch: Scratch;
+  #staging: TypedArray | undefined;
+
+  constructor(type: number, kernel: Kernel, scratch: Scratch) {
+    this.type = type;
+    this.kernel = kernel;
+    this.scratch = scratch;
+  }
+
+  /** Sets `out` to `own` combined with `bytes`, which may lie at any address. */
+  combine(out: TypedArray, own: TypedArray, bytes: Uint8Array, fromLower: boolean): void {
+    const width = out.BYTES_PER_ELEMENT;
+    if (bytes.byteOffset % width === 0) {
+      const theirs = new (elementTypeOf(out).Array)(bytes.buffer, bytes.byteOffset, out.length);
+      return fromLower ? this.kernel(out, theirs, own) : this.kernel(out, own, theirs);
+    }
+    const step = Math.min(out.length, STAGING_BYTES / width);
+    if (this.#staging === undefined || this.#staging.length < step)
+      this.#staging = this.scratch.like(out, step);
+    for (let start = 0; start < out.length; start += step) {
+      const end = Math.min(start + step, out.length);
+      const aligned = bytesOf(this.#staging, 0, (end - start) * width);
+      aligned.set(bytes.subarray(start * width, end * width));
+      this.combine(out.subarray(start, end), own.subarray(start, end), aligned, fromLower);
+    }
+  }
+}
+
+/**
+ * The partial result of a built-in operator on an array. Chunks are combined as they arrive, from the input
+ * straight into the output, so neither the input nor the message is copied first.
+ */
+export class ArrayAccumulator implements Accumulator, Divisible<ArrayAccumulator>, Sink<void> {
+  readonly reduction: ArrayReduction;
+  /** Where the result belongs. In place, it is the very object that is the input. */
+  readonly output: TypedArray;
+  /** The input, the output, or the spare. */
+  #current: TypedArray;
+  #spare: TypedArray | undefined;
+  #target: TypedArray;
+  #arriving: "lower" | "higher" | "replacement" = "replacement";
+
+  constructor(reduction: ArrayReduction, input: TypedArray, output: TypedArray) {
+    this.reduction = reduction;
+    this.output = this.#target = output;
+    this.#current = input;
+  }
+
+  get payload(): Payload {
+    return { type: this.reduction.type, data: this.#current };
+  }
+
+  /** A part has its own progress. Once the parts have filled the output, call `assembled`. */
+  part(start: number, end: number): ArrayAccumulator {
+    const output = this.output.subarray(start, end);
+    const input = this.#current === this.output ? output : this.#current.subarray(start, end);
+    return new ArrayAccumulator(this.reduction, input, output);
+  }
+
+  assembled(): void {
+    this.#current = this.output;
+  }
+
+  /** The same partial result, bound for another output. */
+  redirected(output: TypedArray): ArrayAccumulator {
+    return new ArrayAccumulator(this.reduction, this.#current, output);
+  }
+
+  /** Brings the partial result to the output, where it mostly is already. */
+  settle(): void {
+    if (this.#current !== this.output) copyElements(this.#current, this.output);
+    this.assembled();
+  }
+
+  combining(fromLower: boolean, whileSending = false): this {
+    return this.#expect(fromLower ? "lower" : "higher", whileSending);
+  }
+
+  replacing(whileSending = false): this {
+    return this.#expect("replacement", whileSending);
+  }
+
+  open(_type: number, byteLength: number): void {
+    checkPiece(byteLength, this.output);
+  }
+
+  write(offsetBytes: number, bytes: Uint8Array): void {
+    if (bytes.length === 0) return;
+    let out = this.#target;
+    if (this.#arriving === "replacement") return bytesOf(out, offsetBytes, bytes.length).set(bytes);
+    let own = this.#current;
+    if (bytes.length < out.byteLength) {
+      const start = offsetBytes / out.BYTES_PER_ELEMENT;
+      const end = start + bytes.length / out.BYTES_PER_ELEMENT;
+      out = out.subarray(start, end);
+      own = own.subarray(start, end);
+    }
+    this.reduction.combine(out, own, bytes, this.#arriving === "lower");
+  }
+
+  close(): void {
+    this.#current = this.#target;
+  }
+
+  #expect(arriving: "lower" | "higher" | "replacement", whileSending: boolean): this {
+    this.#arriving = arriving;
+    const outputIsLent = whileSending && this.#current === this.output;
+    this.#target = outputIsLent ? (this.#spare ??= this.reduction.scratch.like(this.output)) : this.output;
+    return this;
+  }
+}
