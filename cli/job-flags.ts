@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { MpiError } from "../lib/errors";
 import { JOB_SETTINGS, WINDOW_SETTINGS } from "../lib/settings/table";
 import { layOut } from "./launch/layout";
 import type { JobShape } from "./launch/local-job";
@@ -18,7 +19,7 @@ export interface JobFlags {
 /** The flags of every command that starts a job on this machine. */
 export function addJobFlags(command: Command): Command {
   command
-    .requiredOption("-n, --ranks <n>", "the number of ranks", countFlag("-n", MAX_LOCAL_RANKS))
+    .option("-n, --ranks <n>", "the number of ranks (required)", countFlag("-n", MAX_LOCAL_RANKS))
     .option("--tag-output", "start each line of output with its rank, as [3]")
     .option(
       "--nodes <layout>",
@@ -29,6 +30,11 @@ export function addJobFlags(command: Command): Command {
       "spread window memory over this many replicas; more than one needs --redis",
       countFlag("--window-replicas", MAX_LOCAL_WINDOW_REPLICAS),
     );
+  // Not a required option, whose message would puzzle someone who wrote -n after the program.
+  command.hook("preAction", () => {
+    if (command.getOptionValue("ranks") !== undefined) return;
+    throw new MpiError("MPI_ERR_ARG", "the number of ranks is missing: give -n N, before any program");
+  });
   return addSettingFlags(command, SETTINGS);
 }
 

@@ -40,8 +40,8 @@ function exitUnjoined(thrown: unknown): Promise<never> {
 async function exitOnFailure({ session, settings }: Joined, concerns = () => true): Promise<void> {
   const failure = await session.failed;
   if (!concerns()) return;
-  if (failure.rank !== session.world.rank) return exitAsBystander(failure, settings.graceSeconds);
-  await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds);
+  if (failure.rank !== session.world.rank) exitAsBystander(failure, settings.graceSeconds);
+  else await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds);
 }
 
 /**

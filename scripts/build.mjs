@@ -25,6 +25,13 @@ function removeStaleOutput() {
   }
 }
 
+// npm would link the package to a temporary clone, and then delete the clone.
+const { npm_config_global, npm_config_install_links, _PACOTE_NO_PREPARE_: gitSource } = process.env;
+if (gitSource && npm_config_global === "true" && npm_config_install_links !== "true") {
+  console.error("To install rankwire globally from git, run: npm install --global --install-links URL");
+  process.exit(1);
+}
+
 if (!existsSync(join(root, "node_modules", "ts-proto"))) {
   console.error("Installing rankwire's dependencies…");
   // The npm that runs this script passes its settings down: --global or --dry-run must not apply to our tools.

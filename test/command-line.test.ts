@@ -17,7 +17,7 @@ test("--version and --help work, and every job setting is a flag", async () => {
 
 test.each([
   ["run -n 2 --frobnicate main.ts", "unknown option '--frobnicate'"],
-  ["run main.ts", "'-n, --ranks <n>' not specified"],
+  ["run main.ts -n 2", "give -n N, before any program"],
   ["run -n 0 main.ts", `-n must be a whole number from 1 to 1024, not "0"`],
   ["run -n 2 absent.ts", "cannot run absent.ts: there is no such file"],
   ["run -n 2 .", "name a .ts, .mts, .js or .mjs file"],

@@ -1,15 +1,13 @@
 // A launcher that is killed outright cannot stop its ranks, and a rank that never yields cannot notice. A
 // watching thread would cost each rank about 10 MB; one shell that waits for a pipe to close costs nothing.
 import { spawn } from "node:child_process";
-import type { Socket } from "node:net";
 
 // Each line of input replaces the list of process groups. $1 is the grace period in whole seconds.
 const SCRIPT = `
 while read -r line; do groups=$line; done
+[ -z "$groups" ] || { kill -s TERM -- $groups; kill -s CONT -- $groups; }
 rm -rf -- "$2"
 [ -n "$groups" ] || exit 0
-kill -s TERM -- $groups
-kill -s CONT -- $groups
 waited=0
 while [ "$waited" -lt "$1" ]; do
   sleep 1
@@ -34,6 +32,6 @@ export function startGuardian(graceSeconds: number, folder: string): Guardian {
   const shell = spawn("/bin/sh", args, { detached: true, stdio: ["pipe", "ignore", "ignore"] });
   // Where there is no shell, ranks still end once they see that the coordinator is gone.
   shell.on("error", () => undefined).unref();
-  (shell.stdin as Socket).on("error", () => undefined).unref();
+  shell.stdin.on("error", () => undefined);
   return { guard: (groups) => shell.stdin.write(`${groups.map((group) => -group).join(" ")}\n`) };
 }

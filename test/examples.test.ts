@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { crc32, inflateSync } from "node:zlib";
+import { seededRandom } from "../lib/random";
+import { rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
+
+/** The heat example's problem, solved on one whole grid. */
+function serialHeat(size, steps) {
+  const heaters = [
+    [0.32, 0.34, 0.1, 1],
+    [0.72, 0.42, 0.06, 0.8],
+    [0.48, 0.74, 0.08, 0.6],
+  ];
+  const grid = (cell) =>
+    Array.from({ length: size }, (_, y) => Array.from({ length: size }, (_, x) => cell(x, y)));
+  const fixed = grid(
+    (x, y) =>
+      heaters.find(([cx, cy, r]) => Math.hypot((x + 0.5) / size - cx, (y + 0.5) / size - cy) <= r)?.[3],
+  );
+  let plate = grid((x, y) => fixed[y][x] ?? 0);
+  let before = plate;
+  const at = (x, y) => before[y]?.[x] ?? 0;
+  for (let step = 0; step < steps; step++) {
+    before = plate;
+    plate = grid(
+      (x, y) =>
+        fixed[y][x] ??
+        at(x, y) + 0.24 * (at(x, y - 1) + at(x, y + 1) + at(x - 1, y) + at(x + 1, y) - 4 * at(x, y)),
+    );
+  }
+  return { plate, residual: Math.max(...grid((x, y) => Math.abs(plate[y][x] - at(x, y))).flat()) };
+}
+
+function pngChunks(png) {
+  expect(png.toString("hex", 0, 8)).toBe("89504e470d0a1a0a");
+  const chunks = {};
+  for (let start = 8; start < png.length;) {
+    const end = start + 8 + png.readUInt32BE(start);
+    expect(png.readUInt32BE(end)).toBe(crc32(png.subarray(start + 4, end)));
+    chunks[png.toString("latin1", start + 4, start + 8)] = png.subarray(start + 8, end);
+    start = end + 4;
+  }
+  return chunks;
+}
+
+test.each([
+  [1, 31],
+  [4, 31],
+  [4, 3],
+])("heat, as one file on %d ranks, equals the serial result on a plate of %d rows", async (ranks, size) => {
+  const cwd = scratchFolder();
+  const source = readFileSync(join(ROOT, "examples/heat.ts"), "utf8");
+  const { code, stdout, stderr } = await runJob(ranks, source, {
+    cwd,
+    args: [`--size=${size}`, "--steps=45"],
+  });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+
+  const { plate, residual } = serialHeat(size, 45);
+  expect(stdout).toContain(`step 45 of 45: residual ${residual.toExponential(3)}`);
+  expect(stdout).toContain(
+    createHash("sha256").update(Float64Array.from(plate.flat())).digest("hex").slice(0, 16),
+  );
+  const { IHDR, IDAT } = pngChunks(readFileSync(join(cwd, "heat.png")));
+  expect([IHDR.readUInt32BE(0), IHDR.readUInt32BE(4)]).toEqual([size, size]);
+  expect([...inflateSync(IDAT)]).toEqual(
+    plate.flatMap((row) => [0, ...row.map((heat) => Math.round(heat * 255))]),
+  );
+});
+
+describe("sort equals LC_ALL=C sort", () => {
+  const random = seededRandom(2);
+  const awkward = [0, 9, 10, 10, 13, 32, 65, 97, 127, 128, 0xc3, 0xff];
+  const noise = Uint8Array.from({ length: 1e6 }, () => awkward[Math.floor(random() * awkward.length)]);
+
+  test.each([
+    ["raw bytes after a BOM", 4, Buffer.concat([Buffer.from("\uFEFF"), noise]), "out"],
+    ["an empty file", 3, "", "out"],
+    ["many equal lines", 3, `${"same\n".repeat(20_000)}other\n${"same\n".repeat(20_000)}`, "out"],
+    ["fewer lines than ranks, the last with no newline", 5, "b\r\n\na", "out"],
+    [
+      "lines longer than a share, sorted in place",
+      3,
+      `${"x".repeat(300_000)}b\n${"x".repeat(2000)}\nx\n`,
+      "in",
+    ],
+  ])("for %s", async (_, ranks, input, output) => {
+    const cwd = scratchFolder({ in: input, out: "an older and longer result\n" });
+    const expected = execFileSync("sort", ["in"], {
+      cwd,
+      env: { ...process.env, LC_ALL: "C" },
+      maxBuffer: 1e8,
+    });
+    const command = ["run", "-n", String(ranks), join(ROOT, "examples/sort.ts"), "in", output];
+    expect(await rankwire(command, { cwd })).toMatchObject({ code: 0, stderr: "" });
+    expect(readFileSync(join(cwd, output)).equals(expected)).toBe(true);
+  });
+});

@@ -1,0 +1,252 @@
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  CLI,
+  eventually,
+  isAlive,
+  program,
+  runJob,
+  scratchFolder,
+  startJob,
+  startProcess,
+} from "./support/launch";
+
+const pidsIn = (text) => [...text.matchAll(/^pid (\d+)/gm)].map((match) => Number(match[1]));
+const timesIn = (text, part) => text.split(part).length - 1;
+
+test("a clean run prints only what the program prints, and passes its arguments as they are", async () => {
+  const source = program(`
+    const total = await world.allreduce(world.rank + 1, "sum");
+    console.log(world.rank, world.size, total, JSON.stringify(process.argv.slice(2)));`);
+  const { code, lines, stderr } = await runJob(3, source, { args: ["-n", "a b", "--help", ""] });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  expect(lines).toEqual([0, 1, 2].map((rank) => `${rank} 3 6 ["-n","a b","--help",""]`));
+});
+
+describe("a failure ends the job with one first cause", () => {
+  test.each([
+    ["throws", `throw new Error("the first cause");`],
+    [
+      "leaves a rejection unhandled",
+      `void Promise.reject(new Error("the first cause")); await new Promise(() => {});`,
+    ],
+    [
+      "throws from a timer",
+      `await new Promise(() => setTimeout(() => { throw new Error("the first cause"); }));`,
+    ],
+  ])("one rank %s while the others wait in a collective", async (_, fault) => {
+    const { code, stdout, stderr } = await runJob(
+      3,
+      program(`\nif (world.rank === 1) { ${fault} }\nawait world.barrier();`),
+    );
+    expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+    expect(stderr).toMatch(/^rankwire: rank 1 failed\nError: the first cause\n +at .*program\.ts:2:\d+/);
+    expect(timesIn(stderr, "the first cause")).toBe(1);
+    expect(stderr).not.toContain("MPI_ERR");
+  });
+
+  test.each([
+    ["inside run", program(`throw new Error("everywhere");`)],
+    ["before run", `throw new Error("everywhere");\n${program("")}`],
+    ["after run", `${program("")} throw new Error("everywhere");`],
+  ])("every rank throws %s", async (_, source) => {
+    const { code, stderr } = await runJob(3, source);
+    expect(code).toBe(1);
+    expect(timesIn(stderr, "everywhere")).toBe(1);
+  });
+
+  test.each([
+    ["process.exit(3)", 3, "rank 1 exited with code 3"],
+    ["process.exit(0)", 1, "rank 1 exited with code 0 before it finalized"],
+    [`process.kill(process.pid, "SIGKILL")`, 137, "rank 1 was killed by SIGKILL"],
+  ])("a rank calls %s and never finalizes", async (exit, expectedCode, message) => {
+    const source = program(`
+      console.log("pid", process.pid);
+      await world.barrier();
+      if (world.rank === 1) ${exit};
+      await world.recv();`);
+    const { code, stdout, stderr } = await runJob(3, source);
+    expect(code).toBe(expectedCode);
+    expect(stderr).toMatch(new RegExp(`^rankwire: ${message}.*\n$`));
+    expect(pidsIn(stdout).filter(isAlive)).toEqual([]);
+  });
+
+  test.each([
+    [7, 7],
+    [0, 1],
+    [256, 1],
+  ])("a rank aborts with %d while others spin and ignore SIGTERM", async (abortCode, expectedCode) => {
+    const source = `import { existsSync, writeFileSync } from "node:fs"; ${program(`
+      process.on("SIGTERM", () => {});
+      console.log("pid", process.pid);
+      if (world.rank === 0) for (writeFileSync("spinning", ""); ; );
+      while (!existsSync("spinning")) await new Promise((resolve) => setTimeout(resolve, 10));
+      await world.abort(${abortCode});`)}`;
+    const { code, stdout, stderr } = await runJob(2, source, { flags: ["--grace-seconds", "0.3"] });
+    expect(code).toBe(expectedCode);
+    expect(stderr).toMatch(/^rankwire: rank 1 .*abort.*\n$/);
+    expect(pidsIn(stdout).map(isAlive)).toEqual([false, false]);
+  });
+
+  test("a rank ends without joining", async () => {
+    const source = `import { run } from "rankwire"; if (process.env.RANKWIRE_RANK !== "1") await run(() => {});`;
+    const { code, stderr } = await runJob(2, source);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/^rankwire: rank 1 exited without joining the job.*\n$/);
+  });
+
+  test("an exit code set by a program that finalizes is the job's, and the others finish their work", async () => {
+    const source = `${program("if (world.rank === 1) process.exitCode = 4;")}
+      if (!process.exitCode) setTimeout(() => console.log("saved"), 1000);`;
+    expect(await runJob(2, source)).toMatchObject({ code: 4, stdout: "saved\n" });
+  });
+
+  test("the other ranks' finally blocks run, and a rank's children end with it", async () => {
+    const source = `import { spawn } from "node:child_process"; ${program(`
+      console.log("pid", spawn("sleep", ["600"], { stdio: "inherit" }).pid);
+      process.on("SIGTERM", () => {});
+      try {
+        await world.barrier();
+        if (world.rank === 1) throw new Error("stop");
+        await world.recv();
+      } finally { console.log("cleaned up", world.rank); }`)}`;
+    const { stdout } = await runJob(2, source, { flags: ["--grace-seconds", "20"] });
+    expect(stdout).toContain("cleaned up 0");
+    expect(pidsIn(stdout)).toHaveLength(2);
+    await eventually(() => !pidsIn(stdout).some(isAlive), "the children have ended");
+  });
+});
+
+describe("a signal to the launcher", () => {
+  test.each([
+    ["SIGINT", 130],
+    ["SIGTERM", 143],
+  ])("%s runs handlers where it can, and no rank survives", async (signal, expectedCode) => {
+    const source = program(`
+      if (world.rank > 0) process.on("${signal}", () => setTimeout(() => { console.log("saved"); process.exit(0); }, 100));
+      console.log("pid", process.pid);
+      if (world.rank === 2) for (;;);
+      await world.recv();`);
+    const job = startJob(3, source, { flags: ["--grace-seconds", "2"] });
+    await job.waitFor(/^pid/, 3);
+    job.child.kill(signal);
+    const { code, stdout, stderr } = await job.finished;
+    expect({ code, stderr }).toEqual({ code: expectedCode, stderr: "" });
+    expect(timesIn(stdout, "saved")).toBe(1);
+    expect(pidsIn(stdout).filter(isAlive)).toEqual([]);
+  });
+
+  test("SIGKILL leaves no rank and no file, though ranks spin without yielding", async () => {
+    const [temporary, notes] = [scratchFolder(), scratchFolder()];
+    const source = `import { writeFileSync } from "node:fs"; ${program(`
+      if (world.rank > 0) process.on("SIGTERM", () => { writeFileSync(process.argv[2], ""); process.exit(); });
+      console.log("pid", process.pid);
+      if (world.rank < 2) for (;;);
+      setInterval(() => {}, 1000);
+      await world.recv();`)}`;
+    const job = startJob(3, source, {
+      flags: ["--grace-seconds", "2"],
+      args: [join(notes, "saved")],
+      env: { TMPDIR: temporary },
+    });
+    const pids = (await job.waitFor(/^pid (\d+)/, 3)).map((match) => Number(match[1]));
+    expect(readdirSync(temporary)).toHaveLength(1);
+    job.child.kill("SIGKILL");
+    await eventually(() => !pids.some(isAlive), "every rank has ended");
+    expect(existsSync(join(notes, "saved"))).toBe(true);
+    await eventually(() => readdirSync(temporary).length === 0, "the compiled program is gone");
+  });
+});
+
+describe("standard streams", () => {
+  const IN_PIECES = `${program(`
+    await world.barrier();
+    for (let line = 0; line < 200; line++) {
+      for (const piece of [world.rank, ":", line, ":", "é".repeat(line * 5)]) process.stdout.write(String(piece));
+      process.stdout.write("\\n");
+    }
+    process.stdout.write(world.rank + ":last" + "x".repeat(1e6));
+    process.stderr.write("warning " + world.rank);`)} process.exit(0);`;
+  const linesOf = (rank) => [
+    ...Array.from({ length: 200 }, (_, line) => `${rank}:${line}:${"é".repeat(line * 5)}`),
+    `${rank}:last${"x".repeat(1e6)}`,
+  ];
+
+  test.each([
+    [[], () => ""],
+    [["--tag-output"], (rank) => `[${rank}] `],
+  ])("output in pieces arrives as whole lines, and none is lost at exit: %j", async (flags, tag) => {
+    const { code, stdout, stderr } = await runJob(4, IN_PIECES, { flags });
+    expect(code).toBe(0);
+    const lines = stdout.trimEnd().split("\n");
+    expect(lines).toHaveLength(4 * 201);
+    for (const rank of [0, 1, 2, 3]) {
+      const own = lines.filter((line) => line.startsWith(`${tag(rank)}${rank}:`));
+      expect(own).toEqual(linesOf(rank).map((line) => tag(rank) + line));
+    }
+    expect(stderr.trimEnd().split("\n").sort()).toEqual(
+      [0, 1, 2, 3].map((rank) => `${tag(rank)}warning ${rank}`),
+    );
+  });
+
+  test("rank 0 gets the exact bytes piped in, and can pipe them out; others get end of file", async () => {
+    const input = randomBytes(8 * 2 ** 20);
+    const source = program(`
+      const bytes = Buffer.concat(await process.stdin.toArray());
+      console.error(world.rank, bytes.length);
+      process.stdout.write(bytes);`);
+    const { code, stdoutBytes, stderr } = await runJob(3, source, { input });
+    const digest = (bytes) => createHash("sha256").update(bytes).digest("hex");
+    expect(code).toBe(0);
+    expect(stderr.trimEnd().split("\n").sort()).toEqual([`0 ${input.length}`, "1 0", "2 0"]);
+    expect(digest(stdoutBytes)).toBe(digest(input));
+  });
+
+  test("a reader that stops early ends the job quietly", async () => {
+    const cwd = scratchFolder({ "yes.ts": program(`for (;;) console.log("y");`) });
+    const script = `"$0" "$1" run -n 2 yes.ts | head -n 2; echo "\${PIPESTATUS[0]}"`;
+    const finished = await startProcess("bash", ["-c", script, process.execPath, CLI], { cwd }).finished;
+    expect(finished).toMatchObject({ stdout: "y\ny\n141\n", stderr: "" });
+  });
+});
+
+test("a job listens on loopback only, behind a fresh token that is in no process's arguments", async () => {
+  const source = program(`
+    const window = await world.createWindow(new Uint8Array(1));
+    console.log("ready", process.pid, process.env.RANKWIRE_TOKEN, process.env.RANKWIRE_COORDINATOR);
+    await new Promise(() => {});`);
+  const env = { RANKWIRE_TOKEN: "stale", RANKWIRE_LISTEN: "localhost:1" };
+  const [job, other] = [startJob(2, source, { env }), startJob(1, source, { env })];
+  const ranks = await job.waitFor(/^ready (\d+) (\S+) (\S+)$/, 2);
+  const [[, , otherToken]] = await other.waitFor(/^ready (\d+) (\S+)/);
+  const [, , token, coordinator] = ranks[0];
+  expect(token).toMatch(/^[\w-]{43}$/);
+  expect(token).not.toBe(otherToken);
+  expect(coordinator).toMatch(/^127\.0\.0\.1:/);
+
+  const pids = [job.child.pid, ...ranks.map((match) => match[1])].map(String);
+  const { stdout } = await startProcess("ps", ["-ww", "-o", "args=", "-p", pids.join(",")]).finished;
+  expect(timesIn(stdout, "program.ts")).toBe(3);
+  expect(stdout).not.toContain(token);
+  if (process.platform === "linux") expect(listeningHosts(pids)).toEqual(Array(4).fill("0100007F"));
+  for (const { child } of [job, other]) child.kill("SIGTERM");
+  await Promise.all([job.finished, other.finished]);
+});
+
+/** The addresses on which these processes listen, as the kernel writes them. */
+function listeningHosts(pids) {
+  const descriptors = pids.flatMap((pid) =>
+    readdirSync(`/proc/${pid}/fdinfo`).map((fd) => `/proc/${pid}/fdinfo/${fd}`),
+  );
+  const inodes = descriptors
+    .filter(existsSync)
+    .map((path) => /^ino:\s*(\d+)/m.exec(readFileSync(path, "utf8"))?.[1]);
+  const tables = ["/proc/net/tcp", "/proc/net/tcp6"].filter(existsSync);
+  const sockets = tables
+    .flatMap((path) => readFileSync(path, "utf8").split("\n"))
+    .map((row) => row.trim().split(/\s+/));
+  return sockets
+    .filter((row) => row[3] === "0A" && inodes.includes(row[9]))
+    .map((row) => row[1].split(":")[0]);
+}
