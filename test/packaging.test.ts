@@ -1,0 +1,134 @@
+// Works on a copy of the sources, because packing builds, and other tests are running the checkout's dist/.
+import { cpSync, readdirSync, symlinkSync } from "node:fs";
+import { join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ROOT, scratchFolder, startProcess } from "./support/launch";
+import { describeWith } from "./support/programs";
+import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
+
+const INSTALL_TIMEOUT_MS = 600_000;
+const NOT_SOURCES = /^(\.git|dist|node_modules|proto\/generated)$/;
+
+// `npm test` describes the checkout in variables, which would mislead the npm that runs here.
+const env = {
+  ...Object.fromEntries(
+    Object.keys(process.env)
+      .filter((name) => /^(npm_(package|lifecycle|config_(local_)?prefix)|GIT_)/.test(name))
+      .map((name) => [name, undefined]),
+  ),
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+  npm_config_fund: "false",
+};
+
+async function succeed(cwd, command, ...args) {
+  const { code, stdout, stderr } = await startProcess(command, args, { cwd, env }).finished;
+  if (code !== 0) throw new Error(`${command} ${args.join(" ")} exited with ${code}:\n${stdout}${stderr}`);
+  return stdout;
+}
+
+function copyOfSources() {
+  const copy = scratchFolder();
+  cpSync(ROOT, copy, { recursive: true, filter: (path) => !NOT_SOURCES.test(relative(ROOT, path)) });
+  return copy;
+}
+
+/** The files of an installed copy, without its dependencies. */
+function filesOf(installed) {
+  const files = readdirSync(installed, { recursive: true });
+  return files.filter((file) => !file.startsWith("node_modules")).sort();
+}
+
+let prefix;
+beforeAll(async () => {
+  const sources = copyOfSources();
+  symlinkSync(join(ROOT, "node_modules"), join(sources, "node_modules"));
+  const [{ filename }] = JSON.parse(await succeed(sources, "npm", "pack", "--json"));
+  prefix = scratchFolder();
+  await succeed(prefix, "npm", "install", "--global", "--prefix", prefix, join(sources, filename));
+}, INSTALL_TIMEOUT_MS);
+
+describe("installed globally from `npm pack`", () => {
+  test("it runs a project that has no rankwire of its own", async () => {
+    const project = scratchFolder({ ...SAMPLE_PROJECT, ...sampleDependencies("node_modules") });
+    const output = await succeed(project, join(prefix, "bin/rankwire"), "run", "-n", "2", "src/main.ts");
+    expect(output).toBe(SAMPLE_OUTPUT);
+  });
+
+  test("it holds no tests and no sources", () => {
+    const files = filesOf(join(prefix, "lib/node_modules/rankwire"));
+    expect(files.filter((file) => /\.test\.|(?<!\.d)\.ts$|tsbuildinfo/.test(file))).toEqual([]);
+  });
+});
+
+describeWith(
+  "git",
+  ["git", "--version"],
+  "apt-get install git",
+)("installed in a project from a git URL", () => {
+  let project;
+  beforeAll(async () => {
+    const sources = copyOfSources();
+    const config = [
+      "-c",
+      "user.name=test",
+      "-c",
+      "user.email=test@example.com",
+      "-c",
+      "commit.gpgsign=false",
+    ];
+    await succeed(sources, "git", "init");
+    await succeed(sources, "git", "add", ".");
+    await succeed(sources, "git", ...config, "commit", "-m", "Sources");
+    project = scratchFolder({
+      ...SAMPLE_PROJECT,
+      ...sampleDependencies("vendor"),
+      "package.json": "{}",
+      "which.ts": "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/job/run.js')));",
+      "alone.mts": `
+        import { run, type Communicator, type Window } from "rankwire";
+        await run(async (world: Communicator) => {
+          const window: Window = await world.createWindow(new Float64Array(1));
+          // @ts-expect-error: the declarations are more than \`any\`.
+          await world.allreduce(1, "no such operator");
+        });`,
+    });
+    const packages = [`git+${pathToFileURL(sources).href}`, "./vendor/old-style", "./vendor/new-style"];
+    await succeed(project, "npm", "install", "--install-links", ...packages);
+  }, INSTALL_TIMEOUT_MS);
+
+  test("it has the same files as the tarball", () => {
+    const packed = filesOf(join(prefix, "lib/node_modules/rankwire"));
+    expect(filesOf(join(project, "node_modules/rankwire"))).toEqual(packed);
+  });
+
+  test("it runs the project", async () => {
+    const bin = join(project, "node_modules/.bin/rankwire");
+    expect(await succeed(project, bin, "run", "-n", "2", "src/main.ts")).toBe(SAMPLE_OUTPUT);
+  });
+
+  test("the global command hands over to it", async () => {
+    const output = await succeed(project, join(prefix, "bin/rankwire"), "run", "-n", "1", "which.ts");
+    expect(output).toBe(`${join(project, "node_modules/rankwire/dist/job/run.js")}\n`);
+  });
+
+  test.each([
+    ["the project", ["--skipLibCheck", "--typeRoots", join(ROOT, "node_modules/@types")]],
+    [
+      "a file with no Node types",
+      ["--ignoreConfig", "--strict", "--noEmit", "--module", "node20", "alone.mts"],
+    ],
+  ])("%s type-checks against its declarations", async (_, args) => {
+    expect(await succeed(project, join(ROOT, "node_modules/.bin/tsc"), ...args)).toBe("");
+  });
+
+  test("import and require load the same names", async () => {
+    const source = `
+      import * as imported from "rankwire";
+      import { createRequire } from "node:module";
+      const required = createRequire(process.cwd() + "/")("rankwire");
+      const differing = Object.keys(required).filter((name) => imported[name] !== required[name]);
+      console.log(differing, await imported.run((world) => world.size));`;
+    expect(await succeed(project, process.execPath, "--input-type=module", "-e", source)).toBe("[] 1\n");
+  });
+});
