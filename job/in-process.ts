@@ -1,7 +1,7 @@
 // A whole job in one thread: a job of one rank, tests, and simulation.
 import { randomBytes } from "node:crypto";
 import type { Settings } from "../lib/settings";
-import { Coordinator } from "../services/coordinator/core/coordinator";
+import { Coordinator, type CoordinatorParts } from "../services/coordinator/core/coordinator";
 import { joinSession, type JoinParts } from "../services/rank/join-session";
 import type { ControlLine, ControlListener, Member, Roster } from "../services/rank/ports/control";
 import type { DialWindow } from "../services/rank/ports/window";
@@ -26,6 +26,8 @@ export interface InProcessJob {
   readonly equip: (roster: Roster) => Omit<ReturnType<JoinParts["equip"]>, "dialWindow">;
   /** By default, one replica in this thread. */
   readonly replicas?: WindowReplicas | undefined;
+  /** Has the coordinator poll the ranks with these timers. `equip` must then give probes. */
+  readonly after?: CoordinatorParts["after"] | undefined;
 }
 
 function embeddedReplica({ settings, newLane }: InProcessJob): WindowReplicas {
@@ -61,13 +63,14 @@ export function startInProcess(job: InProcessJob): Promise<Session[]> {
     windowAddresses: [...replicas.addresses],
     newGeneration: () => randomBytes(8).toString("hex"),
     // Every rank joins below, so the join cannot time out.
-    after: () => () => undefined,
+    after: job.after ?? (() => () => undefined),
   });
   const size = members.length;
+  const isWatched = job.after !== undefined;
   return Promise.all(
     members.map((member, rank) => {
       const control = controlLine(coordinator, newLane(), newLane());
-      return joinSession({ settings: { ...settings, size, rank }, member, control, equip });
+      return joinSession({ settings: { ...settings, size, rank }, member, control, equip, isWatched });
     }),
   );
 }

@@ -25,13 +25,13 @@ export function bytes(fallback: number, description: string, minimum = 0): Setti
   };
 }
 
-export function seconds(fallback: number, description: string): Setting<number> {
+export function seconds(fallback: number, description: string, minimum = 0): Setting<number> {
   return {
     fallback,
     description,
     placeholder: "time",
-    expected: "a time such as 30s or 200us",
-    parse: parseSeconds,
+    expected: `a time such as 30s or 200us${minimum > 0 ? `, at least ${minimum}s` : ""}`,
+    parse: (text) => atLeast(minimum, parseSeconds(text)),
   };
 }
 

@@ -68,6 +68,16 @@ export const JOB_SETTINGS = {
   pollSeconds: seconds(0.002, "how long a waiting rank with a core to itself polls before it sleeps"),
   joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
   graceSeconds: seconds(3, "how long ranks have to end after a failure or a signal, before they are killed"),
+  leaseSeconds: seconds(20, "how long a rank or a service may be silent before it counts as dead", 0.1),
+  watchSeconds: seconds(0.5, "how often the coordinator asks the ranks whether they make progress", 0.01),
+  waitWarningSeconds: seconds(
+    30,
+    "how long ranks wait without progress before a warning names who is late; 0 for never",
+  ),
+  tolerateDeadlock: toggle("only warn of a deadlock, and leave the job running"),
+  faultTolerant: toggle(
+    "keep the other ranks running when one dies, so that they can revoke, agree and shrink",
+  ),
 };
 
 /** The window service's store and limits. */

@@ -12,7 +12,7 @@ import { Coordinator, type CoordinatorParts } from "./core/coordinator";
 export function startCoordinator(
   listen: string,
   access: Access,
-  options: Pick<CoordinatorParts, "windowAddresses" | "onJobFailed">,
+  options: Pick<CoordinatorParts, "windowAddresses" | "onJobFailed" | "onRankFailed">,
 ): Promise<RunningServer> {
   const coordinator = new Coordinator({
     ...options,
@@ -32,6 +32,9 @@ export function startCoordinator(
       stream.on("end", () => stream.end());
       stream.on("close", () => attendance.onClosed());
     },
+    renew: ({ request }, respond) => respond(null, coordinator.renew(request)),
+    status: ({ request }, respond) =>
+      void coordinator.status(request.job).then((jobs) => respond(null, { jobs })),
   };
   return startServer(listen, access, [{ definition: CoordinatorServiceService, implementation }]);
 }

@@ -4,6 +4,8 @@ import { formatAddress, parseAddress } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import { localAddressTowards } from "../../lib/route";
 import type { Settings } from "../../lib/settings";
+import { watchHandles } from "./diagnosis/handles";
+import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
 import { hasCoreToItself } from "./transports/cores";
@@ -25,7 +27,8 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     );
   }
   const coordinatorAddress = parseAddress(coordinator);
-  const control = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
+  const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
+  const control = new LeasedLine(line, coordinator, settings);
   let transport: PeerTransport | undefined;
   try {
     const routed = await localAddressTowards(coordinatorAddress);
@@ -42,7 +45,14 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
         host,
       },
       control,
+      isWatched: true,
       equip(roster) {
+        const dialled = [
+          coordinator,
+          ...roster.windowAddresses,
+          ...roster.members.map(({ address }) => address),
+        ];
+        const outside = watchHandles(peers.port, dialled);
         const clock = new RealClock(hasCoreToItself(roster) ? settings.pollSeconds : 0);
         peers.wire({
           roster,
@@ -53,6 +63,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
           transport: peers,
           clock,
           warn: warnerFor(roster.rank),
+          probes: { journal: control.journal, replicas: control.replicas, outside },
           dialWindow: grpcWindowDialer(settings),
         };
       },

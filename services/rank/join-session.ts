@@ -7,12 +7,14 @@ export interface JoinParts {
   readonly settings: Settings & { readonly size: number };
   readonly member: Member;
   readonly control: ControlLine;
+  /** `equip` gives probes, so the coordinator can poll the rank. */
+  readonly isWatched?: boolean | undefined;
   /** Makes the parts that need the roster. */
   readonly equip: (roster: Roster) => Omit<SessionParts, "roster" | "settings" | "control">;
 }
 
 /** Joins a job, and resolves once all of its ranks have. */
-export function joinSession({ settings, member, control, equip }: JoinParts): Promise<Session> {
+export function joinSession({ settings, member, control, equip, isWatched }: JoinParts): Promise<Session> {
   return new Promise((resolve, reject) => {
     let session: Session | undefined;
     control.listen({
@@ -28,10 +30,26 @@ export function joinSession({ settings, member, control, equip }: JoinParts): Pr
       },
       onLost: (error) => (session ? session.onLost(error) : reject(error)),
     });
-    const { job, size, rank, joinTimeoutSeconds: timeoutSeconds } = settings;
+    const { job, size, rank, joinTimeoutSeconds: timeoutSeconds, faultTolerant } = settings;
+    const {
+      watchSeconds: pollSeconds,
+      leaseSeconds,
+      waitWarningSeconds: warningSeconds,
+      tolerateDeadlock,
+    } = settings;
+    const vigilance = isWatched ? { pollSeconds, leaseSeconds, warningSeconds, tolerateDeadlock } : undefined;
     control.send({
       $case: "join",
-      value: { job, size, rank, member, timeoutSeconds, protocolVersion: PROTOCOL_VERSION },
+      value: {
+        job,
+        size,
+        rank,
+        member,
+        timeoutSeconds,
+        faultTolerant,
+        vigilance,
+        protocolVersion: PROTOCOL_VERSION,
+      },
     });
   });
 }

@@ -5,7 +5,9 @@ import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coord
 import { Communicator } from "./api/communicator";
 import { Completions } from "./api/completions";
 import type { Runtime } from "./api/runtime";
+import { type Probes, Reporter } from "./diagnosis/reporter";
 import { reportLeftovers } from "./leftovers";
+import { buryPeer } from "./messaging/casualties";
 import { Endpoint, type EndpointParts } from "./messaging/endpoint";
 import type { ControlEvent, ControlListener, Roster } from "./ports/control";
 import type { DialWindow } from "./ports/window";
@@ -13,6 +15,7 @@ import { Windows } from "./rma/windows";
 
 export interface SessionParts extends EndpointParts {
   readonly dialWindow: DialWindow;
+  readonly probes?: Probes | undefined;
 }
 
 /** The ranks 0 … size - 1. Ranks in one process share their roster's members, and so share this list. */
@@ -34,6 +37,9 @@ export class Session implements Runtime, ControlListener {
   readonly completions = new Completions();
   readonly windows: Windows;
   readonly world: Communicator;
+  readonly reporter: Reporter;
+  /** "finalizing" is the wait for collectives that the program never awaited. */
+  phase: "running" | "finalizing" | "finalized" = "running";
   /** Resolves with the job's first cause of failure, if it ever fails. */
   readonly failed: Promise<JobFailed>;
   /** Set from the moment that `failed` resolves. */
@@ -44,13 +50,16 @@ export class Session implements Runtime, ControlListener {
   #end!: () => void;
   #announceFailure!: (failure: JobFailed) => void;
   #finalizing: Promise<void> | undefined;
-  #finalizeSent = false;
   #closed = false;
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
     this.endpoint = new Endpoint(parts);
-    this.windows = new Windows(this.endpoint, parts.dialWindow);
+    this.windows = new Windows(
+      this.endpoint,
+      parts.probes?.replicas.wrap(parts.dialWindow) ?? parts.dialWindow,
+    );
+    this.reporter = new Reporter(this, parts.probes);
     this.failed = new Promise((resolve) => (this.#announceFailure = resolve));
     this.#ended = new Promise((resolve) => (this.#end = resolve));
     const { roster, transport } = parts;
@@ -62,7 +71,7 @@ export class Session implements Runtime, ControlListener {
       onFrame: (peer, frame) => this.endpoint.onFrame(peer, frame),
       onPeerLost: (rank, error) => {
         // Peers leave as soon as they hear that all have finalized, which may be before we do.
-        if (this.#finalizeSent || this.#closed) return;
+        if (this.phase === "finalized" || this.#closed) return;
         parts.control.send({ $case: "peerLost", value: { rank, cause: toFailure(error) } });
       },
     });
@@ -86,11 +95,27 @@ export class Session implements Runtime, ControlListener {
     });
   }
 
+  /** Lets the rank's process be killed if it computes on after its job has failed. */
+  endProcessWithJob(): void {
+    if (this.#parts.probes) this.#parts.probes.journal.endsWithJob = true;
+  }
+
   onEvent(event: ControlEvent): void {
     if (this.#closed) return;
+    if (event.$case !== "poll" && event.$case !== "warning") this.reporter.noteEvent();
     switch (event.$case) {
+      case "poll":
+        return void this.reporter
+          .answer(event.value)
+          .then((value) => this.#parts.control.send({ $case: "pulse", value }));
+      case "warning":
+        return this.endpoint.warn(event.value.text);
       case "contextAllocated":
-        return this.endpoint.coordinator.onContextAllocated(event.value.requestId, event.value.context);
+        return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value.context);
+      case "agreed":
+        return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value);
+      case "rankFailed":
+        return buryPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
       case "revoked":
         return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));
       case "dial":
@@ -113,6 +138,7 @@ export class Session implements Runtime, ControlListener {
 
   async #finalize(): Promise<void> {
     const { operations } = this.endpoint;
+    this.phase = "finalizing";
     // Peers may depend on our part in a collective that the program never awaited.
     for (let running; (running = operations.pending().find(({ sequence }) => sequence !== undefined));) {
       const { request } = running;
@@ -122,8 +148,8 @@ export class Session implements Runtime, ControlListener {
     const unobserved = operations.unobservedFailure();
     if (unobserved) this.abort(1, unobserved.reason);
     else if (!this.#closed) {
-      this.#finalizeSent = true;
-      this.#parts.control.send({ $case: "finalize", value: {} });
+      this.phase = "finalized";
+      this.#parts.control.send({ $case: "finalize", value: this.reporter.farewell() });
     }
     await this.#ended;
     if (unobserved) throw unobserved.reason;

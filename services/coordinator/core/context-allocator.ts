@@ -6,9 +6,13 @@ export class ContextAllocator {
   #next = FIRST_ALLOCATED_CONTEXT;
   readonly #open = new Map<string, { readonly context: number; remaining: number }>();
 
+  fresh(): number {
+    return this.#next++;
+  }
+
   allocate({ parent, sequence, colour, askers }: AllocateContext): number {
     const key = `${parent}/${sequence}/${colour}`;
-    const entry = this.#open.get(key) ?? { context: this.#next++, remaining: askers };
+    const entry = this.#open.get(key) ?? { context: this.fresh(), remaining: askers };
     if (--entry.remaining > 0) this.#open.set(key, entry);
     else this.#open.delete(key);
     return entry.context;

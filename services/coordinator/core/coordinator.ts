@@ -1,8 +1,16 @@
+import type { Failure } from "../../../lib/errors";
 import { PROTOCOL_VERSION } from "../../../lib/protocol";
-import type { JobFailed, Join } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type {
+  JobFailed,
+  Join,
+  RenewRequest,
+  RenewResponse,
+} from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Attendance, Attendee } from "./attendee";
 import { Job } from "./job";
 import { type Candidate, Lobby } from "./lobby";
+import { Obituaries } from "./obituaries";
 
 export const MAX_RANKS = 65_536;
 export const MAX_JOBS = 4096;
@@ -13,6 +21,8 @@ export interface CoordinatorParts {
   /** Starts a timer, and gives the function that cancels it. */
   readonly after: (seconds: number, expire: () => void) => () => void;
   readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
+  /** A fault-tolerant job goes on without this rank. */
+  readonly onRankFailed?: ((job: string, rank: number, cause: Failure) => void) | undefined;
 }
 
 interface Forming {
@@ -29,6 +39,7 @@ export class Coordinator {
   readonly #parts: CoordinatorParts;
   readonly #forming = new Map<string, Forming>();
   readonly #running = new Map<string, Job>();
+  readonly #obituaries = new Obituaries();
   readonly #seats = new WeakMap<Attendee, { readonly job: Job; readonly rank: number }>();
 
   constructor(parts: CoordinatorParts) {
@@ -49,6 +60,37 @@ export class Coordinator {
         else if (candidate) this.#leave(candidate);
       },
     };
+  }
+
+  renew(request: RenewRequest): RenewResponse {
+    const job = this.#running.get(request.job);
+    if (job?.generation === request.generation) return { ended: job.renew(request) };
+    const detail = this.#obituaries.of(request.job)?.detail ?? `job "${request.job}" has ended`;
+    return { ended: { code: "MPI_ERR_PROC_FAILED", detail } };
+  }
+
+  /** Of the job with this name, or of all for "". A job's last failure is listed until its name runs again. */
+  async status(name: string): Promise<JobStatus[]> {
+    const isWanted = (job: string): boolean => name === "" || job === name;
+    const running = [...this.#running].filter(([job]) => isWanted(job));
+    const reports = await Promise.all(
+      running.map(async ([job, state]) => {
+        const status = await state.status();
+        return status ? [{ ...status, job, state: "running", size: state.members.length, detail: "" }] : [];
+      }),
+    );
+    const forming = [...this.#forming].map(([job, { lobby }]) => {
+      return {
+        job,
+        state: "forming",
+        size: lobby.size,
+        detail: lobby.describeMissing(),
+        ranks: [],
+        stragglers: [],
+      };
+    });
+    const failed = this.#obituaries.all().filter(({ job }) => !this.#running.has(job));
+    return [...reports.flat(), ...[...forming, ...failed].filter(({ job }) => isWanted(job))];
   }
 
   #join(attendee: Attendee, join: Join): Candidate | undefined {
@@ -93,12 +135,17 @@ export class Coordinator {
         `job "${job}" did not form within ${timeoutSeconds} s: ${lobby.describeMissing()}. ` +
           "Start the others, or raise RANKWIRE_JOIN_TIMEOUT_SECONDS",
       );
-      this.#parts.onJobFailed?.(job, failure);
+      this.#onJobFailed(job, size, failure);
       for (const { attendee } of lobby.present()) attendee.send({ $case: "jobFailed", value: failure });
     };
     const forming = { lobby, cancelTimeout: this.#parts.after(timeoutSeconds, expire) };
     this.#forming.set(job, forming);
     return forming;
+  }
+
+  #onJobFailed(job: string, size: number, failure: JobFailed): void {
+    this.#obituaries.add(job, size, failure);
+    this.#parts.onJobFailed?.(job, failure);
   }
 
   #closeLobby(job: string): void {
@@ -116,14 +163,20 @@ export class Coordinator {
 
   #start(name: string, ranks: readonly Candidate[]): void {
     this.#closeLobby(name);
-    const job = new Job(ranks, (failure) => {
-      this.#running.delete(name);
-      if (failure) this.#parts.onJobFailed?.(name, failure);
+    const job = new Job(ranks, {
+      generation: this.#parts.newGeneration(),
+      after: this.#parts.after,
+      onRankFailed: (rank, cause) => this.#parts.onRankFailed?.(name, rank, cause),
+      onEnd: (failure) => {
+        this.#running.delete(name);
+        if (failure) this.#onJobFailed(name, ranks.length, failure);
+        else this.#obituaries.forget(name);
+      },
     });
     this.#running.set(name, job);
     const roster = {
       job: name,
-      generation: this.#parts.newGeneration(),
+      generation: job.generation,
       members: ranks.map(({ member }) => member),
       windowAddresses: [...this.#parts.windowAddresses],
     };

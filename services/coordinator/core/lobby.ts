@@ -23,9 +23,12 @@ export class Lobby {
   }
 
   /** Why this candidate cannot be admitted. */
-  objection({ join: { job, size, rank } }: Candidate): string | undefined {
+  objection({ join: { job, size, rank, faultTolerant } }: Candidate): string | undefined {
     if (size !== this.size)
       return `job "${job}" is forming with ${this.size} ranks, but this rank expects ${size}`;
+    const [first] = this.#unnamed.size > 0 ? this.#unnamed : this.#named.values();
+    if (first && first.join.faultTolerant !== faultTolerant)
+      return `the ranks of job "${job}" differ in RANKWIRE_FAULT_TOLERANT: set it on all or on none`;
     if (rank === undefined) return undefined;
     if (rank >= size) return `there is no rank ${rank} in a job of ${size}`;
     const holder = this.#named.get(rank);

@@ -68,6 +68,8 @@ export class Channel {
     const revoke = (reason: unknown): void => this.revokeFor(`aborted ${name}`, reason);
     const beginShared = (operation: Operation<T>): void => {
       this.checkUsable();
+      if (this.mailbox.loss) throw this.mailbox.loss;
+      operation.isShared = true;
       operation.onAbort = (reason) => {
         operation.reject(reason);
         revoke(reason);
@@ -163,6 +165,8 @@ export class Channel {
       exchanged = await prepared.run(link);
     } catch (error) {
       operation.reject(error);
+      // Every survivor hears of a death by itself.
+      if (this.mailbox.loss) return;
       if (error instanceof MpiError) this.revoke(error);
       else this.revokeFor(`failed in ${operation.name}`, error);
       return;

@@ -92,6 +92,11 @@ export class CollectiveLink {
     return [...new Set(keys.map((key) => key % this.channel.size))];
   }
 
+  /** It waits in `learnSignature`. */
+  get awaitsFirstMessage(): boolean {
+    return this.#listener !== undefined && this.#firstHeard === undefined;
+  }
+
   /** A message that the finished algorithm never asked for. */
   leftover(): Arrival | undefined {
     for (const lane of this.#lanes.values()) if (lane.arrivals.length > 0) return lane.arrivals[0];

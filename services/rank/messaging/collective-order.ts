@@ -7,7 +7,7 @@ import type { Operation } from "./operation";
 import { describeSignature, disagreement, notSameError } from "./signature";
 
 /** How many ended calls are remembered, to name both sides when a late frame disagrees. */
-const REMEMBERED_CALLS = 64;
+export const REMEMBERED_CALLS = 64;
 
 /** Numbers one context's collectives, and checks each arriving frame against the call of its number. */
 export class CollectiveOrder {

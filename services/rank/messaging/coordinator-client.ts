@@ -1,4 +1,5 @@
 import { type MpiError, toFailure } from "../../../lib/errors";
+import type { Agree, Agreed } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { ControlLine } from "../ports/control";
 
 /** Names a new context. All ranks that ask with one key get the same ID. */
@@ -13,7 +14,7 @@ export interface ContextKey {
 /** What messaging asks of the coordinator. */
 export class CoordinatorClient {
   readonly #line: ControlLine;
-  readonly #awaited = new Map<number, { resolve(context: number): void; reject(error: MpiError): void }>();
+  readonly #awaited = new Map<number, { resolve(answer: never): void; reject(error: MpiError): void }>();
   #lastRequestId = 0;
 
   constructor(line: ControlLine) {
@@ -28,8 +29,16 @@ export class CoordinatorClient {
     });
   }
 
-  onContextAllocated(requestId: number, context: number): void {
-    this.#awaited.get(requestId)?.resolve(context);
+  agree(question: Omit<Agree, "requestId">): Promise<Agreed> {
+    return new Promise((resolve, reject) => {
+      const requestId = ++this.#lastRequestId;
+      this.#awaited.set(requestId, { resolve, reject });
+      this.#line.send({ $case: "agree", value: { requestId, ...question } });
+    });
+  }
+
+  onAnswer(requestId: number, answer: number | Agreed): void {
+    this.#awaited.get(requestId)?.resolve(answer as never);
     this.#awaited.delete(requestId);
   }
 

@@ -5,6 +5,7 @@ import type { ControlLine, Roster } from "../ports/control";
 import { type Frame, FrameKind } from "../ports/frames";
 import type { Observer } from "../ports/observer";
 import type { Departure, Transport } from "../ports/transport";
+import { bereave } from "./casualties";
 import { Channel } from "./channel";
 import { CoordinatorClient } from "./coordinator-client";
 import { Inbound } from "./inbound";
@@ -25,6 +26,12 @@ export interface EndpointParts {
   readonly warn: (message: string) => void;
 }
 
+/** By peer, modulo 2^32. Equal counts at both ends prove that no frame is on its way. */
+export interface FrameCounts {
+  readonly sent: Uint32Array;
+  readonly received: Uint32Array;
+}
+
 /** One rank's messaging: it routes each frame to the link or the context that it belongs to. */
 export class Endpoint implements Wire {
   /** In the world. */
@@ -41,6 +48,10 @@ export class Endpoint implements Wire {
   bufferedBytes = 0;
   /** Misses in a row, which set the back-off. */
   readonly misses = { test: 0, iprobe: 0 };
+  /** Kept only for a rank that the coordinator polls. */
+  frames: FrameCounts | undefined = undefined;
+  /** The world ranks that a fault-tolerant job goes on without, in the order of their deaths. */
+  readonly failedPeers = new Map<number, MpiError>();
 
   readonly #transport: Transport;
   readonly #loopback = new Loopback((frame) => this.onFrame(this.rank, frame));
@@ -72,6 +83,7 @@ export class Endpoint implements Wire {
     }
     const channel = new Channel(this, this.#mailbox(context), context, name, members, rank);
     this.channels.set(context, channel);
+    for (const [peer, error] of this.failedPeers) if (members.includes(peer)) bereave(channel, peer, error);
     return channel;
   }
 
@@ -85,6 +97,10 @@ export class Endpoint implements Wire {
     return this.#mailboxes;
   }
 
+  outbounds(): ReadonlyMap<number, Outbound> {
+    return this.#outbounds;
+  }
+
   outbound(peer: number): Outbound {
     let outbound = this.#outbounds.get(peer);
     if (outbound === undefined) this.#outbounds.set(peer, (outbound = new Outbound(this, peer)));
@@ -92,12 +108,14 @@ export class Endpoint implements Wire {
   }
 
   transmit(peer: number, frame: Frame, departure?: Departure): void {
+    if (this.frames) this.frames.sent[peer]!++;
     if (peer === this.rank) this.#loopback.send(frame, departure);
     else this.#transport.send(peer, frame, departure);
   }
 
   onFrame(peer: number, frame: Frame): void {
-    if (this.#failure) return;
+    if (this.#failure || (this.failedPeers.size > 0 && this.failedPeers.has(peer))) return;
+    if (this.frames) this.frames.received[peer]!++;
     switch (frame.kind) {
       case FrameKind.Eager:
       case FrameKind.Offer:
@@ -123,7 +141,7 @@ export class Endpoint implements Wire {
     const mailbox = this.#mailbox(context);
     if (mailbox.failure) return;
     mailbox.fail(error);
-    this.#failLinks(error, context);
+    this.failTransfers(error, (envelope) => envelope.context === context);
     for (const operation of this.operations.pending())
       if (operation.scope.id === context) operation.reject(error);
   }
@@ -133,13 +151,22 @@ export class Endpoint implements Wire {
     if (this.#failure) return;
     this.#failure = error;
     for (const mailbox of this.#mailboxes.values()) mailbox.fail(error);
-    this.#failLinks(error);
+    this.failTransfers(error);
     this.coordinator.fail(error);
     this.operations.close(error);
   }
 
-  #failLinks(error: MpiError, context?: number): void {
-    for (const link of [...this.#outbounds.values(), ...this.#inbounds.values()]) link.fail(error, context);
+  /** Nothing more goes to this peer or comes from it. */
+  failLinksTo(peer: number, error: MpiError): void {
+    this.#backlogged.delete(peer);
+    for (const link of [this.outbound(peer), this.#inbound(peer)]) {
+      link.loss = error;
+      link.fail(error);
+    }
+  }
+
+  failTransfers(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
+    for (const link of [...this.#outbounds.values(), ...this.#inbounds.values()]) link.fail(error, concerned);
   }
 
   #inbound(peer: number): Inbound {

@@ -20,6 +20,8 @@ interface Transfer {
 /** The receiving half of the link to one peer: it moves matched messages into their sinks, and returns credit. */
 export class Inbound {
   readonly peer: number;
+  /** Why the peer is gone. */
+  loss: MpiError | undefined = undefined;
   readonly #wire: Wire;
   readonly #transfers = new Map<number, Transfer>();
   /** Credit in use by messages that are not matched yet. */
@@ -39,6 +41,7 @@ export class Inbound {
   deliver(envelope: Frame, receipt: Receipt): void {
     const eager = envelope.kind === FrameKind.Eager;
     try {
+      if (this.loss && !eager) throw this.loss;
       this.#checkSize(envelope);
       receipt.sink.open(envelope.type, envelope.byteLength);
       if (envelope.bytes) receipt.sink.write(0, envelope.bytes);
@@ -83,10 +86,10 @@ export class Inbound {
     if (transfer.receivedBytes === transfer.envelope.byteLength) this.#complete(id);
   }
 
-  /** Fails the transfers of one context, or of all. */
-  fail(error: MpiError, context?: number): void {
+  /** Fails the transfers whose envelopes are `concerned`, or all. */
+  fail(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
     for (const [id, { envelope, receipt }] of this.#transfers) {
-      if (context !== undefined && envelope.context !== context) continue;
+      if (concerned && !concerned(envelope)) continue;
       this.#transfers.delete(id);
       receipt.fail(error);
     }

@@ -10,6 +10,8 @@ export class Mailbox {
   readonly collectives = new CollectiveOrder();
   /** Why the context was revoked. */
   failure: MpiError | undefined = undefined;
+  /** The first death among its members, in a fault-tolerant job. No collective can end after it. */
+  loss: MpiError | undefined = undefined;
 
   constructor(context: number, backlogged: ReadonlyMap<number, Inbound>) {
     this.matcher = new Matcher(context, backlogged);
@@ -18,7 +20,7 @@ export class Mailbox {
   onMessage(from: Inbound, envelope: Frame): void {
     if (envelope.kind === FrameKind.Proposal) return this.matcher.onProposal(from, envelope);
     from.arrived(envelope);
-    if (this.failure) from.abandon(envelope);
+    if (this.failure || (this.loss && envelope.signature)) from.abandon(envelope);
     else if (envelope.signature) this.collectives.onMessage(from, envelope);
     else this.matcher.onMessage(from, envelope);
   }

@@ -23,6 +23,8 @@ export class Matcher {
   readonly #probes = new PostedQueue<Posted>();
   /** For each peer, by tag: the declined proposals, which are what `peek` knows of its backlog. */
   readonly #glimpses = new Map<number, Map<number, Arrival>>();
+  /** By dead peer, and under ANY a death that the program has not acknowledged. */
+  #losses: Map<number, unknown> | undefined = undefined;
 
   constructor(context: number, backlogged: ReadonlyMap<number, Inbound>) {
     this.#context = context;
@@ -35,6 +37,7 @@ export class Matcher {
       this.#unexpected.remove(waiting.places);
       return posted.match(waiting.from, waiting.envelope);
     }
+    if (this.#losses?.has(posted.peer)) return posted.fail(this.#losses.get(posted.peer));
     this.#receives.add(posted);
     this.#askBacklogs(posted.peer, posted.tag);
   }
@@ -48,6 +51,7 @@ export class Matcher {
   /** The message that a receive would get now. A miss asks the peers that hold messages back. */
   peek(peer: number, tag: number): Arrival | undefined {
     const waiting = this.#unexpected.first(peer, tag) ?? this.#glimpse(peer, tag);
+    if (waiting === undefined && this.#losses?.has(peer)) throw this.#losses.get(peer);
     if (waiting === undefined) this.#askBacklogs(peer, tag);
     return waiting;
   }
@@ -103,6 +107,22 @@ export class Matcher {
 
   unreceived(): Arrival[] {
     return this.#unexpected.all();
+  }
+
+  posted(): Posted[] {
+    return [...this.#receives.all(), ...this.#probes.all()];
+  }
+
+  /** Fails every wait for this peer, and until `acknowledgeLosses` every wait for any peer. */
+  failPeer(peer: number, reason: unknown): void {
+    (this.#losses ??= new Map()).set(peer, reason).set(ANY, reason);
+    this.#glimpses.delete(peer);
+    for (const posted of this.posted())
+      if ((posted.peer === peer || posted.peer === ANY) && this.withdraw(posted)) posted.fail(reason);
+  }
+
+  acknowledgeLosses(): void {
+    this.#losses?.delete(ANY);
   }
 
   fail(reason: unknown): void {

@@ -19,6 +19,8 @@ export class Operation<T = unknown> implements CallFacts {
   sequence: number | undefined = undefined;
   algorithm: string | undefined = undefined;
   byteLength: number | undefined = undefined;
+  /** All ranks of its scope take part in it. */
+  isShared = false;
   /** What the signal does. It must settle the operation, or see that it soon settles. */
   onAbort: ((reason: unknown) => void) | undefined = undefined;
   signal: AbortSignal | undefined = undefined;

@@ -22,6 +22,10 @@ function listenTo(signal: AbortSignal, operation: Operation): void {
 /** A rank's unfinished calls. */
 export class Operations implements OperationOwner {
   readonly observer: Observer | undefined;
+  /** Told of every call that begins. */
+  journal: { note(call: CallFacts): void } | undefined = undefined;
+  /** A call has failed because ranks disagree. */
+  sawDisagreement = false;
   readonly #clock: Clock;
   readonly #limit: number;
   readonly #pending = new LinkedList<Operation>();
@@ -63,10 +67,15 @@ export class Operations implements OperationOwner {
       }
       begin(operation);
       operation.observe();
+      this.journal?.note(operation);
     } catch (error) {
       operation.refuse(error);
     }
     return operation.request;
+  }
+
+  get count(): number {
+    return this.#pending.size;
   }
 
   /** Oldest first. */
@@ -96,6 +105,7 @@ export class Operations implements OperationOwner {
   }
 
   failed(request: Request<unknown>, reason: unknown): void {
+    this.sawDisagreement ||= reason instanceof MpiError && reason.code === "MPI_ERR_NOT_SAME";
     if (request.observed) return;
     if (this.#unobserved.length >= MAX_UNOBSERVED_FAILURES) {
       if (!this.#unobserved[0]!.request.observed) return;

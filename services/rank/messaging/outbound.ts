@@ -11,6 +11,8 @@ import { creditCost, MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
  * credit allows: whole (eager), as an offer, or not yet (the backlog).
  */
 export class Outbound {
+  /** Why the peer is gone. */
+  loss: MpiError | undefined = undefined;
   readonly #wire: Wire;
   readonly #peer: number;
   readonly #unfinished = new Map<number, Outgoing>();
@@ -27,6 +29,7 @@ export class Outbound {
   }
 
   send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome): Outgoing {
+    if (this.loss) throw this.loss;
     frame.id = ++this.#lastId;
     const message = new Outgoing(this.#wire, this.#peer, frame, data, mode, outcome, this.#forget);
     // A collective's frames match apart from the user's, so they may pass the backlog.
@@ -49,12 +52,14 @@ export class Outbound {
     return true;
   }
 
-  /** Fails the unfinished messages of one context, or of all. */
-  fail(error: MpiError, context?: number): void {
-    for (const message of [...this.#unfinished.values()]) {
-      if (context === undefined || message.frame.context === context) message.fail(error);
-    }
-    if (context !== undefined) this.#drain();
+  unfinished(): Outgoing[] {
+    return [...this.#unfinished.values()];
+  }
+
+  /** Fails the unfinished messages whose envelopes are `concerned`, or all. */
+  fail(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
+    for (const message of this.unfinished()) if (concerned?.(message.frame) ?? true) message.fail(error);
+    if (concerned) this.#drain();
   }
 
   onFrame(frame: Frame): void {

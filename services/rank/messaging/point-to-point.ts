@@ -38,7 +38,7 @@ export abstract class Waiter implements Posted {
   queue: Posted["queue"] = undefined;
   place: Posted["place"] = undefined;
   protected readonly channel: Channel;
-  protected readonly operation: Operation;
+  readonly operation: Operation;
 
   constructor(channel: Channel, operation: Operation, peer: number, tag: number) {
     this.channel = channel;

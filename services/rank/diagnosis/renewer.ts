@@ -1,0 +1,49 @@
+import { writeSync } from "node:fs";
+import { callMetadata } from "../../../lib/grpc/access";
+import { dial } from "../../../lib/grpc/dial";
+import { CoordinatorServiceClient } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type { Journal } from "./journal";
+import type { LeaseOrders } from "./lease-thread";
+
+/** Renews the lease of a rank whose event loop is held. It runs in the lease thread. */
+export class Renewer {
+  readonly #orders: LeaseOrders;
+  readonly #journal: Journal;
+  readonly #client: CoordinatorServiceClient;
+  #failures = 0;
+
+  constructor(orders: LeaseOrders, journal: Journal) {
+    this.#orders = orders;
+    this.#journal = journal;
+    this.#client = dial(CoordinatorServiceClient, orders.coordinator, orders.settings);
+  }
+
+  renew(): void {
+    const { coordinator, seat, settings, tickSeconds } = this.#orders;
+    const request = { ...seat, recent: this.#journal.recent() };
+    const deadline = Date.now() + 4 * tickSeconds * 1000;
+    this.#client.renew(request, callMetadata(settings), { deadline }, (error, response) => {
+      this.#failures = error ? this.#failures + 1 : 0;
+      if (this.#failures * tickSeconds >= settings.leaseSeconds)
+        this.#giveUp(`lost the coordinator at ${coordinator}`);
+      else if (!error && response.ended) this.#giveUp(response.ended.detail);
+    });
+  }
+
+  /** The job is over, and a rank that never yields would not hear of it, and would compute on as an orphan. */
+  #giveUp(cause: string): void {
+    const { seat, settings, tickSeconds } = this.#orders;
+    const { turns } = this.#journal;
+    setTimeout(
+      () => {
+        if (this.#journal.turns !== turns || !this.#journal.endsWithJob) return;
+        try {
+          writeSync(2, `rankwire: ${cause}\nrankwire: rank ${seat.rank} does not yield, and is killed\n`);
+        } finally {
+          process.kill(process.pid, "SIGKILL");
+        }
+      },
+      (settings.graceSeconds + tickSeconds) * 1000,
+    );
+  }
+}

@@ -1,0 +1,105 @@
+import { performance } from "node:perf_hooks";
+import type { Finalize } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type {
+  Place,
+  Poll,
+  Pulse,
+  Snapshot,
+  Traffic,
+} from "../../../proto/generated/rankwire/internal/v1/diagnosis";
+import { REMEMBERED_CALLS } from "../messaging/collective-order";
+import type { FrameCounts } from "../messaging/endpoint";
+import { CallSites } from "./call-site";
+import type { Journal } from "./journal";
+import type { ReplicaWatch } from "./replica-watch";
+import { positionOn, type Subject, takeSnapshot } from "./snapshot";
+
+/** Finalize compares the collectives of this many communicators, the oldest first. */
+const MOST_COMPARED = 256;
+
+/** What a rank needs to be polled. A simulated rank has none. */
+export interface Probes {
+  readonly journal: Journal;
+  readonly replicas: ReplicaWatch;
+  /** The program's own timers, sockets and the like, in words. Called once a poll. */
+  outside(): string[];
+}
+
+function trafficOf({ sent, received }: FrameCounts): Traffic[] {
+  return [...sent.keys()]
+    .filter((peer) => sent[peer] !== 0 || received[peer] !== 0)
+    .map((peer) => ({ peer, sent: sent[peer]!, received: received[peer]! }));
+}
+
+function total(counts: Uint32Array): number {
+  return counts.reduce((sum, count) => sum + count, 0);
+}
+
+/** Tells the coordinator about one rank. Between polls it does nothing. */
+export class Reporter {
+  readonly #subject: Subject;
+  readonly #probes: Probes | undefined;
+  readonly #sites = new CallSites();
+  #events = 0;
+  #lastActivity = -1;
+  #lastUtilization = performance.eventLoopUtilization();
+
+  constructor(subject: Subject, probes: Probes | undefined) {
+    this.#subject = subject;
+    this.#probes = probes;
+    if (probes === undefined) return;
+    const { endpoint } = subject;
+    const size = endpoint.roster.members.length;
+    endpoint.frames = { sent: new Uint32Array(size), received: new Uint32Array(size) };
+    endpoint.operations.journal = probes.journal;
+  }
+
+  /** Something other than a frame may have woken the rank. */
+  noteEvent(): void {
+    this.#events++;
+  }
+
+  /** Knows nothing of timers, sockets or frames on their way: the caller must know that there are none. */
+  snapshot(places: readonly Place[]): Promise<Snapshot> {
+    return takeSnapshot(this.#subject, places, this.#sites);
+  }
+
+  async answer({ detailed, places }: Poll): Promise<Pulse> {
+    const { journal, replicas } = this.#probes!;
+    const { frames, operations } = this.#subject.endpoint;
+    const activity =
+      this.#events + journal.calls + replicas.activity + total(frames!.sent) + total(frames!.received);
+    const isStalled = activity === this.#lastActivity;
+    this.#lastActivity = activity;
+    const utilization = performance.eventLoopUtilization();
+    const busy = performance.eventLoopUtilization(utilization, this.#lastUtilization).utilization || 0;
+    this.#lastUtilization = utilization;
+    if (!isStalled && !detailed) return { activity, busy, snapshot: undefined };
+
+    const outside = this.#probes!.outside();
+    const facts = { traffic: trafficOf(frames!), recent: journal.recent() };
+    const { isSettled } = replicas;
+    if (isStalled && operations.count > 0) replicas.ping();
+    const snapshot = await this.snapshot(places);
+    snapshot.outside.push(...outside);
+    return { activity, busy, snapshot: { ...snapshot, ...facts, blocked: snapshot.blocked && isSettled } };
+  }
+
+  farewell(): Finalize {
+    const { channels, operations } = this.#subject.endpoint;
+    const positions = [];
+    for (const channel of channels.values()) {
+      if (positions.length === MOST_COMPARED) break;
+      if (channel.size === 1) continue;
+      const { nextSequence } = channel.mailbox.collectives;
+      const count = Math.min(nextSequence, REMEMBERED_CALLS);
+      positions.push(
+        positionOn(
+          channel,
+          Array.from({ length: count }, (_, index) => nextSequence - count + index),
+        ),
+      );
+    }
+    return { positions, sawDisagreement: operations.sawDisagreement };
+  }
+}
