@@ -25,6 +25,8 @@ export class Replica {
   readonly #store: SyncStore;
   readonly #limits: ReplicaLimits;
   readonly #jobs = new Map<string, JobWindows>();
+  /** One for each open stream. */
+  readonly #enders = new Set<() => void>();
   readonly #cleanups = new Set<Promise<void>>();
 
   constructor(store: SyncStore, limits: ReplicaLimits) {
@@ -42,6 +44,7 @@ export class Replica {
     const end = (): void => {
       if (ended) return;
       ended = true;
+      this.#enders.delete(end);
       // While any rank of the job is left, it can still read the parts of those that are gone.
       if (job && --job.streams === 0) this.#forget(job);
     };
@@ -63,12 +66,13 @@ export class Replica {
         caller.expel(error);
       }
     };
+    this.#enders.add(end);
     return { receive, end };
   }
 
-  /** Frees every window, and resolves once the store has forgotten them. */
+  /** Ends every stream, which frees every window, and resolves once the store has forgotten them. */
   async close(): Promise<void> {
-    for (const job of this.#jobs.values()) this.#forget(job);
+    for (const end of this.#enders) end();
     await Promise.all(this.#cleanups);
   }
 
