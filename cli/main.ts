@@ -3,11 +3,12 @@ import { Command } from "commander";
 import { MpiError, toFailure } from "../lib/errors";
 import { coordinatorCommand } from "./commands/coordinator";
 import { runCommand } from "./commands/run";
+import { windowCommand } from "./commands/window";
 import { handOver } from "./handover";
 import { ownVersion } from "./own-package";
 
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
-const COMMANDS: readonly (() => Command)[] = [runCommand, coordinatorCommand];
+const COMMANDS: readonly (() => Command)[] = [runCommand, coordinatorCommand, windowCommand];
 
 const USAGE_EXIT_CODE = 2;
 

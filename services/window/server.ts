@@ -14,7 +14,10 @@ export interface RunningWindowService {
   close(): Promise<void>;
 }
 
-function serve(replica: Replica, call: ServerDuplexStream<ExchangeRequest, ExchangeResponse>): void {
+type Call = ServerDuplexStream<ExchangeRequest, ExchangeResponse>;
+
+function serve(replica: Replica, calls: Set<Call>, call: Call): void {
+  calls.add(call);
   const stream = replica.connect((response) => {
     call.write(response);
     if (response.failure) call.end();
@@ -24,7 +27,12 @@ function serve(replica: Replica, call: ServerDuplexStream<ExchangeRequest, Excha
     stream.end();
     call.end();
   });
-  for (const event of ["cancelled", "error", "close"]) call.on(event, () => stream.end());
+  for (const event of ["cancelled", "error", "close"]) {
+    call.on(event, () => {
+      calls.delete(call);
+      stream.end();
+    });
+  }
 }
 
 async function openStore(settings: Settings, patienceSeconds: number): Promise<SyncStore> {
@@ -45,7 +53,8 @@ export async function startWindowService(
 ): Promise<RunningWindowService> {
   const store = await openStore(settings, patienceSeconds);
   const replica = new Replica(store, settings);
-  const implementation = { exchange: serve.bind(undefined, replica) };
+  const calls = new Set<Call>();
+  const implementation = { exchange: (call: Call) => serve(replica, calls, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },
   ]).catch(async (error: unknown) => {
@@ -55,8 +64,10 @@ export async function startWindowService(
   return {
     address: server.address,
     close: async () => {
+      const emptied = replica.close();
+      for (const call of calls) call.end();
       server.close();
-      await replica.close();
+      await emptied;
       await store.close();
     },
   };

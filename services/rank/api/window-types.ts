@@ -9,12 +9,18 @@ export type { TargetOptions };
 /** `bigint` for the arrays of 64-bit integers, and `number` for the others. */
 export type ElementOf<A extends TypedArray> = A[number];
 
+/** An array of the same class as `A`, over any kind of buffer. */
+type Like<A extends TypedArray> = Extract<TypedArray, Pick<A, typeof Symbol.toStringTag>>;
+
+/** What a window of `A` reads from and fetches into: an array, or the elements that a datatype selects in one. */
+export type Elements<A extends TypedArray> = Like<A> | View<Like<A>>;
+
 /** The one element of `fetchAndOp` and `compareAndSwap`. */
 export type ElementOptions = Omit<TargetOptions, "datatype">;
 
 export interface GetAccumulateOptions<A extends TypedArray> extends TargetOptions {
   /** Takes the elements in place of a new array. */
-  into?: A | View<A> | undefined;
+  into?: Elements<A> | undefined;
 }
 
 export interface GetOptions<A extends TypedArray> extends GetAccumulateOptions<A> {

@@ -1,4 +1,3 @@
-import type { View } from "../../../lib/datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import type { AccumulateOp } from "../../../lib/reduce/operators";
 import { allgatherValues } from "../collectives/primitives";
@@ -8,6 +7,7 @@ import type { Abortable } from "./message-types";
 import type {
   ElementOf,
   ElementOptions,
+  Elements,
   GetAccumulateOptions,
   GetOptions,
   SaveOptions,
@@ -29,12 +29,12 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
   }
 
   /** MPI_Put. Resolves once `data` may be reused; the end of the epoch, or a flush, completes it at the target. */
-  put(data: A | View<A>, options: TargetOptions): Promise<void> {
+  put(data: Elements<A>, options: TargetOptions): Promise<void> {
     return access.accumulate(this.window, "put", data, "replace", options) as Promise<void>;
   }
 
   /** MPI_Accumulate. It is atomic for each element, and one origin's accumulates apply in the order called. */
-  accumulate(data: A | View<A>, op: AccumulateOp, options: TargetOptions): Promise<void> {
+  accumulate(data: Elements<A>, op: AccumulateOp, options: TargetOptions): Promise<void> {
     return access.accumulate(this.window, "accumulate", data, op, options) as Promise<void>;
   }
 
@@ -44,7 +44,7 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
   }
 
   /** MPI_Rget_accumulate: accumulates, and resolves with the elements as they were before. */
-  getAccumulate(data: A | View<A>, op: AccumulateOp, options: GetAccumulateOptions<A>): Promise<A> {
+  getAccumulate(data: Elements<A>, op: AccumulateOp, options: GetAccumulateOptions<A>): Promise<A> {
     return access.getAccumulate(this.window, data, op, options) as Promise<A>;
   }
 

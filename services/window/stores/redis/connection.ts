@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { keysOf, type Step, STEP_SCRIPT, type StepResult } from "./script";
@@ -9,7 +8,7 @@ const SCRIPT_SHA = createHash("sha1").update(STEP_SCRIPT).digest("hex");
 const MAX_RETRY_DELAY_MS = 200;
 
 function retryDelayMs(attempt: number): number {
-  return Math.min(5 * 2 ** attempt, MAX_RETRY_DELAY_MS);
+  return Math.min(2 ** attempt, MAX_RETRY_DELAY_MS);
 }
 
 /** Whether Redis itself said no, in a way that waiting will not mend. */
@@ -25,6 +24,8 @@ export class RedisConnection {
   /** Why the last attempt to connect failed, until one succeeds. */
   #trouble: Error | undefined;
   #closed = false;
+  /** Each ends the pause of a command that waits to be sent again. */
+  readonly #paused = new Set<() => void>();
 
   constructor({ shown, options }: RedisLocation, timeoutMs: number) {
     this.#shown = shown;
@@ -45,6 +46,7 @@ export class RedisConnection {
       maintNotifications: "disabled",
     });
     this.client.on("error", (error: Error) => (this.#trouble = error));
+    this.client.on("ready", () => this.#paused.forEach((resume) => resume()));
     this.client.on("connect", () => (this.#trouble = undefined));
   }
 
@@ -86,7 +88,7 @@ export class RedisConnection {
             if (this.#closed) throw this.error("is no longer connected");
             if (isRefusal(error))
               throw this.error(`refused us (${messageOf(error)}): check the URL and its settings`);
-            await sleep(retryDelayMs(attempts));
+            await this.#pause(retryDelayMs(attempts));
           }
         }
       };
@@ -103,5 +105,18 @@ export class RedisConnection {
   close(): void {
     this.#closed = true;
     this.client.disconnect();
+    this.#paused.forEach((resume) => resume());
+  }
+
+  #pause(limitMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const resume = (): void => {
+        clearTimeout(timer);
+        this.#paused.delete(resume);
+        resolve();
+      };
+      const timer = setTimeout(resume, limitMs);
+      this.#paused.add(resume);
+    });
   }
 }

@@ -1,0 +1,40 @@
+import { Command } from "commander";
+import { readSettings } from "../../lib/settings";
+import { WINDOW_SETTINGS } from "../../lib/settings/table";
+import { addSettingFlags, settingsFromFlags } from "../setting-flags";
+import { stopSignal } from "../stop-signal";
+
+const DEFAULT_LISTEN = "127.0.0.1:7401";
+
+const NOTES = `
+Ranks must show the token in RANKWIRE_TOKEN, if that is set. Give a Redis URL that holds
+a password by RANKWIRE_REDIS, which keeps it out of the process list.`;
+
+async function serveWindows(flags: { readonly listen?: string }): Promise<void> {
+  const settings = readSettings(process.env, {
+    ...settingsFromFlags(flags, WINDOW_SETTINGS),
+    listen: flags.listen,
+  });
+  const { startWindowService } = await import("../../services/window/server.js");
+  // Services start in any order, so Redis gets as long as a rank would.
+  const service = await startWindowService(
+    settings.listen ?? DEFAULT_LISTEN,
+    settings,
+    settings.joinTimeoutSeconds,
+  );
+  const stopped = stopSignal();
+  console.log(`window replica listening on ${service.address}`);
+  await stopped;
+  await service.close();
+  // A rank that is computing does not hang up, and its connection must not keep us.
+  process.exit();
+}
+
+export function windowCommand(): Command {
+  const command = new Command("window")
+    .description("run one replica of the service that holds windows")
+    .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
+    .addHelpText("after", NOTES)
+    .action(serveWindows);
+  return addSettingFlags(command, WINDOW_SETTINGS);
+}
