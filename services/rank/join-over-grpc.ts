@@ -8,7 +8,7 @@ import { watchHandles } from "./diagnosis/handles";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
-import { hasCoreToItself } from "./transports/cores";
+import { crowdsOutReplica, hasCoreToItself } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
@@ -64,7 +64,10 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
           clock,
           warn: warnerFor(roster.rank),
           probes: { journal: control.journal, replicas: control.replicas, outside },
-          dialWindow: grpcWindowDialer(settings),
+          dialWindow: grpcWindowDialer(
+            settings,
+            crowdsOutReplica(roster) ? () => clock.stopPolling() : undefined,
+          ),
         };
       },
     });

@@ -1,7 +1,7 @@
 // The RMA calls. Each checks all that can be wrong before it sends anything.
 import { isView, type View } from "../../../lib/datatypes";
 import { describeValue } from "../../../lib/describe-value";
-import { allocateUnzeroed, elementTypeOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { allocateUnzeroed, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { ACCUMULATE_OPS, type AccumulateOp, kernelFor } from "../../../lib/reduce/operators";
 import { FETCH, NOOP, REPLACE, SWAP } from "../../../lib/rma/batch";
@@ -20,7 +20,8 @@ export interface FetchOptions extends TargetOptions {
 
 function checkElements({ type, channel }: OpenWindow, given: unknown, name: string): Elements {
   const array = isView(given) ? given.array : given;
-  if (isTypedArray(array) && elementTypeOf(array) === type) return given as Elements;
+  if (ArrayBuffer.isView(array) && (array as TypedArray)[Symbol.toStringTag] === type.name)
+    return given as Elements;
   throw new MpiError(
     isTypedArray(array) ? "MPI_ERR_TYPE" : "MPI_ERR_BUFFER",
     `${channel.name} holds the elements of a ${type.name}, but ${name} is ${describeValue(array)}: pass that type`,
@@ -55,6 +56,8 @@ function arrayOf({ type }: OpenWindow, values: readonly unknown[]): TypedArray {
 }
 
 function codeOf(window: OpenWindow, op: unknown): number {
+  const checked = window.operatorCodes.get(op);
+  if (checked !== undefined) return checked;
   const code = ACCUMULATE_OPS.indexOf(op as AccumulateOp);
   if (code < 0) {
     const known = ACCUMULATE_OPS.map((name) => `"${name}"`).join(", ");
@@ -64,6 +67,7 @@ function codeOf(window: OpenWindow, op: unknown): number {
     );
   }
   kernelFor(op as AccumulateOp, window.type);
+  window.operatorCodes.set(op, code);
   return code;
 }
 

@@ -37,6 +37,8 @@ export class OpenWindow implements WindowShape {
   readonly copy: PrivateCopy | undefined;
   readonly epochs: Epochs;
   readonly outbox: Outbox;
+  /** The operators that are known to suit the type. */
+  readonly operatorCodes = new Map<unknown, number>();
   lastFence: EnteredFence | undefined;
   lastTicket = 0;
   freed = false;

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { isLoopback, parseAddress } from "../../../lib/address";
 import type { Roster } from "../ports/control";
 
 function readNumbers(path: string): number[] {
@@ -30,4 +31,14 @@ export function hasCoreToItself(
   const onHost = members.filter((member) => member.host === host).length;
   const onNode = members.filter((member) => member.host === host || member.node === node).length;
   return onNode <= cores && onHost <= quota;
+}
+
+/** Whether a window replica on this machine would find every core taken by a rank. */
+export function crowdsOutReplica(
+  roster: Roster,
+  cores = availableParallelism(),
+  quota = cpuQuota(),
+): boolean {
+  const nearby = roster.windowAddresses.some((address) => isLoopback(parseAddress(address).host));
+  return nearby && !hasCoreToItself(roster, cores - 1, quota - 1);
 }

@@ -44,6 +44,12 @@ export class RealClock implements Clock {
     setImmediate(this.#poll);
   }
 
+  /** Sleeps from now on, until the next call or traffic: whoever must answer needs this core. */
+  stopPolling(): void {
+    this.#renewed = false;
+    this.#pollUntilMs = 0;
+  }
+
   readonly #poll = (): void => {
     const nowMs = performance.now();
     if (this.#renewed) this.#pollUntilMs = nowMs + this.#pollMs;

@@ -1,5 +1,6 @@
 import { bytesOf, copyElements, type ElementType, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
+import { ELEMENTWISE_OPS } from "../../../lib/reduce/operator-names";
 import { ACCUMULATE_OPS, type Kernel, kernelFor } from "../../../lib/reduce/operators";
 import {
   type Batch,
@@ -29,11 +30,15 @@ export class PartMemory {
   readonly #type: ElementType;
   readonly #elements: TypedArray;
   readonly #changed: ChangedElements | undefined;
+  readonly #left: TypedArray;
+  readonly #right: TypedArray;
   readonly #kernels: (Kernel | undefined)[] = [];
 
   constructor(type: ElementType, length: number, mirrored: boolean) {
     this.#type = type;
     this.#elements = new type.Array(length);
+    this.#left = new type.Array(1);
+    this.#right = new type.Array(1);
     this.#changed = mirrored ? new ChangedElements(length) : undefined;
   }
 
@@ -51,8 +56,12 @@ export class PartMemory {
     const changed = writer === "operations" ? this.#changed : undefined;
     let fetchAt = 0;
     forEachStep(steps, (code, offset, count, operandAt) => {
-      const range = this.#elements.subarray(offset, offset + count);
       const action = code & ~FETCH;
+      if (count === 1 && code < ELEMENTWISE_OPS.length) {
+        this.#combineOne(this.#kernels[code]!, offset, operands[operandAt]!);
+        return changed?.mark(offset, 1);
+      }
+      const range = this.#elements.subarray(offset, offset + count);
       if (code & FETCH) {
         copyElements(range, fetched!, fetchAt);
         fetchAt += count;
@@ -81,6 +90,16 @@ export class PartMemory {
       }
     });
     return writers.map((writer) => writer.finish());
+  }
+
+  /** Views of one element would cost several times as much as the operation. */
+  #combineOne(kernel: Kernel, offset: number, operand: number | bigint): void {
+    const left = this.#left;
+    const right = this.#right;
+    left[0] = this.#elements[offset]!;
+    right[0] = operand;
+    kernel(left, left, right);
+    this.#elements[offset] = left[0];
   }
 
   /** Returns how many elements the steps fetch. */

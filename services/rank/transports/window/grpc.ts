@@ -7,7 +7,10 @@ import { WindowServiceClient } from "../../../../proto/generated/rankwire/intern
 import type { DialWindow } from "../../ports/window";
 
 /** Lines to replicas over gRPC, one stream each. */
-export function grpcWindowDialer(settings: Access & Pick<Settings, "joinTimeoutSeconds">): DialWindow {
+export function grpcWindowDialer(
+  settings: Access & Pick<Settings, "joinTimeoutSeconds">,
+  onSend?: () => void,
+): DialWindow {
   return (address, listener) => {
     const client = dial(WindowServiceClient, address, settings);
     const metadata = callMetadata(settings);
@@ -36,6 +39,12 @@ export function grpcWindowDialer(settings: Access & Pick<Settings, "joinTimeoutS
       lose(`is lost, and with it the windows that it held (${error.message})`),
     );
     call.on("end", () => lose("has stopped, and with it the windows that it held"));
-    return { send: (request) => void call.write(request), close };
+    return {
+      send: (request) => {
+        call.write(request);
+        onSend?.();
+      },
+      close,
+    };
   };
 }
