@@ -91,3 +91,17 @@ export const WINDOW_SETTINGS = {
   windowMemoryBytes: bytes(8 * 1024 * MiB, "the most window memory that one replica holds"),
   maxWindowParts: integer(100_000, "the most parts of windows, one for each rank, that one replica holds", 1),
 };
+
+/** Traces, metrics and logs, on all three services. The standard OTEL_* variables say where they go. */
+export const TELEMETRY_SETTINGS = {
+  trace: toggle("send the job's trace over OTLP, to localhost:4318 or OTEL_EXPORTER_OTLP_ENDPOINT"),
+  traceFirstCalls: integer(
+    100,
+    "a trace keeps this many calls of each rank, and ever fewer of the later ones",
+  ),
+  metricsListen: text(
+    undefined,
+    "serve Prometheus metrics at this host:port; in a local job, rank i takes port + 1 + i",
+  ),
+  logJson: toggle("write logs and warnings as lines of JSON, with job, rank and trace ID"),
+};
