@@ -1,14 +1,22 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { MpiError, toFailure } from "../lib/errors";
+import { algorithmsCommand } from "./commands/algorithms";
 import { coordinatorCommand } from "./commands/coordinator";
 import { runCommand } from "./commands/run";
+import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
 import { handOver } from "./handover";
 import { ownVersion } from "./own-package";
 
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
-const COMMANDS: readonly (() => Command)[] = [runCommand, coordinatorCommand, windowCommand];
+const COMMANDS: readonly (() => Command)[] = [
+  runCommand,
+  algorithmsCommand,
+  tuneCommand,
+  coordinatorCommand,
+  windowCommand,
+];
 
 const USAGE_EXIT_CODE = 2;
 

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import { makeWorkFolder } from "../loader/work-folder";
@@ -50,6 +51,11 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
   if (windowReplicas > 1 && settings.redis === undefined) {
     const detail = `${windowReplicas} window replicas need a Redis to share their epochs and locks: add --redis URL`;
     throw new MpiError("MPI_ERR_ARG", detail);
+  }
+  if (settings.tuning !== undefined) {
+    // A bad file gets one message, before any rank starts.
+    (await import("../../services/rank/collectives/tuning/file.js")).readTuningFile(settings.tuning);
+    Object.assign(shared, { tuning: resolve(settings.tuning) });
   }
 
   // Ranks come first: Node and the library load in them while the program compiles and the services start.

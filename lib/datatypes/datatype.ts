@@ -77,7 +77,7 @@ export class Datatype {
       );
     }
     const { layout, offset } = this.place("over", placement);
-    return new View(array, layout, offset);
+    return new View(array, layout, offset, this.#definition.alignmentBytes > 0);
   }
 
   /** @internal The longest contiguous runs, lazily and in the order of packing. */

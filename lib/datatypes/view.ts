@@ -16,13 +16,16 @@ export class View<A extends TypedArray = TypedArray> {
   readonly array: A;
   /** How many elements are selected. */
   readonly length: number;
+  /** @internal The elements are the bytes of a struct's fields, on which arithmetic means nothing. */
+  readonly ofStruct: boolean;
   readonly #layout: Layout;
   readonly #offset: number;
   #overlaps: boolean | undefined;
 
   /** @internal */
-  constructor(array: A, layout: Layout, offset: number) {
+  constructor(array: A, layout: Layout, offset: number, ofStruct = false) {
     this.array = array;
+    this.ofStruct = ofStruct;
     this.length = layout.size;
     this.#layout = layout;
     this.#offset = offset;

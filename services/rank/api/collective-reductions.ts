@@ -1,5 +1,6 @@
 import type { Destination } from "../../../lib/data";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
+import { refuseStruct } from "../collectives/calls/operand";
 import type { ReduceScatterOptions, ReductionOptions, Rooted } from "../collectives/calls/options";
 import {
   prepareAllreduce,
@@ -63,8 +64,9 @@ export class CollectiveReductions extends CollectiveChoices {
     options?: ReduceScatterOptions,
   ): Promise<Arrived<A>>;
   reduceScatter(array: unknown, op: unknown, options?: ReduceScatterOptions): Promise<unknown> {
-    return this.startCollective("reduceScatter", options, (call) =>
-      prepareReduceScatter(call, array, op, options),
-    );
+    return this.startCollective("reduceScatter", options, (call) => {
+      refuseStruct(array, op);
+      return prepareReduceScatter(call, array, op, options);
+    });
   }
 }

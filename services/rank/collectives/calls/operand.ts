@@ -2,6 +2,7 @@
 import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
 import { isView } from "../../../../lib/datatypes/view";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
+import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, type Payload, storageOf, VALUE_TYPE } from "../../../../lib/payload";
 import { type BuiltinOp, checkScalar, combineScalars, kernelFor } from "../../../../lib/reduce/operators";
 import { UNKNOWN } from "../../ports/frames";
@@ -43,11 +44,21 @@ export function operandOf(
   const builtin = op as BuiltinOp;
   // The window operators have kernels too, and this refuses them.
   if (op === "replace" || op === "noop") checkScalar(builtin, data);
+  refuseStruct(data, op);
   if (isTypedArray(data) || isView(data)) return array(data, builtin, outlet, scratch);
   checkScalar(builtin, data);
   const isBitwise = op === "band" || op === "bor" || op === "bxor";
   if (typeof data === "number" && !isBitwise) return loneNumber(data, builtin, outlet, scratch);
   return wholeValue(data, (left, right) => combineScalars(builtin, left, right), builtin, true, outlet);
+}
+
+/** A struct travels as bytes, and their sum would not be the sum of its fields. */
+export function refuseStruct(data: unknown, op: unknown): void {
+  if (typeof op === "function" || !isView(data) || !data.ofStruct) return;
+  throw new MpiError(
+    "MPI_ERR_OP",
+    "a built-in operator does not apply to a struct: pass a function, which gets the packed bytes",
+  );
 }
 
 function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
