@@ -1,14 +1,16 @@
 // Heat spreads from three heaters across a square plate with cold edges. Each rank owns a band of rows, and
 // puts its outermost rows into its neighbours' windows at every step.
 //
-//   rankwire run -n 4 heat.ts [--size 256] [--steps 2000] [--out heat.png]
+//   rankwire run -n 4 heat.ts [--size 256] [--steps 2000] [--out heat.png] [--checkpoint FOLDER]
+//
+// With --checkpoint it saves the plate whenever it shows progress, and resumes from what it finds there.
 import { createHash } from "node:crypto";
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { crc32, deflateSync } from "node:zlib";
-import { type Communicator, run } from "rankwire";
+import { type Communicator, MpiError, run } from "rankwire";
 
 /** The share of each difference that flows in one step. The scheme is stable up to 0.25. */
 const DIFFUSIVITY = 0.24;
@@ -33,6 +35,7 @@ interface Options {
   readonly size: number;
   readonly steps: number;
   readonly out: string;
+  readonly checkpoint: string | undefined;
 }
 
 function isWritable(folder: string): boolean {
@@ -56,16 +59,22 @@ function readOptions(): Options {
       steps: { type: "string", default: "2000" },
       // In a container the working folder is often read-only.
       out: { type: "string", default: join(isWritable(".") ? "." : tmpdir(), "heat.png") },
+      checkpoint: { type: "string" },
     },
   });
   const size = wholeNumber("--size", values.size, 1, 8192);
-  return { size, steps: wholeNumber("--steps", values.steps, 0, 1e9), out: values.out };
+  return {
+    size,
+    steps: wholeNumber("--steps", values.steps, 0, 1e9),
+    out: values.out,
+    checkpoint: values.checkpoint,
+  };
 }
 
 /** One rank's rows of the plate, with a border of one cell: the cold edge, or a copy of a neighbour's row. */
 class Band {
   readonly width: number;
-  private cells: Float64Array;
+  cells: Float64Array;
   private next: Float64Array;
   private readonly isHeater: Uint8Array;
 
@@ -119,20 +128,48 @@ class Band {
   }
 }
 
-async function diffuse(world: Communicator, { size, steps }: Options): Promise<Band> {
+interface Checkpoint {
+  /** The step that the band was restored to, or 0. */
+  readonly step: number;
+  save(step: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Keeps the bands in a folder, through a window of their own. */
+async function openCheckpoint(world: Communicator, band: Band, folder: string): Promise<Checkpoint> {
+  const window = await world.createWindow(band.cells.slice());
+  let step = 0;
+  try {
+    step = (await window.restore(folder)) as number;
+    band.cells.set(window.local);
+    if (world.rank === 0) console.log(`resuming after step ${step}`);
+  } catch (error) {
+    if (!(error instanceof MpiError && error.code === "MPI_ERR_NO_SUCH_FILE")) throw error;
+  }
+  const save = (state: number): Promise<void> => {
+    window.local.set(band.cells);
+    return window.save(folder, { state });
+  };
+  return { step, save, close: () => window.free() };
+}
+
+async function diffuse(world: Communicator, { size, steps, checkpoint: folder }: Options): Promise<Band> {
   // With more ranks than rows, the last ranks own nothing.
   const { rank } = world;
   const owners = Math.min(world.size, size);
   const firstRowOf = (owner: number): number => Math.min(size, Math.floor((owner * size) / owners));
   const band = new Band(size, firstRowOf(rank), firstRowOf(rank + 1) - firstRowOf(rank));
   const { width, rows } = band;
+  const checkpoint = folder === undefined ? undefined : await openCheckpoint(world, band, folder);
+  const done = checkpoint?.step ?? 0;
+  if (done > steps) throw new RangeError(`the checkpoint is at step ${done}: pass at least that as --steps`);
 
   // Even and odd steps have a pair of halo rows each. A neighbour that is a step ahead then never writes what
   // this rank is reading, and one fence a step is enough.
-  const halos: Float64Array = new Float64Array(4 * width);
+  const halos = new Float64Array(4 * width);
   const window = await world.createWindow(halos);
   await window.fence({ noPrecede: true });
-  for (let step = 1; step <= steps; step++) {
+  for (let step = done + 1; step <= steps; step++) {
     const above = (step % 2) * 2 * width;
     const below = above + width;
     if (rank > 0 && rank < owners) await window.put(band.row(1), { target: rank - 1, offset: below });
@@ -144,10 +181,12 @@ async function diffuse(world: Communicator, { size, steps }: Options): Promise<B
 
     if (step % Math.ceil(steps / 10) === 0 || step === steps) {
       const residual = await world.allreduce(ownResidual, "max");
+      await checkpoint?.save(step);
       if (rank === 0) console.log(`step ${step} of ${steps}: residual ${residual.toExponential(3)}`);
     }
   }
   await window.free();
+  await checkpoint?.close();
   return band;
 }
 
