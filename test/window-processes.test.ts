@@ -61,6 +61,7 @@ test("every rank gets a clear error when a `rankwire window` replica is killed",
     expect(await failureOf(win.fence())).toMatch(
       `MPI_ERR_PROC_FAILED: the window replica at ${address} is lost`,
     );
+    expect(await failureOf(world.allocateWindow(Int8Array, 1))).toMatch("MPI_ERR_PROC_FAILED");
   });
 });
 

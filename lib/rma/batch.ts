@@ -33,28 +33,28 @@ export function operandCount(code: number, count: number): number {
 }
 
 /** Small ones come from Buffer's pool, which is aligned, and much cheaper than an ArrayBuffer each. */
-export function scratchArray<A extends TypedArray>(Array: TypedArrayConstructor<A>, length: number): A {
-  const { buffer, byteOffset } = Buffer.allocUnsafe(length * Array.BYTES_PER_ELEMENT);
-  return new Array(buffer, byteOffset, length);
+export function scratchArray<A extends TypedArray>(Elements: TypedArrayConstructor<A>, length: number): A {
+  const { buffer, byteOffset } = Buffer.allocUnsafe(length * Elements.BYTES_PER_ELEMENT);
+  return new Elements(buffer, byteOffset, length);
 }
 
 /** Received bytes as elements. They are copied only if they are not aligned. */
-export function elementsOf<A extends TypedArray>(Array: TypedArrayConstructor<A>, bytes: Uint8Array): A {
-  const length = bytes.length / Array.BYTES_PER_ELEMENT;
-  if (bytes.byteOffset % Array.BYTES_PER_ELEMENT === 0)
-    return new Array(bytes.buffer, bytes.byteOffset, length);
-  const aligned = scratchArray(Array, length);
+export function elementsOf<A extends TypedArray>(Elements: TypedArrayConstructor<A>, bytes: Uint8Array): A {
+  const length = bytes.length / Elements.BYTES_PER_ELEMENT;
+  if (bytes.byteOffset % Elements.BYTES_PER_ELEMENT === 0)
+    return new Elements(bytes.buffer, bytes.byteOffset, length);
+  const aligned = scratchArray(Elements, length);
   bytesOf(aligned).set(bytes);
   return aligned;
 }
 
 function grown<A extends TypedArray>(
-  Array: TypedArrayConstructor<A>,
+  Elements: TypedArrayConstructor<A>,
   old: A,
   used: number,
   needed: number,
 ): A {
-  const array = scratchArray(Array, Math.max(needed, 2 * old.length));
+  const array = scratchArray(Elements, Math.max(needed, 2 * old.length));
   copyElements(old.subarray(0, used), array);
   return array;
 }

@@ -45,7 +45,7 @@ export class Session implements Runtime, ControlListener {
   /** Set from the moment that `failed` resolves. */
   failure: JobFailed | undefined;
 
-  readonly #parts: EndpointParts;
+  readonly #parts: SessionParts;
   readonly #ended: Promise<void>;
   #end!: () => void;
   #announceFailure!: (failure: JobFailed) => void;

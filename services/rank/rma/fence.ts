@@ -122,7 +122,7 @@ export function fence(
     epochs.checkCollective("fence");
     if (assertions.noPrecede && epochs.fence === "active")
       throw epochs.refusal("fence with noPrecede", "drop that assertion");
-    enterFence(window, operation as Operation, "fence", assertions, () => operation.resolve(undefined));
+    enterFence(window, operation, "fence", assertions, () => operation.resolve(undefined));
     epochs.fence = assertions.noSucceed ? "none" : "fenced";
     epochs.endedByNoSucceed = epochs.fence === "none";
   });

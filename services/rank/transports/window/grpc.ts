@@ -6,16 +6,18 @@ import type { Settings } from "../../../../lib/settings";
 import { WindowServiceClient } from "../../../../proto/generated/rankwire/internal/v1/window";
 import type { DialWindow } from "../../ports/window";
 
-/** Lines to replicas over gRPC, one stream each. */
+/** Lines to replicas over gRPC, one stream each. `onSend` is told of each message. */
 export function grpcWindowDialer(
   settings: Access & Pick<Settings, "joinTimeoutSeconds">,
   onSend?: () => void,
 ): DialWindow {
+  const reached = new Set<string>();
   return (address, listener) => {
     const client = dial(WindowServiceClient, address, settings);
     const metadata = callMetadata(settings);
     // Services start in any order, so the replica may not be there yet.
-    metadata.setOptions({ waitForReady: true });
+    // One that was there before and is gone fails the call at once.
+    metadata.setOptions({ waitForReady: !reached.has(address) });
     const call = client.exchange(metadata);
     let open = true;
     const close = (): void => {
@@ -33,6 +35,7 @@ export function grpcWindowDialer(
         lose(`was not reached in ${settings.joinTimeoutSeconds} s: check that it runs at that address`);
     });
     call.on("data", (response: ExchangeResponse) => {
+      reached.add(address);
       if (open) listener.onResponse(response);
     });
     call.on("error", (error: Error) =>

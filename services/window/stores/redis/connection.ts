@@ -83,7 +83,8 @@ export class RedisConnection {
           try {
             // ioredis reports a refused password or database only as an event, and may go on in database 0.
             if (this.#trouble && isRefusal(this.#trouble)) throw this.#trouble;
-            return resolve(await attempt());
+            resolve(await attempt());
+            return;
           } catch (error) {
             if (this.#closed) throw this.error("is no longer connected");
             if (isRefusal(error))
