@@ -10,7 +10,7 @@ import { formatAddress, parseAddress } from "../address";
 import { messageOf, MpiError } from "../errors";
 import { type Access, checkedToken, checkExposure, isAuthorized } from "./access";
 import { SHARED_OPTIONS } from "./options";
-import { widenReceiveWindow } from "./receive-window";
+import { manageSessions } from "./server-sessions";
 import { serverCredentials } from "./tls";
 
 export interface Service {
@@ -57,7 +57,7 @@ export async function startServer(
   if (access.token !== undefined) checkedToken(access.token);
   const credentials = serverCredentials(access);
   const server = new Server(SHARED_OPTIONS);
-  widenReceiveWindow(server);
+  const endSessions = manageSessions(server);
   for (const { definition, implementation } of services) {
     const handlers = Object.entries(implementation).map(
       ([name, call]) => [name, guarded(call, access)] as const,
@@ -70,5 +70,9 @@ export async function startServer(
       else resolve(bound);
     });
   });
-  return { address: formatAddress({ host, port }), port, close: () => server.forceShutdown() };
+  const close = (): void => {
+    server.forceShutdown();
+    endSessions();
+  };
+  return { address: formatAddress({ host, port }), port, close };
 }

@@ -65,7 +65,7 @@ export const JOB_SETTINGS = {
   colours: integer(1, "the trees that a pipelined tree spreads its segments over", 1),
   transfersInFlight: integer(8, "the most peers that a rank exchanges blocks with at once", 1),
   scratchBytes: bytes(64 * MiB, "the most spare memory that a communicator keeps between collectives"),
-  pollSeconds: seconds(0.002, "how long a waiting rank with a core to itself polls before it sleeps"),
+  pollSeconds: seconds(0.0003, "how long a waiting rank with a core to itself polls before it sleeps"),
   joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
   graceSeconds: seconds(3, "how long ranks have to end after a failure or a signal, before they are killed"),
   leaseSeconds: seconds(20, "how long a rank or a service may be silent before it counts as dead", 0.1),

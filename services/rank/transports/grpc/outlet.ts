@@ -1,4 +1,5 @@
 import { LinkedList } from "../../../../lib/linked-list";
+import { releaseBuffer } from "../../../../lib/release-buffer";
 import type { Frame } from "../../ports/frames";
 import type { Departure } from "../../ports/transport";
 import type { FrameWriter } from "../codec/frame-writer";
@@ -16,21 +17,29 @@ interface Parcel {
  * stands in for a Buffer, and payloads are copied once: straight into the buffer that goes to the socket.
  */
 export class Batch {
-  readonly parcels: Parcel[] = [];
+  readonly #parcels: Parcel[] = [];
   byteLength = 0;
   readonly #writer: FrameWriter;
+  #target: Uint8Array | undefined;
 
   constructor(writer: FrameWriter) {
     this.#writer = writer;
   }
 
   add(parcel: Parcel): void {
-    this.parcels.push(parcel);
+    this.#parcels.push(parcel);
     this.byteLength += this.#writer.size(parcel.frame);
   }
 
   copy(target: Uint8Array, offset: number): void {
-    for (const { frame } of this.parcels) offset = this.#writer.write(frame, target, offset);
+    this.#target = target;
+    for (const { frame } of this.#parcels) offset = this.#writer.write(frame, target, offset);
+  }
+
+  written(): void {
+    const target = this.#target!;
+    if (target.length === target.buffer.byteLength) releaseBuffer(target.buffer);
+    for (const { departure } of this.#parcels) departure?.departed();
   }
 }
 
@@ -76,7 +85,7 @@ export class Outlet {
     this.#stream!.write(batch, (error) => {
       // The stream's end reports the loss of the peer.
       if (error) return;
-      for (const { departure } of batch.parcels) departure?.departed();
+      batch.written();
       this.#busy = false;
       this.#schedule();
     });

@@ -2,6 +2,7 @@ import { Client, type ServerWritableStream, type ServiceError, status } from "@g
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { type Access, callMetadata } from "../../../../lib/grpc/access";
 import { dial } from "../../../../lib/grpc/dial";
+import { readDirectly } from "../../../../lib/grpc/direct-reader";
 import { type RunningServer, startServer } from "../../../../lib/grpc/server";
 import {
   type ListenRequest,
@@ -96,7 +97,7 @@ export class PeerTransport implements Transport {
       client.close();
     });
     // Always flowing: a wanted message may stand behind an unwanted one.
-    stream.on("data", (message: Buffer) => this.#receive(peer, message));
+    readDirectly(stream, (message) => this.#receive(peer, message));
     stream.on("error", (error: ServiceError) => this.#lose(peer, error.details));
     stream.on("end", () => this.#lose(peer, "it closed the stream"));
   }
