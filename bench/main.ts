@@ -1,0 +1,22 @@
+// `npm run bench -- [SECTION…]`. Run it on an idle machine.
+import { cpus } from "node:os";
+import { kernels } from "./sections/kernels.js";
+import { peersAtWork } from "./sections/peers-at-work.js";
+import { scale } from "./sections/scale.js";
+import { twoRanks } from "./sections/two-ranks.js";
+
+const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
+  ["two-ranks", twoRanks],
+  ["peers", peersAtWork],
+  ["kernels", kernels],
+  ["scale", scale],
+]);
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...SECTIONS.keys()];
+const unknown = names.find((name) => !SECTIONS.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no section "${unknown}". Choose from: ${[...SECTIONS.keys()].join(", ")}`);
+  process.exit(2);
+}
+console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? "an unknown CPU"}, Node ${process.version}\n`);
+for (const name of names) await SECTIONS.get(name)!();

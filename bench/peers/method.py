@@ -1,0 +1,24 @@
+"""The method of cli/bench/method.ts, for the peers in Python."""
+
+import json
+import statistics
+import time
+
+
+def report(name, once, barrier, slowest, rank, operations=1):
+    def time_batch(repetitions):
+        barrier()
+        start = time.perf_counter()
+        for _ in range(repetitions):
+            once()
+        return slowest(time.perf_counter() - start)
+
+    repetitions, spent = 1, 0.0
+    while spent < 0.6:
+        seconds = time_batch(repetitions)
+        spent += seconds
+        if seconds < 0.04:
+            repetitions *= 2
+    seconds = statistics.median(time_batch(repetitions) / repetitions for _ in range(9))
+    if rank == 0:
+        print(json.dumps({"case": name, "microseconds": seconds / operations * 1e6}), flush=True)

@@ -1,0 +1,89 @@
+import type { Communicator } from "../../services/rank/api/communicator";
+import type { BenchCase } from "./cases";
+
+export interface Workload {
+  readonly once: () => Promise<unknown>;
+  /** How many of the timed operations one repetition holds. */
+  readonly operations?: number;
+  readonly end?: () => Promise<void>;
+}
+
+const idle = (): Promise<void> => Promise.resolve();
+
+/** Between the first rank and the last, which are the likeliest to be on different nodes. */
+function pingpong(world: Communicator, bytes: number): Workload {
+  const data = new Uint8Array(bytes).fill(1);
+  const into = new Uint8Array(bytes);
+  const last = world.size - 1;
+  const serve = async (): Promise<void> => {
+    await world.send(data, { dest: last });
+    await world.recv({ source: last, into });
+  };
+  const answer = async (): Promise<void> => {
+    await world.recv({ source: 0, into });
+    await world.send(data, { dest: 0 });
+  };
+  return { once: world.rank === 0 ? serve : world.rank === last ? answer : idle, operations: 2 };
+}
+
+function burst(world: Communicator, messages: number): Workload {
+  const arrays = Array.from({ length: messages }, () => new Uint8Array(8));
+  const reply = new Uint8Array(8);
+  const last = world.size - 1;
+  const serve = async (): Promise<void> => {
+    await Promise.all(arrays.map((data) => world.send(data, { dest: last })));
+    await world.recv({ source: last, into: reply });
+  };
+  const answer = async (): Promise<void> => {
+    await Promise.all(arrays.map((into) => world.recv({ source: 0, into })));
+    await world.send(reply, { dest: 0 });
+  };
+  return { once: world.rank === 0 ? serve : world.rank === last ? answer : idle };
+}
+
+function allreduce(world: Communicator, bytes: number): Workload {
+  const data = new Float64Array(Math.ceil(bytes / 8)).fill(world.rank + 1);
+  const into = new Float64Array(data.length);
+  return { once: () => world.allreduce(data, "sum", { into }) };
+}
+
+function alltoall(world: Communicator, count: number): Workload {
+  const data = new Uint8Array(count * world.size).fill(1);
+  const into = new Uint8Array(data.length);
+  const counts = Array<number>(world.size).fill(count);
+  return { once: () => world.alltoallv(data, { counts, count, into }) };
+}
+
+async function fence(world: Communicator, count: number): Promise<Workload> {
+  const window = await world.createWindow(new Float64Array(Math.max(count, 1)));
+  const one = Float64Array.of(1);
+  const target = (world.rank + 1) % world.size;
+  await window.fence();
+  const once = async (): Promise<void> => {
+    for (let offset = 0; offset < count; offset++) await window.accumulate(one, "sum", { target, offset });
+    await window.fence();
+  };
+  return { once, end: () => window.free() };
+}
+
+function objects(world: Communicator, count: number): Workload {
+  const block = (): object[] =>
+    Array.from({ length: Math.ceil(count / world.size) }, (_, id) => ({
+      id,
+      name: `item ${id}`,
+      weight: id / 3,
+    }));
+  const list = Array.from({ length: world.size }, block);
+  return { once: () => world.alltoall(list) };
+}
+
+export function prepare(world: Communicator, { kind, amount }: BenchCase): Workload | Promise<Workload> {
+  if (kind === "barrier") return { once: () => world.barrier() };
+  return { pingpong, burst, allreduce, alltoall, fence, objects }[kind](world, amount);
+}
+
+/** V8 optimizes the path of a message only after some thousands of them, which a slow first case never sends. */
+export async function warmUpCompiler(world: Communicator): Promise<void> {
+  const { once } = pingpong(world, 8);
+  for (let count = 0; count < 5000; count++) await once();
+}
