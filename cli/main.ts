@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { MpiError, toFailure } from "../lib/errors";
 import { algorithmsCommand } from "./commands/algorithms";
+import { benchCommand } from "./commands/bench";
 import { coordinatorCommand } from "./commands/coordinator";
 import { runCommand } from "./commands/run";
 import { tuneCommand } from "./commands/tune";
@@ -16,6 +17,7 @@ const COMMANDS: readonly (() => Command)[] = [
   tuneCommand,
   coordinatorCommand,
   windowCommand,
+  benchCommand,
 ];
 
 const USAGE_EXIT_CODE = 2;
