@@ -24,6 +24,8 @@ export interface InProcessJob {
   /** Makes the lanes between the ranks and the services. */
   readonly newLane: () => Lane;
   readonly equip: (roster: Roster) => Omit<ReturnType<JoinParts["equip"]>, "dialWindow">;
+  /** Stands between a rank and its line to the coordinator. */
+  readonly tapControl?: ((rank: number, line: ControlLine) => ControlLine) | undefined;
   /** By default, one replica in this thread. */
   readonly replicas?: WindowReplicas | undefined;
   /** Has the coordinator poll the ranks with these timers. `equip` must then give probes. */
@@ -69,7 +71,8 @@ export function startInProcess(job: InProcessJob): Promise<Session[]> {
   const isWatched = job.after !== undefined;
   return Promise.all(
     members.map((member, rank) => {
-      const control = controlLine(coordinator, newLane(), newLane());
+      const line = controlLine(coordinator, newLane(), newLane());
+      const control = job.tapControl?.(rank, line) ?? line;
       return joinSession({ settings: { ...settings, size, rank }, member, control, equip, isWatched });
     }),
   );

@@ -1,8 +1,17 @@
+import { MpiError } from "../../../lib/errors";
 import type { Channel } from "../messaging/channel";
+import type { Work } from "../ports/clock";
+import { shown } from "./arguments";
 import type { Completed, RequestList, Tested } from "./completions";
 import type { Abortable } from "./message-types";
 import { type PersistentRequest, stillActiveError } from "./persistent-request";
 import type { Runtime } from "./runtime";
+
+function checkWork(work: Work | undefined): Work {
+  const amounts = [work?.flops, work?.seconds].filter((amount) => amount !== undefined);
+  if (amounts.length > 0 && amounts.every((amount) => Number.isFinite(amount) && amount >= 0)) return work!;
+  throw new MpiError("MPI_ERR_ARG", `compute takes { flops } or { seconds }, at least 0, not ${shown(work)}`);
+}
 
 /**
  * The calls on requests, which are the promises of other calls. They take requests of any communicator.
@@ -24,6 +33,16 @@ export class RequestCalls {
   /** MPI_Wtime: seconds since a moment in the past, which differs between ranks. Virtual in a simulation. */
   wtime(): number {
     return this.channel.endpoint.clock.now();
+  }
+
+  /** Declares work, as SMPI_SAMPLE_FLOPS does. A simulation lets its time pass; a real job goes on at once. */
+  compute(work: Work): Promise<void> {
+    const { clock, operations } = this.channel.endpoint;
+    return operations.start<undefined>("compute", this.channel, undefined, (operation) => {
+      const checked = checkWork(work);
+      if (clock.compute) void clock.compute(checked).then(() => operation.resolve(undefined));
+      else operation.resolve(undefined);
+    });
   }
 
   /** MPI_Test. A miss gives the event loop a turn, and more as misses add up, so a loop may poll. */

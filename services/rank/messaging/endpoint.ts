@@ -43,6 +43,7 @@ export class Endpoint implements Wire {
   readonly operations: Operations;
   readonly coordinator: CoordinatorClient;
   readonly creditBytes: number;
+  readonly buffersCollectives: boolean;
   /** The channels that are not freed, by context. */
   readonly channels = new Map<number, Channel>();
   bufferedBytes = 0;
@@ -70,6 +71,7 @@ export class Endpoint implements Wire {
     this.operations = new Operations(clock, settings.maxPendingCalls, observer);
     this.coordinator = new CoordinatorClient(control);
     this.creditBytes = Math.floor(settings.receiveBudgetBytes / roster.members.length);
+    this.buffersCollectives = transport.buffersCollectives === true;
     this.#transport = transport;
   }
 

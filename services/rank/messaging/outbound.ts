@@ -99,7 +99,8 @@ export class Outbound {
     const { frame, mode } = message;
     const { bufferedBytes, sendBufferBytes } = this.#wire.settings;
     // A rank that left a collective early could compute while its peers wait for the buffered data.
-    if (mode === "standard" && frame.signature === undefined && frame.byteLength <= bufferedBytes) {
+    const allowed = frame.signature === undefined || this.#wire.buffersCollectives;
+    if (mode === "standard" && allowed && frame.byteLength <= bufferedBytes) {
       message.tryToBuffer();
     } else if (mode === "buffered" && !message.tryToBuffer()) {
       throw new MpiError(

@@ -9,6 +9,8 @@ export interface Wire {
   readonly creditBytes: number;
   /** The copies of buffered messages that this rank holds. */
   bufferedBytes: number;
+  /** See the transport's. */
+  readonly buffersCollectives: boolean;
   transmit(peer: number, frame: Frame, departure?: Departure): void;
 }
 

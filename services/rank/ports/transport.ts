@@ -15,6 +15,8 @@ export interface FrameReceiver {
 
 /** Ordered, exactly-once frames between world ranks. A rank never sends to itself through it. */
 export interface Transport {
+  /** A buffered message moves even while its sender computes, as only a simulated one can. */
+  readonly buffersCollectives?: boolean;
   /** Called once, before the first `send`. */
   listen(receiver: FrameReceiver): void;
   /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */

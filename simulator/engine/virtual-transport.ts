@@ -1,0 +1,128 @@
+// Ranks are set to offer every message, and frames take no virtual time. So matching sees envelopes in the order
+// of their sending, and only a message's last frame waits: for one latency and the message's bytes.
+import type { Settings } from "../../lib/settings";
+import { type Frame, FrameKind } from "../../services/rank/ports/frames";
+import type { Departure, FrameReceiver, Transport } from "../../services/rank/ports/transport";
+import type { Platform } from "../platform/platform";
+import type { Agenda } from "./agenda";
+import type { Fabric } from "./fabric";
+import type { Terms } from "./terms";
+import type { VirtualRank } from "./virtual-rank";
+
+/** What the ranks' messaging must be set to. With endless credit, only the senders' limits bound the messages. */
+export function virtualSettings(platform: Platform): Partial<Settings> {
+  return {
+    eagerBytes: -1,
+    bufferedBytes: platform.sendIsDetachedThresh - 1,
+    receiveBudgetBytes: Number.MAX_SAFE_INTEGER,
+  };
+}
+
+/** A message between its offer and its last frame. */
+interface Passage {
+  readonly terms: Terms;
+  /** Of the frames, which may differ from the terms' in a replay. */
+  unsentBytes: number;
+  state: "offered" | "moving" | "arrived";
+  onArrival: (() => void) | undefined;
+}
+
+export class VirtualTransport implements Transport {
+  readonly buffersCollectives = true;
+  readonly #rank: VirtualRank;
+  readonly #ranks: readonly VirtualRank[];
+  readonly #agenda: Agenda;
+  readonly #fabric: Fabric;
+  /** This rank's messages, by `#key`. */
+  readonly #passages = new Map<number, Passage>();
+  /** For each peer with a held-back offer on its way, the time of the latest. */
+  readonly #heldUntil = new Map<number, number>();
+  #receiver: FrameReceiver | undefined;
+
+  constructor(rank: VirtualRank, ranks: readonly VirtualRank[], agenda: Agenda, fabric: Fabric) {
+    this.#rank = rank;
+    this.#ranks = ranks;
+    this.#agenda = agenda;
+    this.#fabric = fabric;
+  }
+
+  listen(receiver: FrameReceiver): void {
+    this.#receiver = receiver;
+  }
+
+  send(peer: number, frame: Frame, departure?: Departure): void {
+    const to = this.#ranks[peer]!;
+    if (frame.kind === FrameKind.Offer) return this.#offer(to, frame, departure);
+    const deliver = (): void => this.#deliver(to, frame, departure);
+    const { clock, index } = this.#rank;
+    if (frame.kind === FrameKind.Chunk) {
+      const key = this.#key(peer, frame.id);
+      const last = (this.#passages.get(key)!.unsentBytes -= frame.bytes!.length) === 0;
+      return clock.at(this.#agenda.now, last ? () => this.#finish(to, key, deliver) : deliver);
+    }
+    // Answers go out even while the rank computes, but not before the receive that they answer for.
+    const time = this.#agenda.delivering ? this.#rank.lastMatchPostedAt : clock.time;
+    const key = this.#key(index, frame.id);
+    if (frame.kind === FrameKind.Discard) to.transport.#passages.delete(key);
+    // No chunk follows an empty message, so its accept stands for it.
+    const empty = frame.kind === FrameKind.Accept && to.transport.#passages.get(key)?.unsentBytes === 0;
+    clock.at(time, empty ? () => to.transport.#finish(this.#rank, key, deliver) : deliver);
+  }
+
+  close(): void {
+    this.#receiver = undefined;
+  }
+
+  #key(peer: number, id: number): number {
+    return id * this.#ranks.length + peer;
+  }
+
+  #offer(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
+    const { clock } = this.#rank;
+    const terms = this.#rank.termsOf(frame);
+    const passage: Passage = { terms, unsentBytes: frame.byteLength, state: "offered", onArrival: undefined };
+    this.#passages.set(this.#key(to.index, frame.id), passage);
+    clock.chargeOverhead(terms.senderSeconds);
+    const arrive = (): void => {
+      if (terms.eager) this.#move(to, passage);
+      this.#deliver(to, frame, undefined);
+    };
+    // The order of a collective's messages changes no result, so only the user's are held back.
+    const delay = frame.signature === undefined ? this.#rank.drawDelay() : 0;
+    const arrival = Math.max(clock.time + delay, this.#heldUntil.get(to.index) ?? 0);
+    const held = arrival > clock.time;
+    clock.at(clock.time, () => {
+      departure?.departed();
+      if (!held) arrive();
+    });
+    if (!held) return;
+    this.#heldUntil.set(to.index, arrival);
+    clock.at(arrival, arrive);
+  }
+
+  #move(to: VirtualRank, passage: Passage): void {
+    passage.state = "moving";
+    this.#fabric.carry(this.#rank.socket, to.socket, passage.terms.bytes, () => {
+      passage.state = "arrived";
+      passage.onArrival?.();
+    });
+  }
+
+  #finish(to: VirtualRank, key: number, deliver: () => void): void {
+    const passage = this.#passages.get(key)!;
+    this.#passages.delete(key);
+    passage.onArrival = () => {
+      to.clock.chargeOverhead(passage.terms.receiverSeconds);
+      deliver();
+    };
+    if (passage.state === "offered") this.#move(to, passage);
+    else if (passage.state === "arrived") passage.onArrival();
+  }
+
+  #deliver(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
+    if (this.#rank.clock.stopped) return;
+    // Only an envelope is kept by its receiver.
+    to.transport.#receiver?.onFrame(this.#rank.index, frame.kind === FrameKind.Offer ? frame.clone() : frame);
+    departure?.departed();
+  }
+}

@@ -1,0 +1,77 @@
+import { MpiError } from "../lib/errors";
+import { parseSeconds } from "../lib/quantities";
+import { readSettings, type Settings } from "../lib/settings";
+import { checkInteger } from "../services/rank/api/arguments";
+import { MAX_RANKS } from "../services/coordinator/core/coordinator";
+import { virtualSettings } from "./engine/virtual-transport";
+import { type Platform, type PlatformOptions, resolvePlatform } from "./platform/platform";
+
+/** A time is a number of seconds, or text with a unit, such as "2ms". */
+export interface SimulationOptions {
+  /** The number of ranks. */
+  size: number;
+  /** 0, the default, is the plain prediction. Every other seed tries another legal order of arrival. */
+  seed?: number | undefined;
+  /** The longest that a seed holds a message back. By default, 20 latencies. */
+  jitter?: number | string | undefined;
+  platform?: PlatformOptions | undefined;
+  /** Ends these ranks without warning, each at its virtual time. */
+  kills?: readonly { rank: number; at: number | string }[] | undefined;
+  /** Fails the job at this virtual time, which ends a loop that polls for ever. */
+  timeLimit?: number | string | undefined;
+  /** Charges each rank the real time that its code runs. The run then no longer repeats exactly. */
+  measureCompute?: boolean | undefined;
+  /** Keeps a span for each call. */
+  timeline?: boolean | undefined;
+}
+
+/** Checked, and with its defaults. */
+export interface Plan {
+  readonly size: number;
+  readonly seed: number;
+  readonly jitterSeconds: number;
+  readonly platform: Platform;
+  readonly settings: Settings;
+  readonly kills: readonly { readonly rank: number; readonly atSeconds: number }[];
+  readonly limitSeconds: number;
+  readonly measureCompute: boolean;
+  readonly timeline: boolean;
+}
+
+export const MAX_SEED = 2 ** 32 - 1;
+const JITTER_LATENCIES = 20;
+const KEYS = ["size", "seed", "jitter", "platform", "kills", "timeLimit", "measureCompute", "timeline"];
+
+export function checkTime(given: unknown, name: string): number {
+  const seconds = parseSeconds(String(given));
+  if (seconds !== undefined) return seconds;
+  throw new MpiError("MPI_ERR_ARG", `${name} must be a time such as 0.5 or "2ms", not ${String(given)}`);
+}
+
+/** Settings come from the environment as in a real job, but the platform decides how messages travel. */
+export function planOf(options: Partial<SimulationOptions> | undefined, settings?: Partial<Settings>): Plan {
+  const size = checkInteger(options?.size, "size", 1, MAX_RANKS, "MPI_ERR_ARG");
+  const { seed = 0, jitter, kills = [], timeLimit, measureCompute = false, timeline = false } = options!;
+  const stranger = Object.keys(options!).find((key) => !KEYS.includes(key));
+  if (stranger !== undefined) {
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      `\`${stranger}\` is not an option of a simulation: use ${KEYS.join(", ")}`,
+    );
+  }
+  const platform = resolvePlatform(options!.platform);
+  return {
+    size,
+    seed: checkInteger(seed, "seed", 0, MAX_SEED, "MPI_ERR_ARG"),
+    jitterSeconds: jitter === undefined ? JITTER_LATENCIES * platform.latency : checkTime(jitter, "jitter"),
+    platform,
+    settings: readSettings(process.env, { ...settings, ...virtualSettings(platform) }),
+    kills: kills.map(({ rank, at }) => ({
+      rank: checkInteger(rank, "the rank to kill", 0, size - 1, "MPI_ERR_RANK"),
+      atSeconds: checkTime(at, "the time of a kill"),
+    })),
+    limitSeconds: timeLimit === undefined ? Infinity : checkTime(timeLimit, "timeLimit"),
+    measureCompute,
+    timeline,
+  };
+}

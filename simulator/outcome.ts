@@ -1,0 +1,48 @@
+import { messageOf, MpiError, toFailure } from "../lib/errors";
+import type { TimelineSpan } from "./engine/timeline";
+
+/** Where one rank's virtual time went. The three parts add up to the whole run's `seconds`. */
+export interface RankTimes {
+  /** Declared with `compute`, or measured. */
+  readonly computeSeconds: number;
+  /** The costs `os`, `ois`, `or` and `wtime`. */
+  readonly overheadSeconds: number;
+  /** For messages, or at the end for other ranks. */
+  readonly waitSeconds: number;
+}
+
+/** What a simulation predicts. */
+export interface Prediction {
+  /** Virtual time from the start until every rank has finalized. */
+  readonly seconds: number;
+  readonly seed: number;
+  /** Between different ranks, and to and from the window service. */
+  readonly messages: number;
+  readonly bytes: number;
+  /** In rank order. */
+  readonly ranks: readonly RankTimes[];
+  /** If it was asked for. `dropped` counts the spans past the limit. */
+  readonly timeline?: { readonly spans: readonly TimelineSpan[]; readonly dropped: number };
+}
+
+/** A simulated job's first cause of failure. The same options and `seed` give it again. */
+export class SimulationError extends MpiError {
+  /** The rank at fault. In a deadlock, the lowest that has not finished. */
+  readonly rank: number;
+  readonly seed: number;
+  /** The virtual time of the failure. */
+  readonly seconds: number;
+  /** What the rank threw, or an MpiError that tells what became of it. */
+  declare readonly cause: unknown;
+
+  /** @internal */
+  constructor(rank: number, seed: number, seconds: number, cause: unknown, thrown: boolean) {
+    const detail = thrown ? `rank ${rank} failed: ${messageOf(cause)}` : toFailure(cause).detail;
+    super(cause instanceof MpiError ? cause.code : "MPI_ERR_PROC_FAILED", `with seed ${seed}, ${detail}`, {
+      cause,
+    });
+    this.rank = rank;
+    this.seed = seed;
+    this.seconds = seconds;
+  }
+}
