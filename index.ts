@@ -8,7 +8,28 @@ export {
   type View,
 } from "./lib/datatypes";
 export { init, run, type World } from "./job/run";
-export type { Communicator, SplitOptions } from "./services/rank/api/communicator";
+export type { Communicator } from "./services/rank/api/communicator";
+export type { CartesianCommunicator } from "./services/rank/api/cartesian-communicator";
+export type { GraphCommunicator } from "./services/rank/api/graph-communicator";
+export type { Intercommunicator, MergeOptions } from "./services/rank/api/intercommunicator";
+export type { Group, GroupComparison, RankRange } from "./services/rank/api/group";
+export type { CommunicatorComparison } from "./services/rank/api/membership";
+export type {
+  AdjacentGraphOptions,
+  CartOptions,
+  CreateGroupOptions,
+  GraphEdge,
+  GraphOptions,
+  IntercommOptions,
+  SplitOptions,
+} from "./services/rank/api/constructor-options";
+export { dimsCreate } from "./services/rank/api/dims";
+export type {
+  NeighborAllgathervOptions,
+  NeighborAlltoallvOptions,
+  NeighborOptions,
+} from "./services/rank/api/neighbour-calls";
+export type { TwoGroupRoot } from "./services/rank/collectives/inter/two-group-call";
 export type { Completed, RequestList, Tested } from "./services/rank/api/completions";
 export type {
   Abortable,

@@ -5,3 +5,5 @@ export const WORLD_CONTEXT = 0;
 /** The same on every rank, as its messages never leave the rank. */
 export const SELF_CONTEXT = 1;
 export const FIRST_ALLOCATED_CONTEXT = 2;
+/** Added to a communicator's context, gives that of its sideline. No job allocates so many. */
+export const SIDELINE_CONTEXT_OFFSET = 2 ** 48;

@@ -3,6 +3,7 @@ import { type Failure, fromFailure, messageOf, MpiError, toFailure } from "../..
 import { WORLD_CONTEXT } from "../../lib/protocol";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { Communicator } from "./api/communicator";
+import { CommunicatorFactory } from "./api/communicator-factory";
 import { Completions } from "./api/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
@@ -34,6 +35,7 @@ export function errorOf(cause: Failure | undefined): MpiError {
 /** One rank's life in a job, from the roster to finalize or failure. */
 export class Session implements Runtime, ControlListener {
   readonly endpoint: Endpoint;
+  readonly communicators: CommunicatorFactory = new CommunicatorFactory(this);
   readonly completions = new Completions();
   readonly windows: Windows;
   readonly world: Communicator;

@@ -1,79 +1,132 @@
 import type { TypedArray } from "../../../lib/element-types";
-import { MpiError } from "../../../lib/errors";
-import { allgatherValues, barrierOn } from "../collectives/primitives";
-import { signatureOf } from "../messaging/signature";
+import { allgatherValues } from "../collectives/primitives";
+import { meetMembers } from "../construction/among-members";
+import { construct, openChild } from "../construction/child";
+import { planAdjacent, planEdges } from "../construction/graph-plans";
+import { duplicate, planAgreed, planGroups, planSplit } from "../construction/plans";
+import { Sideline } from "../construction/sideline";
+import type { Channel } from "../messaging/channel";
 import { createWindow, partOf, partOver } from "../rma/create";
 import type { OpenWindow } from "../rma/open-window";
-import { checkInteger } from "./arguments";
+import { checkOptions, checkTag } from "./arguments";
+import type { CartesianCommunicator } from "./cartesian-communicator";
 import { CollectiveCalls } from "./collective-calls";
+import {
+  type AdjacentGraphOptions,
+  type CartOptions,
+  checkAdjacency,
+  checkColour,
+  checkEdges,
+  checkKey,
+  type CreateGroupOptions,
+  type GraphOptions,
+  type IntercommOptions,
+  type SplitOptions,
+} from "./constructor-options";
+import { createIntercomm } from "./create-intercomm";
+import { checkGrid } from "./dims";
+import type { GraphCommunicator } from "./graph-communicator";
+import type { Group } from "./group";
+import type { Intercommunicator } from "./intercommunicator";
 import type { Abortable } from "./message-types";
 import { Window } from "./window";
 
-export interface SplitOptions extends Abortable {
-  /** Ranks of one colour form one communicator. A rank with `undefined` joins none. */
-  color: number | undefined;
-  /** Orders the new ranks; ties keep the old order. */
-  key?: number | undefined;
-}
-
 /** A group of ranks with a private space of messages: MPI_Comm. */
 export class Communicator extends CollectiveCalls {
-  /** MPI_Comm_dup: the same ranks, with messages that never mix with this communicator's. */
+  #sideline: Sideline | undefined;
+
+  /** MPI_COMM_SELF: this rank alone. */
+  get self(): Communicator {
+    return this.runtime.communicators.self;
+  }
+
+  /** @internal */
+  get sideline(): Sideline {
+    return (this.#sideline ??= new Sideline(this.channel));
+  }
+
+  /** MPI_Comm_dup: the same ranks and topology, with messages that never mix with this communicator's. */
   dup(options?: Abortable): Promise<Communicator> {
-    const { endpoint, id, members, name, rank, size } = this.channel;
-    const inherit = this.bequeathChoices();
-    return this.channel.collective("dup", options?.signal, () => ({
-      signature: signatureOf("dup"),
-      run: async (link) => {
-        await barrierOn(link);
-        const context = await endpoint.coordinator.allocateContext({
-          parent: id,
-          sequence: link.sequence,
-          colour: 0,
-          askers: size,
-        });
-        const channel = endpoint.openChannel(context, `${name}.dup${link.sequence}`, members, rank);
-        return inherit(new Communicator(this.runtime, channel));
-      },
-    }));
+    return this.dupAs(options, this.runtime.communicators.plain);
   }
 
   /** MPI_Comm_split. */
   split(options: SplitOptions & { color: number }): Promise<Communicator>;
   split(options: SplitOptions): Promise<Communicator | undefined>;
   split(options?: SplitOptions): Promise<Communicator | undefined> {
-    const { endpoint, id, members, name, rank } = this.channel;
-    return this.channel.collective("split", options?.signal, () => {
-      const { MAX_SAFE_INTEGER } = Number;
-      const colour =
-        options?.color === undefined
-          ? -1
-          : checkInteger(options.color, "color", 0, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
-      const key = checkInteger(options?.key ?? 0, "key", -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
-      return {
-        signature: signatureOf("split"),
-        run: async (link) => {
-          const choices = (await allgatherValues(link, [colour, key])) as [number, number][];
-          if (colour < 0) return undefined;
-          const mates = [...choices.keys()]
-            .filter((mate) => choices[mate]![0] === colour)
-            .sort((a, b) => choices[a]![1] - choices[b]![1]);
-          const context = await endpoint.coordinator.allocateContext({
-            parent: id,
-            sequence: link.sequence,
-            colour,
-            askers: mates.length,
-          });
-          const channel = endpoint.openChannel(
-            context,
-            `${name}.split${link.sequence}[${colour}]`,
-            mates.map((mate) => members[mate]!),
-            mates.indexOf(rank),
-          );
-          return new Communicator(this.runtime, channel);
-        },
-      };
+    return construct(this.channel, "split", options?.signal, () =>
+      planSplit(checkColour(options), checkKey(options), this.runtime.communicators.plain),
+    );
+  }
+
+  /** MPI_Comm_split_type with MPI_COMM_TYPE_SHARED: the ranks on this rank's node. */
+  splitByNode(options?: Omit<SplitOptions, "color">): Promise<Communicator> {
+    const { endpoint, members } = this.channel;
+    const nodeOf = (member: number): string => endpoint.roster.members[member]!.node;
+    return construct(this.channel, "splitByNode", options?.signal, () => {
+      const colour = members.findIndex((member) => nodeOf(member) === nodeOf(endpoint.rank));
+      return planSplit(colour, checkKey(options), this.runtime.communicators.plain);
+    }) as Promise<Communicator>;
+  }
+
+  /** MPI_Comm_create. Every rank calls it, with one group or with disjoint ones. Undefined outside the group. */
+  create(group: Group, options?: Abortable): Promise<Communicator | undefined> {
+    return construct(this.channel, "create", options?.signal, () =>
+      planGroups(this.checkSubgroup(group).members, this.runtime.communicators.plain),
+    );
+  }
+
+  /** MPI_Comm_create_group. Only the group's members need call it; another rank gets undefined at once. */
+  createGroup(group: Group, options?: CreateGroupOptions): Promise<Communicator | undefined> {
+    const { channel } = this;
+    return channel.startShared<Communicator | undefined>("createGroup", options?.signal, (operation) => {
+      const { members } = this.checkSubgroup(group);
+      checkOptions(options, "{ tag: 1 }");
+      const tag = (operation.tag = checkTag(options?.tag ?? 0));
+      const ranks = members.map((member) => this.group.rankOf(member)!);
+      if (!ranks.includes(this.rank)) return operation.resolve(undefined);
+      const open = (context: number): Communicator | undefined =>
+        operation.ended
+          ? undefined
+          : this.runtime.communicators.plain(openChild(channel, context, `createGroup[${tag}]`, members));
+      const met = this.sideline.converse(operation, tag, (talk) => meetMembers(channel, ranks, talk));
+      operation.follow(met.then(open));
     });
+  }
+
+  /** MPI_Intercomm_create: joins this communicator's ranks with those of another, which make the same call. */
+  createIntercomm(options: IntercommOptions): Promise<Intercommunicator> {
+    return createIntercomm(this, options);
+  }
+
+  /** MPI_Cart_create. Ranks keep their numbers, and those beyond the grid get undefined. */
+  createCart(options: CartOptions): Promise<CartesianCommunicator | undefined>;
+  createCart(options?: CartOptions): Promise<CartesianCommunicator | undefined> {
+    return construct(this.channel, "createCart", options?.signal, () => {
+      const grid = checkGrid(options, this.size);
+      const { members } = this.channel;
+      const blueprint = {
+        members: grid.size === this.size ? members : members.slice(0, grid.size),
+        make: (channel: Channel) => this.runtime.communicators.cartesian(channel, grid),
+      };
+      return planAgreed("the grid", grid.toString(), this.rank < grid.size ? blueprint : undefined);
+    });
+  }
+
+  /** MPI_Dist_graph_create_adjacent: each rank gives its own edges, in the order of its blocks. */
+  createDistGraphAdjacent(options: AdjacentGraphOptions): Promise<GraphCommunicator>;
+  createDistGraphAdjacent(options?: AdjacentGraphOptions): Promise<GraphCommunicator | undefined> {
+    return construct(this.channel, "createDistGraphAdjacent", options?.signal, () =>
+      planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph),
+    );
+  }
+
+  /** MPI_Dist_graph_create: any rank gives any edges. Each rank's neighbours are then in rank order. */
+  createDistGraph(options: GraphOptions): Promise<GraphCommunicator>;
+  createDistGraph(options?: GraphOptions): Promise<GraphCommunicator | undefined> {
+    return construct(this.channel, "createDistGraph", options?.signal, () =>
+      planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph),
+    );
   }
 
   /** MPI_Win_create: a window whose part on this rank starts as `array`, which is its `local` copy. */
@@ -105,17 +158,17 @@ export class Communicator extends CollectiveCalls {
     );
   }
 
-  /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */
-  free(): void {
-    this.channel.free();
+  override free(): void {
+    super.free();
     this.releaseCollectives();
   }
 
-  /** MPI_Abort: ends the whole job with this exit code, or with 1 if the code would read as success. */
-  abort(code = 1): Promise<never> {
-    const exitCode = code & 0xff || 1;
-    const detail = `rank ${this.channel.endpoint.rank} called abort(${code})`;
-    this.runtime.abort(exitCode, new MpiError("MPI_ERR_PROC_ABORTED", detail));
-    return new Promise(() => undefined);
+  /** @internal A `dup` that `make` gives its kind. */
+  dupAs<Copy extends Communicator>(
+    options: Abortable | undefined,
+    make: (channel: Channel) => Copy,
+  ): Promise<Copy> {
+    const inherit = this.bequeathChoices();
+    return duplicate(this.channel, options?.signal, (channel) => inherit(make(channel)));
   }
 }

@@ -3,6 +3,7 @@ import type { Channel } from "../messaging/channel";
 import type { SendMode } from "../messaging/outgoing";
 import { checkTag } from "./arguments";
 import { Exchanges, type Side } from "./exchanges";
+import { Membership } from "./membership";
 import type {
   Filled,
   MatchedMessage,
@@ -15,15 +16,10 @@ import type {
   Status,
 } from "./message-types";
 import { PersistentRequest } from "./persistent-request";
-import { RequestCalls } from "./request-calls";
 import type { Runtime } from "./runtime";
 
 /** A communicator's point-to-point calls. */
-export class Messenger extends RequestCalls {
-  /** MPI_Comm_rank: this rank's number, from 0. */
-  readonly rank: number;
-  /** MPI_Comm_size: the number of ranks. */
-  readonly size: number;
+export class Messenger extends Membership {
   readonly #exchanges: Exchanges;
 
   /** @internal `own` is the group that this rank is in, and `peers` the one that it sends to. */
@@ -33,9 +29,7 @@ export class Messenger extends RequestCalls {
     own: Side = { start: 0, size: channel.size },
     peers: Side = own,
   ) {
-    super(runtime, channel);
-    this.rank = channel.rank - own.start;
-    this.size = own.size;
+    super(runtime, channel, own, peers);
     this.#exchanges = new Exchanges(channel, peers);
   }
 

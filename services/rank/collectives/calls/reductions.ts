@@ -105,7 +105,7 @@ export function prepareReduceScatter(
   );
 }
 
-function sharesOf(call: Call, length: number, counts: unknown): number[] {
+export function sharesOf(call: Call, length: number, counts: unknown): number[] {
   if (counts === undefined) {
     if (length % call.size === 0) return equalCounts(call, length / call.size);
     throw new MpiError(

@@ -1,0 +1,103 @@
+import { MpiError } from "../../../lib/errors";
+import type { WeightedEdge } from "../construction/graph-plans";
+import { NO_COLOUR } from "../construction/plans";
+import type { Adjacency, HalfEdge } from "../topology/adjacency";
+import { checkInteger, checkOptions, shown } from "./arguments";
+import type { Communicator } from "./communicator";
+import { checkEntries, checkRank, checkRanks } from "./list-arguments";
+import type { Abortable } from "./message-types";
+
+const { MAX_SAFE_INTEGER } = Number;
+
+export interface SplitOptions extends Abortable {
+  /** Ranks of one colour form one communicator. A rank with `undefined` joins none. */
+  color: number | undefined;
+  /** Orders the new ranks; ties keep the old order. */
+  key?: number | undefined;
+}
+
+export interface CreateGroupOptions extends Abortable {
+  /** Tells apart calls that run at the same time. It never meets the tags of messages. Defaults to 0. */
+  tag?: number | undefined;
+}
+
+/** All but `localLeader` and `signal` matter at the leader alone. */
+export interface IntercommOptions extends CreateGroupOptions {
+  /** The rank that speaks for this group. Defaults to 0. */
+  localLeader?: number | undefined;
+  /** A communicator that holds both leaders, such as the world. */
+  peer?: Communicator | undefined;
+  /** The other group's leader, as a rank of `peer`. */
+  remoteLeader?: number | undefined;
+}
+
+export interface CartOptions extends Abortable {
+  /** The number of ranks along each dimension. `dimsCreate` chooses a balanced shape. */
+  dims: ArrayLike<number>;
+  /** Whether each dimension wraps round, or one answer for all. Defaults to false. */
+  periodic?: boolean | readonly boolean[] | undefined;
+}
+
+/** This rank's own edges. Weights are whole numbers that default to 1. */
+export interface AdjacentGraphOptions extends Abortable {
+  sources: ArrayLike<number>;
+  destinations: ArrayLike<number>;
+  sourceWeights?: ArrayLike<number> | undefined;
+  destinationWeights?: ArrayLike<number> | undefined;
+}
+
+export interface GraphEdge {
+  source: number;
+  dest: number;
+  /** A whole number. Defaults to 1. */
+  weight?: number | undefined;
+}
+
+export interface GraphOptions extends Abortable {
+  /** Edges between any ranks. The graph has those of all ranks together, and an edge given twice is there twice. */
+  edges: readonly GraphEdge[];
+}
+
+/** @internal */
+export function checkColour(options: SplitOptions | undefined): number {
+  checkOptions(options, "{ color: 0 }");
+  const colour = options?.color;
+  return colour === undefined ? NO_COLOUR : checkInteger(colour, "color", 0, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
+}
+
+/** @internal */
+export function checkKey(options: Pick<SplitOptions, "key"> | undefined): number {
+  checkOptions(options, "{ key: 0 }");
+  return checkInteger(options?.key ?? 0, "key", -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
+}
+
+/** @internal */
+export function checkAdjacency(options: AdjacentGraphOptions | undefined, size: number): Adjacency {
+  const halfEdges = (end: "source" | "destination"): HalfEdge[] => {
+    const ranks = checkRanks(options?.[`${end}s`], `${end}s`, size);
+    const name = `${end}Weights` as const;
+    const weights =
+      options?.[name] === undefined ? [] : checkEntries(options[name], name, "MPI_ERR_ARG", ranks.length);
+    return ranks.map((rank, index) => [rank, checkWeight(weights[index], `${name}[${index}]`)]);
+  };
+  return { incoming: halfEdges("source"), outgoing: halfEdges("destination") };
+}
+
+/** @internal */
+export function checkEdges(edges: unknown, size: number): WeightedEdge[] {
+  return checkEntries(edges, "edges", "MPI_ERR_ARG").map((edge, index) => {
+    const name = `edges[${index}]`;
+    if (typeof edge !== "object" || edge === null || Array.isArray(edge))
+      throw new MpiError("MPI_ERR_ARG", `\`${name}\` must be { source, dest }, not ${shown(edge)}`);
+    const { source, dest, weight } = edge as Partial<GraphEdge>;
+    return [
+      checkRank(source, `${name}.source`, size),
+      checkRank(dest, `${name}.dest`, size),
+      checkWeight(weight, `${name}.weight`),
+    ];
+  });
+}
+
+function checkWeight(weight: unknown, name: string): number {
+  return checkInteger(weight ?? 1, name, 0, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
+}

@@ -1,0 +1,103 @@
+// The two-group collectives that move data between a root and the other group.
+import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
+import { isView } from "../../../../lib/datatypes/view";
+import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
+import { type Payload, storageOf } from "../../../../lib/payload";
+import type { PreparedCollective } from "../../messaging/channel";
+import { checkList, cutIntoBlocks, flatPayload } from "../calls/counts";
+import { deliver } from "../calls/delivery";
+import type { GathervOptions, IntoOptions, ScattervOptions } from "../calls/options";
+import { NOWHERE } from "../data/blocks";
+import { NOTHING } from "../data/cargo";
+import { generalAlgorithm } from "../selection/registry";
+import { flattener } from "./all-to-all";
+import { spreadBlocks, type TwoGroupCall, type TwoGroupRoot } from "./two-group-call";
+
+type Prepared = PreparedCollective<readonly Payload[], unknown>;
+type Given<Options> = (Options & { root: TwoGroupRoot }) | undefined;
+
+export function standBy(call: TwoGroupCall, op?: string): Prepared {
+  return {
+    signature: call.signed(undefined, undefined, op),
+    run: () => Promise.resolve([]),
+    finish: () => undefined,
+  };
+}
+
+export function placeOf(into: Destination | undefined): TypedArray | undefined {
+  return isTypedArray(into) ? into : undefined;
+}
+
+export function prepareBcast(call: TwoGroupCall, data: unknown, options: Given<IntoOptions>): Prepared {
+  const role = call.roleIn(options);
+  if (role === "bystander") return standBy(call);
+  const into = options?.into;
+  const source = data === undefined ? into : data;
+  const own = role === "root" ? [toPayload(source)] : [];
+  const isOwnView = role === "root" && isView(into) && into === source;
+  return {
+    signature: call.signed(),
+    run: (link) => spreadBlocks(call.rootedTeam(link), own, [placeOf(into)]),
+    finish: ([block]) => (isOwnView ? into.array : deliver(block!, into)),
+  };
+}
+
+export function prepareGather(call: TwoGroupCall, data: unknown, options: Given<object>): Prepared {
+  const role = call.roleIn(options);
+  if (role === "bystander") return standBy(call);
+  if (role === "partner") return gathering(call, toPayload(data));
+  return gathering(call, NOTHING.payload, (blocks) => blocks.map(fromPayload));
+}
+
+export function prepareGatherv(call: TwoGroupCall, array: unknown, options: Given<GathervOptions>): Prepared {
+  const role = call.roleIn(options);
+  if (role === "bystander") return standBy(call);
+  if (role === "root") return gathering(call, NOTHING.payload, flattener(call, options));
+  const own = flatPayload(call, array);
+  return { ...gathering(call, own), signature: call.signed(storageOf(own.type).id) };
+}
+
+export function prepareScatter(call: TwoGroupCall, list: unknown, options: Given<object>): Prepared {
+  return scattering(call, call.roleIn(options), undefined, () =>
+    Array.from(checkList(call, list), toPayload),
+  );
+}
+
+export function prepareScatterv(
+  call: TwoGroupCall,
+  array: unknown,
+  options: Given<ScattervOptions>,
+): Prepared {
+  return scattering(call, call.roleIn(options), options?.into, () =>
+    cutIntoBlocks(call, flatPayload(call, array), options!, options!.displs, "displs"),
+  );
+}
+
+function gathering(
+  call: TwoGroupCall,
+  own: Payload,
+  resultOf?: (blocks: readonly Payload[]) => unknown,
+): Prepared {
+  return {
+    signature: call.signed(),
+    run: (link) => generalAlgorithm("gather").run(call.rootedTeam(link), own, 0, NOWHERE),
+    finish: (blocks) => resultOf?.(blocks.slice(1)),
+  };
+}
+
+function scattering(
+  call: TwoGroupCall,
+  role: ReturnType<TwoGroupCall["roleIn"]>,
+  into: Destination | undefined,
+  rootBlocks: () => Payload[],
+): Prepared {
+  if (role === "bystander") return standBy(call);
+  const blocks = role === "root" ? [NOTHING.payload, ...rootBlocks()] : [];
+  return {
+    signature: call.signed(),
+    run: async (link) => [
+      await generalAlgorithm("scatter").run(call.rootedTeam(link), blocks, 0, placeOf(into)),
+    ],
+    finish: ([own]) => (role === "root" ? undefined : deliver(own!, into)),
+  };
+}

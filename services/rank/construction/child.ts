@@ -1,0 +1,83 @@
+// What every constructor of a communicator does: agree on the members, get a context, and open a channel.
+import { MpiError } from "../../../lib/errors";
+import type { Channel } from "../messaging/channel";
+import type { CollectiveLink } from "../messaging/collective-link";
+import { signatureOf } from "../messaging/signature";
+
+/** Beyond this, a default name stops spelling out its ancestry, so that a chain of dups keeps short names. */
+const LONGEST_DEFAULT_NAME = 64;
+
+/** One of the communicators that a collective call makes. */
+export interface Blueprint<Made> {
+  /** World ranks, with this rank among them. */
+  readonly members: readonly number[];
+  /** Tells it from the others of the same call, if there can be others. */
+  readonly colour?: number;
+  make(channel: Channel): Made;
+}
+
+/** Undefined for a rank that joins nothing. An error is one that all ranks have found, so nothing is revoked. */
+export type Plan<Made> = (link: CollectiveLink) => Promise<Blueprint<Made> | MpiError | undefined>;
+
+/** A collective on `parent` that makes communicators. `prepare` checks the arguments. */
+export function construct<Made>(
+  parent: Channel,
+  kind: string,
+  signal: AbortSignal | undefined,
+  prepare: () => Plan<Made>,
+): Promise<Made | undefined> {
+  return parent.collective<() => Made | undefined, Made | undefined>(kind, signal, () => {
+    const plan = prepare();
+    return {
+      signature: signatureOf(kind),
+      async run(link) {
+        const blueprint = await plan(link);
+        if (blueprint === undefined) return () => undefined;
+        if (blueprint instanceof MpiError) {
+          return () => {
+            throw blueprint;
+          };
+        }
+        const { members, colour } = blueprint;
+        const context = await parent.endpoint.coordinator.allocateContext({
+          parent: parent.id,
+          sequence: link.sequence,
+          colour: colour ?? 0,
+          askers: members.length,
+        });
+        const suffix = `${kind}${link.sequence}${colour === undefined ? "" : `[${colour}]`}`;
+        return () => blueprint.make(openChild(parent, context, suffix, members));
+      },
+      finish: (conclude) => conclude(),
+    };
+  });
+}
+
+/** A context that only this rank asks for, and passes on to the others. */
+export function allocateAlone(parent: Channel): Promise<number> {
+  // No collective has a negative sequence, and a key with one asker is never remembered.
+  return parent.endpoint.coordinator.allocateContext({
+    parent: parent.id,
+    sequence: -1,
+    colour: 0,
+    askers: 1,
+  });
+}
+
+export function openChild(
+  parent: Channel,
+  context: number,
+  suffix: string,
+  members: readonly number[],
+): Channel {
+  const { endpoint } = parent;
+  const lineage = `${parent.name}.${suffix}`;
+  const name = lineage.length <= LONGEST_DEFAULT_NAME ? lineage : `comm${context}`;
+  try {
+    return endpoint.openChannel(context, name, members, members.indexOf(endpoint.rank));
+  } catch (error) {
+    // The other members may have opened it, and must not wait for this one.
+    if (error instanceof MpiError) endpoint.coordinator.revoke(context, members, error);
+    throw error;
+  }
+}
