@@ -25,7 +25,7 @@ export class Membership extends RequestCalls {
   readonly own: Side;
   /** @internal The group that it sends to. */
   readonly peers: Side;
-  readonly #groups: Group[] = [];
+  readonly #groups: (Group | undefined)[] = [];
 
   /** @internal */
   constructor(runtime: Runtime, channel: Channel, own: Side, peers: Side) {
