@@ -4,7 +4,9 @@ import { MpiError, toFailure } from "../lib/errors";
 import { algorithmsCommand } from "./commands/algorithms";
 import { benchCommand } from "./commands/bench";
 import { coordinatorCommand } from "./commands/coordinator";
+import { rankCommand } from "./commands/rank";
 import { runCommand } from "./commands/run";
+import { serveCommand } from "./commands/serve";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
 import { handOver } from "./handover";
@@ -13,6 +15,8 @@ import { ownVersion } from "./own-package";
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
 const COMMANDS: readonly (() => Command)[] = [
   runCommand,
+  serveCommand,
+  rankCommand,
   algorithmsCommand,
   tuneCommand,
   coordinatorCommand,

@@ -15,3 +15,5 @@ plugins:
       - exportCommonSymbols=false
       - unrecognizedEnum=false
       - annotateFilesWithVersion=false
+      - useJsTypeOverride=true
+      - Mgoogle/protobuf/struct.proto=../../../../lib/grpc/json-value

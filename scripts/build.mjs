@@ -39,6 +39,7 @@ if (!existsSync(join(root, "node_modules", "ts-proto"))) {
   execute("npm", "ci", ...undo, "--prefix", root, "--ignore-scripts", "--no-audit", "--no-fund");
 }
 execute("buf", "generate", "proto", "--template", "proto/buf.gen.yaml");
+execute(process.execPath, "scripts/generate-descriptors.mjs");
 execute(process.execPath, "scripts/generate-kernels.mjs");
 execute("tsc", "--project", "tsconfig.build.json");
 removeStaleOutput();

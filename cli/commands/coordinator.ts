@@ -1,11 +1,12 @@
 import { Command } from "commander";
 import { formatAddress, parseAddress } from "../../lib/address";
 import { readSettings } from "../../lib/settings";
+import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { stopSignal } from "../stop-signal";
 
 const DEFAULT_LISTEN = "127.0.0.1:7400";
 
-interface CoordinatorFlags {
+interface CoordinatorFlags extends AccessFlags {
   readonly listen?: string;
   readonly window?: readonly string[];
 }
@@ -16,23 +17,31 @@ function addAddresses(list: string, earlier: readonly string[] = []): string[] {
 
 async function serveCoordinator(flags: CoordinatorFlags): Promise<void> {
   const stopped = stopSignal();
-  const settings = readSettings(process.env, { listen: flags.listen });
+  const settings = readSettings(process.env, { ...accessFromFlags(flags), listen: flags.listen });
   const { startCoordinator } = await import("../../services/coordinator/server.js");
   const { describeFailure } = await import("../../job/report.js");
-  const server = await startCoordinator(settings.listen ?? DEFAULT_LISTEN, settings, {
-    windowAddresses: flags.window ?? [],
-    onJobFailed: (job, failure) => console.error(`job ${JSON.stringify(job)}: ${describeFailure(failure)}`),
-  });
+  const { standardServices } = await import("../../lib/grpc/standard-services.js");
+  const { services } = standardServices("rankwire.internal.v1.CoordinatorService");
+  const server = await startCoordinator(
+    settings.listen ?? DEFAULT_LISTEN,
+    settings,
+    {
+      windowAddresses: flags.window ?? [],
+      onJobFailed: (job, failure) => console.error(`job ${JSON.stringify(job)}: ${describeFailure(failure)}`),
+    },
+    services,
+  );
   console.log(`coordinator listening on ${server.address}`);
   await stopped;
   server.close();
 }
 
 export function coordinatorCommand(): Command {
-  return new Command("coordinator")
+  const command = new Command("coordinator")
     .description("run the service that forms jobs and spreads their failures")
     .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
     .option("--window <host:port,...>", "the window service's replicas, as ranks reach them", addAddresses)
     .addHelpText("after", "\nRanks must show the token in RANKWIRE_TOKEN, if that is set.")
     .action(serveCoordinator);
+  return addAccessFlags(command);
 }

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { readSettings } from "../../lib/settings";
 import { WINDOW_SETTINGS } from "../../lib/settings/table";
+import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
@@ -10,17 +11,20 @@ const NOTES = `
 Ranks must show the token in RANKWIRE_TOKEN, if that is set. Give a Redis URL that holds
 a password by RANKWIRE_REDIS, which keeps it out of the process list.`;
 
-async function serveWindows(flags: { readonly listen?: string }): Promise<void> {
+async function serveWindows(flags: AccessFlags & { readonly listen?: string }): Promise<void> {
   const settings = readSettings(process.env, {
     ...settingsFromFlags(flags, WINDOW_SETTINGS),
+    ...accessFromFlags(flags),
     listen: flags.listen,
   });
   const { startWindowService } = await import("../../services/window/server.js");
+  const { standardServices } = await import("../../lib/grpc/standard-services.js");
   // Services start in any order, so Redis gets as long as a rank would.
   const service = await startWindowService(
     settings.listen ?? DEFAULT_LISTEN,
     settings,
     settings.joinTimeoutSeconds,
+    standardServices("rankwire.internal.v1.WindowService").services,
   );
   const stopped = stopSignal();
   console.log(`window replica listening on ${service.address}`);
@@ -36,5 +40,5 @@ export function windowCommand(): Command {
     .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
     .addHelpText("after", NOTES)
     .action(serveWindows);
-  return addSettingFlags(command, WINDOW_SETTINGS);
+  return addSettingFlags(addAccessFlags(command), WINDOW_SETTINGS);
 }

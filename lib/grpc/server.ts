@@ -8,6 +8,7 @@ import {
 } from "@grpc/grpc-js";
 import { formatAddress, parseAddress } from "../address";
 import { messageOf, MpiError } from "../errors";
+import { after } from "../timer";
 import { type Access, checkedToken, checkExposure, isAuthorized } from "./access";
 import { SHARED_OPTIONS } from "./options";
 import { manageSessions } from "./server-sessions";
@@ -16,6 +17,8 @@ import { serverCredentials } from "./tls";
 export interface Service {
   readonly definition: ServiceDefinition;
   readonly implementation: UntypedServiceImplementation;
+  /** Answers without the token, as health must for a probe. */
+  readonly isPublic?: boolean;
 }
 
 export interface RunningServer {
@@ -24,6 +27,8 @@ export interface RunningServer {
   readonly port: number;
   /** Ends every call and connection at once. */
   close(): void;
+  /** Takes no new calls, and gives those that run this long to end before it closes. */
+  drain(seconds: number): Promise<void>;
 }
 
 interface IncomingCall {
@@ -58,9 +63,9 @@ export async function startServer(
   const credentials = serverCredentials(access);
   const server = new Server(SHARED_OPTIONS);
   const endSessions = manageSessions(server);
-  for (const { definition, implementation } of services) {
+  for (const { definition, implementation, isPublic } of services) {
     const handlers = Object.entries(implementation).map(
-      ([name, call]) => [name, guarded(call, access)] as const,
+      ([name, call]) => [name, isPublic ? call : guarded(call, access)] as const,
     );
     server.addService(definition, Object.fromEntries(handlers));
   }
@@ -74,5 +79,10 @@ export async function startServer(
     server.forceShutdown();
     endSessions();
   };
-  return { address: formatAddress({ host, port }), port, close };
+  const drain = (seconds: number): Promise<void> =>
+    new Promise<unknown>((resolve) => {
+      server.tryShutdown(resolve);
+      after(seconds, () => resolve(undefined));
+    }).then(close);
+  return { address: formatAddress({ host, port }), port, close, drain };
 }

@@ -1,8 +1,20 @@
 import { MpiError } from "../errors";
 import type { Setting } from "./kinds";
-import { JOB_SETTINGS, PLACEMENT_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "./table";
+import {
+  CLIENT_SETTINGS,
+  JOB_SETTINGS,
+  PLACEMENT_SETTINGS,
+  TELEMETRY_SETTINGS,
+  WINDOW_SETTINGS,
+} from "./table";
 
-const TABLE = { ...PLACEMENT_SETTINGS, ...JOB_SETTINGS, ...WINDOW_SETTINGS, ...TELEMETRY_SETTINGS };
+const TABLE = {
+  ...PLACEMENT_SETTINGS,
+  ...JOB_SETTINGS,
+  ...WINDOW_SETTINGS,
+  ...CLIENT_SETTINGS,
+  ...TELEMETRY_SETTINGS,
+};
 
 export type SettingName = keyof typeof TABLE;
 export type Settings = { readonly [Name in SettingName]: (typeof TABLE)[Name]["fallback"] };

@@ -14,6 +14,7 @@ export const PLACEMENT_SETTINGS = {
   node: text(undefined, "the name of this rank's node (default: the host name)"),
   listen: text(undefined, "the host:port to listen on (default: a free port)"),
   advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
+  clientListen: text("127.0.0.1:7000", "the host:port on which a rank with no program serves gRPC clients"),
   token: text(undefined, "the secret that every call must carry"),
   tlsCert: text(
     undefined,
@@ -104,4 +105,18 @@ export const TELEMETRY_SETTINGS = {
     "serve Prometheus metrics at this host:port; in a local job, rank i takes port + 1 + i",
   ),
   logJson: toggle("write logs and warnings as lines of JSON, with job, rank and trace ID"),
+};
+
+/** The limits of a rank that gRPC clients drive. */
+export const CLIENT_SETTINGS = {
+  maxClientMessageBytes: bytes(
+    1024 * MiB,
+    "the largest chunked request, and the largest result; below 2 GiB",
+    1,
+  ),
+  maxClientCalls: integer(65_536, "the most calls that a rank's clients may have unfinished", 1),
+  clientPendingBytes: bytes(4096 * MiB, "the most that unfinished and half-received requests may hold", 1),
+  maxClientHandles: integer(65_536, "the most communicators and windows that a rank's clients may hold", 1),
+  maxRequestIds: integer(65_536, "how many request IDs of ended calls a rank remembers", 1),
+  rememberedBytes: bytes(256 * MiB, "the most that a rank keeps of those calls' results, beyond the newest"),
 };

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Access } from "../../lib/grpc/access";
-import { type RunningServer, startServer } from "../../lib/grpc/server";
+import { type RunningServer, type Service, startServer } from "../../lib/grpc/server";
 import { after } from "../../lib/timer";
 import {
   type AttendRequest,
@@ -13,6 +13,7 @@ export function startCoordinator(
   listen: string,
   access: Access,
   options: Pick<CoordinatorParts, "windowAddresses" | "onJobFailed" | "onRankFailed">,
+  otherServices: readonly Service[] = [],
 ): Promise<RunningServer> {
   const coordinator = new Coordinator({
     ...options,
@@ -36,5 +37,8 @@ export function startCoordinator(
     status: ({ request }, respond) =>
       void coordinator.status(request.job).then((jobs) => respond(null, { jobs })),
   };
-  return startServer(listen, access, [{ definition: CoordinatorServiceService, implementation }]);
+  return startServer(listen, access, [
+    { definition: CoordinatorServiceService, implementation },
+    ...otherServices,
+  ]);
 }

@@ -1,5 +1,5 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
-import { startServer } from "../../lib/grpc/server";
+import { type Service, startServer } from "../../lib/grpc/server";
 import type { ExchangeRequest, ExchangeResponse } from "../../lib/rma/messages";
 import type { Settings } from "../../lib/settings";
 import { WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
@@ -50,6 +50,7 @@ export async function startWindowService(
   listen: string,
   settings: Settings,
   patienceSeconds = 2,
+  otherServices: readonly Service[] = [],
 ): Promise<RunningWindowService> {
   const store = await openStore(settings, patienceSeconds);
   const replica = new Replica(store, settings);
@@ -57,6 +58,7 @@ export async function startWindowService(
   const implementation = { exchange: (call: Call) => serve(replica, calls, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },
+    ...otherServices,
   ]).catch(async (error: unknown) => {
     await store.close();
     throw error;

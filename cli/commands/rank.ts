@@ -1,0 +1,57 @@
+import { Command } from "commander";
+import { parseAddress } from "../../lib/address";
+import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
+import { CLIENT_SETTINGS, JOB_SETTINGS, PLACEMENT_SETTINGS } from "../../lib/settings/table";
+import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
+import { findProgram } from "../loader/program-file";
+import { place } from "../rank/placement";
+import { addSettingFlags, settingsFromFlags } from "../setting-flags";
+import { stopSignal } from "../stop-signal";
+
+const { coordinator, job, rank, size, node, listen, advertise, clientListen } = PLACEMENT_SETTINGS;
+const PLACEMENT = { coordinator, job, rank, size, node, listen, advertise, clientListen };
+const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS };
+
+const HELP = `
+Without --rank or RANKWIRE_RANK, the rank is JOB_COMPLETION_INDEX (Kubernetes) or SLURM_PROCID, and
+without --size or RANKWIRE_SIZE, the size is SLURM_NTASKS. Each flag has a variable, such as RANKWIRE_TOKEN.
+
+With no program, gRPC health is SERVING while the world is formed, and for the name "liveness" always.`;
+
+async function serveClients(settings: Settings): Promise<never> {
+  const stopped = stopSignal();
+  // Joining is tried for ever, so what can never work must be refused now.
+  for (const address of [settings.coordinator, settings.listen])
+    if (address !== undefined) parseAddress(address);
+  const { startServedRank } = await import("../../job/served-rank.js");
+  const served = await startServedRank(settings);
+  console.log(`rank listening for clients on ${served.address}`);
+  if (settings.coordinator !== undefined)
+    console.log(`waiting for the coordinator at ${settings.coordinator}`);
+  void served.keepJoined(console.log);
+  await served.stop(`this rank was stopped by ${await stopped}`);
+  // An attempt to join may still be waiting.
+  process.exit(0);
+}
+
+async function startRank(program: string | undefined, args: string[], flags: AccessFlags): Promise<void> {
+  const given = { ...settingsFromFlags(flags, { ...PLACEMENT, ...SETTINGS }), ...accessFromFlags(flags) };
+  const placed = place(given, process.env);
+  const settings = readSettings(process.env, placed);
+  if (program === undefined) return serveClients(settings);
+  const file = findProgram(program);
+  Object.assign(process.env, toEnvironment(placed));
+  const { runAsRank } = await import("../rank/program.js");
+  return runAsRank(file, args, settings.graceSeconds);
+}
+
+export function rankCommand(): Command {
+  const command = new Command("rank")
+    .description("run one rank of a job: a program, or else a service for gRPC clients")
+    .argument("[program]", "a .ts, .mts, .js or .mjs file")
+    .argument("[args...]", "passed to the program")
+    .passThroughOptions()
+    .addHelpText("after", HELP);
+  addAccessFlags(addSettingFlags(command, PLACEMENT, "Placement:"));
+  return addSettingFlags(command, SETTINGS).action(startRank);
+}

@@ -1,0 +1,15 @@
+// Embeds the descriptors of our protos and of the health service, with their comments, for server reflection.
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import health from "grpc-health-check";
+
+const describe = (folder) =>
+  execFileSync("buf", ["build", ".", "--as-file-descriptor-set", "--output", "-"], { cwd: folder });
+
+// Two serialized sets, one after the other, are one set.
+const set = Buffer.concat([describe("proto"), describe(join(health.protoPath, "..", "..", ".."))]);
+writeFileSync(
+  "proto/generated/descriptors.ts",
+  `export const DESCRIPTOR_SET_BASE64: string = "${set.toString("base64")}";\n`,
+);

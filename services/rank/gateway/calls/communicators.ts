@@ -1,0 +1,59 @@
+import { MpiError } from "../../../../lib/errors";
+import { toCallError } from "../errors";
+import { type Calls, done } from "./call";
+
+const MAX_REASON_LENGTH = 500;
+
+type Names = "info" | "dup" | "split" | "free" | "revoke" | "finalize" | "abort";
+
+export const COMMUNICATOR_CALLS: Calls<Names> = {
+  info: (_, { generation, seat }) => ({
+    rank: seat.communicator.rank,
+    size: seat.communicator.size,
+    job: generation.session.endpoint.roster.job,
+    generation: generation.id,
+    nextSequence: seat.nextSequence,
+    lastLabel: seat.lastLabel,
+    lastRequestId: seat.lastRequestId,
+    revoked: seat.revoked && toCallError(seat.revoked),
+    communicators: [...generation.communicators.keys()],
+    windows: [...generation.windows.keys()],
+  }),
+
+  async dup(_, { generation, seat }) {
+    generation.checkRoom();
+    return { communicator: generation.addCommunicator(await seat.communicator.dup()) };
+  },
+
+  async split({ membership, key }, { generation, seat }) {
+    generation.checkRoom();
+    const part = await seat.communicator.split({ color: membership?.value, key });
+    if (part === undefined) return { communicator: "", rank: 0, size: 0 };
+    return { communicator: generation.addCommunicator(part), rank: part.rank, size: part.size };
+  },
+
+  free(_, { generation, seat, options }) {
+    if (seat === generation.world)
+      throw new MpiError("MPI_ERR_ARG", "the world cannot be freed: set `options.communicator`");
+    seat.communicator.free();
+    generation.communicators.delete(options.communicator);
+    return {};
+  },
+
+  revoke({ reason }, { generation, seat }) {
+    const given = reason.slice(0, MAX_REASON_LENGTH) || "its client gave no reason";
+    seat.communicator.channel.revokeFor("called Revoke", given);
+    generation.retireIfSpent();
+    return {};
+  },
+
+  finalize(_, { generation }) {
+    generation.isFinalizing = true;
+    return done(generation.finalize());
+  },
+
+  abort({ exitCode }, { generation }) {
+    void generation.world.communicator.abort(exitCode || 1);
+    return done(generation.ended);
+  },
+};

@@ -1,0 +1,57 @@
+import type { RecvRequest, RecvResponse } from "../../../../proto/generated/rankwire/v1/point_to_point";
+import { checkInteger, checkTag } from "../../api/arguments";
+import type { Received } from "../../api/message-types";
+import { wireTypeNamed } from "../arrays";
+import { Flight } from "../flight";
+import type { Pattern } from "../inbox";
+import type { Answer, Attempt } from "../ledger";
+import { type CallContext, type Calls, done } from "./call";
+
+type Filters = Pick<RecvRequest, "sourceFilter"> & { readonly tagFilter?: { value: number } | undefined };
+
+/** Checked here, because a sendrecv must not send if its receive will be refused. */
+function patternOf({ sourceFilter, tagFilter }: Filters, { seat }: CallContext): Pattern {
+  const lastRank = seat.communicator.size - 1;
+  return {
+    source: sourceFilter && checkInteger(sourceFilter.value, "source", 0, lastRank, "MPI_ERR_RANK"),
+    tag: tagFilter && checkTag(tagFilter.value),
+  };
+}
+
+function delivered({ data, source, tag }: Received, { write }: CallContext): RecvResponse {
+  return { data: write.optional(data), source, tag };
+}
+
+/** A retried sendrecv posts its receive again, but its send must happen once, so that has an entry of its own. */
+function sendOnce(send: () => Promise<void>, { generation, options, signal }: CallContext): Promise<unknown> {
+  if (options.requestId === "") return send();
+  const start = (): Attempt => {
+    const answer = (): Promise<Answer> => send().then(() => ({ response: {}, sizeBytes: 0 }));
+    return { flight: new Flight(answer, false), tookPlace: false };
+  };
+  return generation.ledger.join(`${options.requestId}\0send`, "the send of a sendrecv", signal!, start);
+}
+
+export const POINT_TO_POINT_CALLS: Calls<"send" | "recv" | "sendrecv" | "probe"> = {
+  send: ({ data, dest, tag, synchronous }, { seat, read }) =>
+    done(seat.communicator[synchronous ? "ssend" : "send"](read.required(data), { dest, tag })),
+
+  async recv(request, context) {
+    return delivered(await context.seat.inbox.receive(patternOf(request, context), context.signal!), context);
+  },
+
+  async sendrecv(request, context) {
+    const { seat, read, signal } = context;
+    const pattern = patternOf(request, context);
+    const data = read.required(request.data);
+    const options = { dest: request.dest, tag: request.sendTag };
+    const sent = sendOnce(() => seat.communicator.send(data, options), context);
+    return delivered(await seat.inbox.receive(pattern, signal!, sent), context);
+  },
+
+  async probe(request, context) {
+    const pattern = patternOf(request, context);
+    const { source, tag, type, count } = await context.seat.inbox.probe(pattern, context.signal!);
+    return { source, tag, type: wireTypeNamed(type), count };
+  },
+};

@@ -1,0 +1,76 @@
+import { MpiError } from "../../../../lib/errors";
+import type { Data } from "../../../../proto/generated/rankwire/v1/data";
+import { readElementType } from "../arrays";
+import { readOp } from "../read-data";
+import { type CallContext, type Calls, done } from "./call";
+
+type Making = "createWindow" | "allocateWindow" | "freeWindow";
+type Access = "put" | "get" | "accumulate" | "getAccumulate" | "fetchAndOp" | "compareAndSwap";
+type Synchronization = "fence" | "lock" | "unlock" | "lockAll" | "unlockAll" | "flush" | "flushAll";
+
+function element(data: Data | undefined, field: string, { read }: CallContext): number | bigint {
+  const value = read.optional(data);
+  if (typeof value === "number" || typeof value === "bigint") return value;
+  throw new MpiError(
+    "MPI_ERR_TYPE",
+    `\`${field}\` must be one element, such as {"value": 1} or {"bigint": "1"}`,
+  );
+}
+
+export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
+  async createWindow({ data }, { generation, seat, read }) {
+    generation.checkRoom();
+    return { window: generation.addWindow(await seat.communicator.createWindow(read.array(data))) };
+  },
+
+  async allocateWindow({ type, length }, { generation, seat }) {
+    generation.checkRoom();
+    const window = await seat.communicator.allocateWindow(readElementType(type).Array, length);
+    return { window: generation.addWindow(window) };
+  },
+
+  async freeWindow({ window }, { generation }) {
+    await generation.window(window).free();
+    generation.windows.delete(window);
+    return {};
+  },
+
+  put: ({ window, data, target, offset }, { generation, read }) =>
+    done(generation.window(window).put(read.array(data), { target, offset })),
+
+  get: async ({ window, target, offset, extent }, { generation, write }) => ({
+    data: write.write(await generation.window(window).get({ target, offset, count: extent?.value })),
+  }),
+
+  accumulate: ({ window, data, op, target, offset }, { generation, read }) =>
+    done(generation.window(window).accumulate(read.array(data), readOp(op), { target, offset })),
+
+  async getAccumulate({ window, data, op, target, offset }, { generation, read, write }) {
+    const old = generation.window(window).getAccumulate(read.array(data), readOp(op), { target, offset });
+    return { data: write.write(await old) };
+  },
+
+  async fetchAndOp({ window, data, op, target, offset }, context) {
+    const value = element(data, "data", context);
+    const old = context.generation.window(window).fetchAndOp(value, readOp(op), { target, offset });
+    return { data: context.write.write(await old) };
+  },
+
+  async compareAndSwap({ window, expected, data, target, offset }, context) {
+    const [compared, value] = [element(expected, "expected", context), element(data, "data", context)];
+    const old = context.generation.window(window).compareAndSwap(compared, value, { target, offset });
+    return { data: context.write.write(await old) };
+  },
+
+  // A client cannot reach the local copy, so it never stores.
+  fence: ({ window, noPrecede, noSucceed, noPut }, { generation }) =>
+    done(generation.window(window).fence({ noPrecede, noSucceed, noPut, noStore: true })),
+
+  lock: ({ window, target, shared }, { generation, signal }) =>
+    done(generation.window(window).lock(target, { shared, signal })),
+  unlock: ({ window, target }, { generation }) => done(generation.window(window).unlock(target)),
+  lockAll: ({ window }, { generation, signal }) => done(generation.window(window).lockAll({ signal })),
+  unlockAll: ({ window }, { generation }) => done(generation.window(window).unlockAll()),
+  flush: ({ window, target }, { generation }) => done(generation.window(window).flush(target)),
+  flushAll: ({ window }, { generation }) => done(generation.window(window).flushAll()),
+};

@@ -1,0 +1,108 @@
+import { MpiError } from "../../../lib/errors";
+import type { Settings } from "../../../lib/settings";
+import { shown } from "../api/arguments";
+import type { Communicator } from "../api/communicator";
+import type { Window } from "../api/window";
+import { errorOf, type Session } from "../session";
+import { Inbox } from "./inbox";
+import { Ledger } from "./ledger";
+
+/** A communicator, with what the gateway keeps beside it. */
+export class Seat {
+  readonly communicator: Communicator;
+  readonly inbox: Inbox;
+  lastLabel = "";
+  lastRequestId = "";
+
+  constructor(communicator: Communicator) {
+    this.communicator = communicator;
+    this.inbox = new Inbox(communicator);
+  }
+
+  get nextSequence(): number {
+    return this.communicator.channel.mailbox.collectives.nextSequence;
+  }
+
+  /** Why the communicator is revoked. */
+  get revoked(): MpiError | undefined {
+    return this.communicator.channel.mailbox.failure;
+  }
+}
+
+/** All that clients have on this rank from one forming of the world to its end. */
+export class Generation {
+  readonly session: Session;
+  readonly id: string;
+  readonly world: Seat;
+  readonly ledger: Ledger;
+  readonly communicators = new Map<string, Seat>();
+  readonly windows = new Map<string, Window>();
+  /** Resolves with the failure that ended it, or with nothing once all ranks have finalized. */
+  readonly ended: Promise<MpiError | undefined>;
+  /** A client has called Finalize. */
+  isFinalizing = false;
+  readonly #maxHandles: number;
+  #end!: (failure: MpiError | undefined) => void;
+
+  constructor(session: Session, settings: Settings) {
+    this.session = session;
+    this.id = session.endpoint.roster.generation;
+    this.world = new Seat(session.world);
+    this.ledger = new Ledger(settings);
+    this.#maxHandles = settings.maxClientHandles;
+    this.ended = new Promise((resolve) => (this.#end = resolve));
+    void session.failed.then(({ cause }) => this.#end(errorOf(cause)));
+  }
+
+  seat(handle: string): Seat {
+    const seat = handle === "" ? this.world : this.communicators.get(handle);
+    if (seat) return seat;
+    throw new MpiError("MPI_ERR_COMM", this.#unknown("communicator", handle));
+  }
+
+  window(handle: string): Window {
+    const window = this.windows.get(handle);
+    if (window) return window;
+    throw new MpiError("MPI_ERR_WIN", this.#unknown("window", handle));
+  }
+
+  /** Before a call that makes a handle, so that its refusal takes no place in the order of collectives. */
+  checkRoom(): void {
+    if (this.communicators.size + this.windows.size < this.#maxHandles) return;
+    throw new MpiError(
+      "MPI_ERR_NO_MEM",
+      `clients hold ${this.#maxHandles} communicators and windows: free some, or raise RANKWIRE_MAX_CLIENT_HANDLES`,
+    );
+  }
+
+  /** A context's ID is the same on all of its ranks, and is never used again within a generation. */
+  addCommunicator(communicator: Communicator): string {
+    const handle = `comm-${communicator.channel.id}-${this.id}`;
+    this.communicators.set(handle, new Seat(communicator));
+    return handle;
+  }
+
+  addWindow(window: Window): string {
+    const handle = `win-${window.window.channel.id}-${this.id}`;
+    this.windows.set(handle, window);
+    return handle;
+  }
+
+  async finalize(): Promise<void> {
+    await this.session.finalize();
+    this.#end(undefined);
+  }
+
+  /**
+   * For when a client has learnt of a failure. With the world revoked and nothing else to use, this rank is done:
+   * once all are, the world forms anew, and no client has missed the news.
+   */
+  retireIfSpent(): void {
+    if (this.world.revoked && this.communicators.size + this.windows.size === 0)
+      this.finalize().catch(() => undefined);
+  }
+
+  #unknown(kind: string, handle: string): string {
+    return `this rank has no ${kind} ${shown(handle)} in generation ${this.id}: Info lists those that it has`;
+  }
+}

@@ -1,0 +1,116 @@
+// The library's results, as a client gets them.
+import { isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { MAX_JSON_DEPTH } from "../../../lib/grpc/json-value";
+import { formatBytes } from "../../../lib/quantities";
+import { encodeValue } from "../../../lib/values";
+import type { Data } from "../../../proto/generated/rankwire/v1/data";
+import { writeList, writeRaw } from "./arrays";
+import { MAX_BIGINT_DIGITS } from "./read-data";
+
+/** Of list elements and parts of values in one response. Past it, arrays go raw and values opaque. */
+export const MAX_READABLE_ITEMS = 2 ** 22;
+
+/** About what one of those takes in memory. */
+const ITEM_BYTES = 16;
+
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+type Kind = NonNullable<Data["kind"]>;
+
+/** Thrown from inside a value that has no readable form. */
+class Unreadable extends Error {}
+
+function isPlainObject(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Writes the data of one response. */
+export class DataWriter {
+  /** About what the response takes in memory. */
+  sizeBytes = 0;
+  readonly #wantsRaw: () => boolean;
+  readonly #limitBytes: number;
+  #itemsLeft = MAX_READABLE_ITEMS;
+
+  constructor(wantsRaw: () => boolean, limitBytes: number) {
+    this.#wantsRaw = wantsRaw;
+    this.#limitBytes = limitBytes;
+  }
+
+  optional(value: unknown): Data | undefined {
+    return value === undefined ? undefined : this.write(value);
+  }
+
+  each(values: readonly unknown[] | undefined): Data[] {
+    return values?.map((value) => this.write(value)) ?? [];
+  }
+
+  write(value: unknown): Data {
+    const { sizeBytes } = this;
+    try {
+      return { kind: this.#kindOf(value, 0) };
+    } catch (thrown) {
+      if (!(thrown instanceof Unreadable)) throw thrown;
+      const bytes = encodeValue(value);
+      this.sizeBytes = sizeBytes;
+      this.charge(bytes.length);
+      return { kind: { $case: "opaque", value: bytes } };
+    }
+  }
+
+  charge(sizeBytes: number): void {
+    if ((this.sizeBytes += sizeBytes) <= this.#limitBytes) return;
+    throw new MpiError(
+      "MPI_ERR_TRUNCATE",
+      `the result is above the limit of ${formatBytes(this.#limitBytes)} for a client: ` +
+        "move it in parts, or raise RANKWIRE_MAX_CLIENT_MESSAGE_BYTES",
+    );
+  }
+
+  #kindOf(value: unknown, depth: number): Kind | undefined {
+    if (isTypedArray(value) && depth === 0) return this.#array(value);
+    // A cycle ends at the depth, and a value that names its parts many times over at the count.
+    if (--this.#itemsLeft < 0 && depth > 0) throw new Unreadable();
+    this.charge(ITEM_BYTES);
+    if (value === undefined) return undefined;
+    if (typeof value === "bigint") {
+      const digits = this.#text(String(value));
+      if (digits.length > MAX_BIGINT_DIGITS) throw new Unreadable();
+      return { $case: "bigint", value: digits };
+    }
+    if (typeof value === "string") this.#text(value);
+    if (typeof value !== "object" || value === null) return { $case: "value", value };
+    if (isTypedArray(value)) return this.#array(value);
+
+    const entries = Object.entries(value);
+    const isList = Array.isArray(value) && entries.length === value.length;
+    if (depth >= MAX_JSON_DEPTH || !(isList || isPlainObject(value))) throw new Unreadable();
+    const fields = entries.map(([name, part]) => ({
+      name: this.#text(name),
+      data: { kind: this.#kindOf(part, depth + 1) },
+    }));
+    if (isList && fields.some(({ name }, index) => name !== String(index))) throw new Unreadable();
+    if (fields.every(({ data }) => data.kind?.$case === "value")) return { $case: "value", value };
+    return isList
+      ? { $case: "tuple", value: { items: fields.map(({ data }) => data) } }
+      : { $case: "record", value: { fields } };
+  }
+
+  #text(text: string): string {
+    if (LONE_SURROGATE.test(text)) throw new Unreadable();
+    this.charge(text.length);
+    return text;
+  }
+
+  #array(array: TypedArray): Kind {
+    if (this.#wantsRaw() || array.length > this.#itemsLeft) {
+      this.charge(array.byteLength);
+      return { $case: "raw", value: writeRaw(array) };
+    }
+    this.#itemsLeft -= array.length;
+    this.charge(array.length * ITEM_BYTES);
+    return writeList(array);
+  }
+}
