@@ -1,3 +1,4 @@
+import { connectivityState } from "@grpc/grpc-js";
 import { MpiError } from "../../../../lib/errors";
 import { type Access, callMetadata } from "../../../../lib/grpc/access";
 import { dial } from "../../../../lib/grpc/dial";
@@ -5,6 +6,8 @@ import type { ExchangeResponse } from "../../../../lib/rma/messages";
 import type { Settings } from "../../../../lib/settings";
 import { WindowServiceClient } from "../../../../proto/generated/rankwire/internal/v1/window";
 import type { DialWindow } from "../../ports/window";
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Lines to replicas over gRPC, one stream each. `onSend` is told of each message. */
 export function grpcWindowDialer(
@@ -22,6 +25,7 @@ export function grpcWindowDialer(
     let open = true;
     const close = (): void => {
       open = false;
+      clearTimeout(patience);
       call.cancel();
       client.close();
     };
@@ -30,12 +34,19 @@ export function grpcWindowDialer(
       close();
       listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", `the window replica at ${address} ${what}`));
     };
-    client.waitForReady(Date.now() + settings.joinTimeoutSeconds * 1000, (error) => {
-      if (error)
+    // Not `waitForReady`, which wakes a channel that was closed meanwhile, and then keeps the process alive.
+    const patience = setTimeout(
+      () => {
+        if (client.getChannel().getConnectivityState(false) === connectivityState.READY) return;
         lose(`was not reached in ${settings.joinTimeoutSeconds} s: check that it runs at that address`);
+      },
+      Math.min(settings.joinTimeoutSeconds * 1000, MAX_TIMER_MS),
+    );
+    call.once("data", () => {
+      clearTimeout(patience);
+      reached.add(address);
     });
     call.on("data", (response: ExchangeResponse) => {
-      reached.add(address);
       if (open) listener.onResponse(response);
     });
     call.on("error", (error: Error) =>
