@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { program, rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
+
+test("every algorithm agrees with the serial model on real processes, with messages of several chunks", async () => {
+  const model = JSON.stringify(join(ROOT, "test", "support", "collectives.ts"));
+  const source = `import { ARRAY_CASES, eligible, PLACEMENTS } from ${model};
+    ${program(`
+      let turn = 0;
+      for (const [collective, runCase] of Object.entries(ARRAY_CASES)) {
+        for (const algorithm of eligible(world, collective)) {
+          for (const length of [0, 1, 3001]) {
+            const what = \`\${collective} by \${algorithm}, length \${length}\`;
+            const [root, placement] = [++turn % 4, PLACEMENTS[(turn >> 2) % 3]];
+            await runCase(world, { what, algorithm, Type: Float64Array, length, root, placement, equal: turn % 5 === 0 });
+          }
+        }
+      }
+      for (const algorithm of eligible(world, "barrier")) await world.barrier({ algorithm });
+      await world.barrier();
+      console.log(world.lastAlgorithm);`)}`;
+  const flags = [
+    "--nodes",
+    "a,b",
+    "--eager-bytes",
+    "4KiB",
+    "--chunk-bytes",
+    "4KiB",
+    "--segment-bytes",
+    "8KiB",
+  ];
+  expect(await runJob(4, source, { flags })).toMatchObject({
+    stderr: "",
+    code: 0,
+    stdout: "hierarchical\n".repeat(4),
+  });
+});
+
+test("tune shows progress and writes a file whose rules run follows", async () => {
+  const cwd = scratchFolder();
+  const tuned = await rankwire(
+    "tune -n 2 --collectives allreduce --max-bytes 256 --sample-time 1ms".split(" "),
+    { cwd },
+  );
+  expect(tuned).toMatchObject({
+    code: 0,
+    stdout: "",
+    stderr: expect.stringMatching(/^\[1\/2\] allreduce 8 B.*\n\[2\/2\]/),
+  });
+  const path = join(cwd, "rankwire-tuning.json");
+  const [{ algorithm }] = JSON.parse(readFileSync(path, "utf8")).rules.allreduce;
+  const { stderr } = await runJob(2, program(`await world.allreduce(1, "sum");`), {
+    flags: ["--tuning", path, "--verbose-algorithms"],
+  });
+  expect(stderr).toContain(
+    `allreduce of 8 B on world runs by ${algorithm}: the tuning file picks it for 2 ranks`,
+  );
+});
+
+test("a malformed tuning file gets one message, and no rank runs", async () => {
+  const path = join(scratchFolder({ "t.json": '{\n"version": 1\n"rules": {}\n}' }), "t.json");
+  const { code, stdout, stderr } = await runJob(3, program(`console.log("ran");`), {
+    flags: ["--tuning", path],
+  });
+  expect([code, stdout, stderr]).toEqual([
+    1,
+    "",
+    expect.stringMatching(/^rankwire: the tuning file .*line 3: not JSON.*\n$/),
+  ]);
+});
+
+test("rankwire algorithms lists a collective's algorithms, and refuses an unknown one", async () => {
+  const { stdout } = await rankwire(["algorithms", "exscan"]);
+  expect(stdout).toMatch(/^scan, exscan\n {2}recursive-doubling \* .*\n {2}pipelined-chain /);
+  expect(await rankwire(["algorithms", "sum"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"sum" is no collective'),
+  });
+});
