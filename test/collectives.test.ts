@@ -57,6 +57,13 @@ test("tune shows progress and writes a file whose rules run follows", async () =
   );
 });
 
+test("a tuning file for another number of ranks gets one warning", async () => {
+  const text = JSON.stringify({ version: 1, rules: { barrier: [{ ranks: 4, algorithm: "tree" }] } });
+  const flags = ["--tuning", join(scratchFolder({ "t.json": text }), "t.json")];
+  const { stderr } = await runJob(2, program(`await world.barrier(); await world.allgather(1);`), { flags });
+  expect(stderr).toMatch(/^rankwire: warning.*no rule for 2 ranks on 1 node.*\n$/);
+});
+
 test("a malformed tuning file gets one message, and no rank runs", async () => {
   const path = join(scratchFolder({ "t.json": '{\n"version": 1\n"rules": {}\n}' }), "t.json");
   const { code, stdout, stderr } = await runJob(3, program(`console.log("ran");`), {

@@ -1,7 +1,8 @@
 // What an algorithm is. Whether it may serve a call is its own business; whether it should is in selection/.
 import type { TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
 import type { Payload } from "../../../lib/payload";
-import type { Accumulator, ArrayAccumulator } from "./data/accumulator";
+import { type Accumulator, ArrayAccumulator } from "./data/accumulator";
 import type { Places } from "./data/blocks";
 import type { Span } from "./data/cargo";
 import type { Geometry } from "./shapes/geometry";
@@ -62,7 +63,8 @@ export function needsDivisible({ divisible }: CallShape): string | undefined {
 
 /** For the `run` of an algorithm whose `cannotServe` is `needsDivisible`. */
 export function asArray(partial: Accumulator): ArrayAccumulator {
-  return partial as ArrayAccumulator;
+  if (partial instanceof ArrayAccumulator) return partial;
+  throw new MpiError("MPI_ERR_INTERN", "an algorithm for arrays was chosen for whole values");
 }
 
 export function needsRankOrder(call: CallShape, team: Pick<Team, "geometry">): string | undefined {

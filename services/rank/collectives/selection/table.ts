@@ -7,6 +7,7 @@ import { geometryOf } from "../shapes/geometry";
 import { jobPolicyOf, warnOnce } from "./job-policy";
 import type { Preferences } from "./preferences";
 import { algorithmNamed, type AlgorithmOf, algorithmsOf, type Collective } from "./registry";
+import { type Rules, within } from "./rules";
 import { type AlgorithmExplanation, type Candidate, Selector } from "./selector";
 
 /** One communicator's algorithms. Rank 0 speaks for all ranks, as they all reach the same choice. */
@@ -94,6 +95,7 @@ export class AlgorithmTable {
       selector = new Selector(collective, geometryOf(this.#channel), preferences, job.tuned);
       this.#selectors.set(collective, selector);
       this.#warnOfMistakes(job, this.#channel.endpoint.rank);
+      this.#warnOfIdleTuning(job.tuned);
       if (this.#preferences) this.#warnOfMistakes(this.#preferences, this.#channel.rank);
     }
     return selector;
@@ -106,6 +108,21 @@ export class AlgorithmTable {
         warnOnce(this.#channel.endpoint, origin + problem, `part of ${origin} is ignored: ${problem}`);
       }
     }
+  }
+
+  /** A file that was measured on another number of ranks would otherwise do nothing, unnoticed. */
+  #warnOfIdleTuning(tuned: Rules): void {
+    const { endpoint, size } = this.#channel;
+    const rules = Object.values(tuned).flat();
+    if (rules.length === 0 || endpoint.rank !== 0 || size < endpoint.roster.members.length) return;
+    const nodeCount = geometryOf(this.#channel).nodes.length;
+    if (rules.some(({ ranks, nodes }) => within(ranks, size) && within(nodes, nodeCount))) return;
+    const job = `${size} ranks on ${nodeCount} node${nodeCount === 1 ? "" : "s"}`;
+    warnOnce(
+      endpoint,
+      "tuning",
+      `the tuning file has no rule for ${job}: tune with this layout, or widen its rules`,
+    );
   }
 
   #warnOfFallback(
