@@ -1,4 +1,5 @@
 /** Writes a rank's warnings to standard error. */
-export function warnerFor(rank: number): (message: string) => void {
-  return (message) => void process.stderr.write(`rankwire: warning from rank ${rank}: ${message}\n`);
+export function warnerFor(rank: number): (message: string, kind?: "warning" | "note") => void {
+  return (message, kind = "warning") =>
+    void process.stderr.write(`rankwire: ${kind} from rank ${rank}: ${message}\n`);
 }

@@ -19,6 +19,8 @@ export interface WorldOptions {
   nodes?: readonly (string | number)[];
   /** By default, one replica in this process. */
   replicas?: WindowReplicas;
+  /** Each rank's process, as the roster names it. By default each has its own. */
+  processes?: readonly (string | number)[];
   /** Sees every frame between two ranks. */
   onFrame?: FrameTap;
   /** Without it, a warning fails the job. */
@@ -68,6 +70,7 @@ export function startWorld({
   seed = 1,
   settings,
   nodes,
+  processes,
   onFrame,
   onWarning,
   replicas,
@@ -78,7 +81,7 @@ export function startWorld({
     settings: readSettings({}, settings),
     members: Array.from({ length: size }, (_, rank) => {
       const node = String(nodes?.[rank] ?? "node");
-      return { address: "", node, host: node, process: `process-${rank}` };
+      return { address: "", node, host: node, process: `process-${processes?.[rank] ?? rank}` };
     }),
     newLane,
     replicas,

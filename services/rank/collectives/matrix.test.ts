@@ -77,6 +77,18 @@ describe.each(Object.keys(LAYOUTS))("on the layout %s", (layout) => {
   );
 });
 
+test.each([
+  ["aaaaaa", "001122"],
+  ["aaaaabbb", "00111001"],
+  ["abababab", "00110011"],
+])("so it does on nodes %s whose ranks share processes %s", async (nodes, processes) => {
+  const options = { size: nodes.length, nodes: [...nodes], processes: [...processes], settings: SHRUNK };
+  await runWorld(options, async (world) => {
+    await world.barrier({ algorithm: "hierarchical" });
+    await runMatrix(world, ["bcast", "reduce", "allreduce"]);
+  });
+});
+
 test("the matrix has run every algorithm in the registry", () => {
   const all = COLLECTIVES.filter((name) => name !== "barrier").flatMap((collective) =>
     algorithmsOf(collective).map(({ name }) => `${collective} ${name}`),

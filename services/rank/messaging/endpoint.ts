@@ -23,7 +23,7 @@ export interface EndpointParts {
   readonly clock: Clock;
   readonly observer?: Observer | undefined;
   /** Shows the user one line that is no error. */
-  readonly warn: (message: string) => void;
+  readonly warn: (message: string, kind?: "warning" | "note") => void;
 }
 
 /** By peer, modulo 2^32. Equal counts at both ends prove that no frame is on its way. */
@@ -39,7 +39,7 @@ export class Endpoint implements Wire {
   readonly roster: Roster;
   readonly settings: Settings;
   readonly clock: Clock;
-  readonly warn: (message: string) => void;
+  readonly warn: (message: string, kind?: "warning" | "note") => void;
   readonly operations: Operations;
   readonly coordinator: CoordinatorClient;
   readonly creditBytes: number;

@@ -148,6 +148,6 @@ export class AlgorithmTable {
     const { endpoint, name } = this.#channel;
     if (!endpoint.settings.verboseAlgorithms) return;
     const size = bytes === undefined || collective === "barrier" ? "" : ` of ${formatBytes(bytes)}`;
-    endpoint.warn(`${collective}${size} on ${name} runs by ${this.last!}: ${reason}`);
+    endpoint.warn(`${collective}${size} on ${name} runs by ${this.last!}: ${reason}`, "note");
   }
 }
