@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import type { Settings } from "../lib/settings";
 import { joinOverGrpc } from "../services/rank/join-over-grpc";
 import type { Session } from "../services/rank/session";
+import { rankObservers } from "../services/rank/tracing";
 import { InProcessNetwork, promptLane } from "../services/rank/transports/in-process/network";
 import { RealClock } from "../services/rank/transports/real-clock";
 import { warnerFor } from "../services/rank/warnings";
@@ -9,11 +10,13 @@ import { startInProcess } from "./in-process";
 
 async function startAlone(settings: Settings): Promise<Session> {
   const host = hostname();
+  const observe = await rankObservers(settings);
   const [session] = await startInProcess({
     settings,
     members: [{ address: "", node: settings.node ?? host, process: host, host }],
     newLane: promptLane,
-    equip: () => ({
+    equip: (roster) => ({
+      observer: observe?.(roster),
       transport: new InProcessNetwork(promptLane).transport(0),
       clock: new RealClock(0),
       warn: warnerFor(0),

@@ -6,6 +6,7 @@ import type { Session } from "../services/rank/session";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { joinJob } from "./join";
+import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
 import { onUncaught } from "./uncaught";
 
@@ -23,6 +24,7 @@ interface Joined {
 async function join(): Promise<Joined> {
   const settings = readSettings(process.env);
   findHost()?.joining();
+  await traceProgram(settings);
   return { session: await joinJob(settings), settings };
 }
 
@@ -70,7 +72,9 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   const stopCatching = onUncaught(abort);
   process.once("beforeExit", abortStuck);
   try {
-    const result = await program(session.world);
+    const { observer } = session.endpoint.operations;
+    const start = (): T | Promise<T> => program(session.world);
+    const result = await (observer?.aroundProgram ? observer.aroundProgram(start) : start());
     await finalize(session);
     stopCatching();
     return result;

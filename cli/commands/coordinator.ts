@@ -1,7 +1,10 @@
 import { Command } from "commander";
 import { formatAddress, parseAddress } from "../../lib/address";
+import { announce, createLog } from "../../lib/log";
 import { readSettings } from "../../lib/settings";
+import { TELEMETRY_SETTINGS } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
+import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
 const DEFAULT_LISTEN = "127.0.0.1:7400";
@@ -17,21 +20,29 @@ function addAddresses(list: string, earlier: readonly string[] = []): string[] {
 
 async function serveCoordinator(flags: CoordinatorFlags): Promise<void> {
   const stopped = stopSignal();
-  const settings = readSettings(process.env, { ...accessFromFlags(flags), listen: flags.listen });
+  const settings = readSettings(process.env, {
+    ...settingsFromFlags(flags, TELEMETRY_SETTINGS),
+    ...accessFromFlags(flags),
+    listen: flags.listen,
+  });
   const { startCoordinator } = await import("../../services/coordinator/server.js");
   const { describeFailure } = await import("../../job/report.js");
   const { standardServices } = await import("../../lib/grpc/standard-services.js");
   const { services } = standardServices("rankwire.internal.v1.CoordinatorService");
+  const log = createLog(settings, { service: "rankwire-coordinator" });
   const server = await startCoordinator(
     settings.listen ?? DEFAULT_LISTEN,
     settings,
     {
       windowAddresses: flags.window ?? [],
-      onJobFailed: (job, failure) => console.error(`job ${JSON.stringify(job)}: ${describeFailure(failure)}`),
+      onJobFailed: (job, failure) => {
+        const text = describeFailure(failure);
+        log.error({ job, rank: failure.rank }, text, `job ${JSON.stringify(job)}: ${text}`);
+      },
     },
     services,
   );
-  console.log(`coordinator listening on ${server.address}`);
+  announce(settings, "rankwire-coordinator", `coordinator listening on ${server.address}`);
   await stopped;
   server.close();
 }
@@ -43,5 +54,5 @@ export function coordinatorCommand(): Command {
     .option("--window <host:port,...>", "the window service's replicas, as ranks reach them", addAddresses)
     .addHelpText("after", "\nRanks must show the token in RANKWIRE_TOKEN, if that is set.")
     .action(serveCoordinator);
-  return addAccessFlags(command);
+  return addSettingFlags(addAccessFlags(command), TELEMETRY_SETTINGS);
 }

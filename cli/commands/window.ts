@@ -1,11 +1,14 @@
 import { Command } from "commander";
+import { announce } from "../../lib/log";
 import { readSettings } from "../../lib/settings";
-import { WINDOW_SETTINGS } from "../../lib/settings/table";
+import { TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
 const DEFAULT_LISTEN = "127.0.0.1:7401";
+
+const SETTINGS = { ...WINDOW_SETTINGS, ...TELEMETRY_SETTINGS };
 
 const NOTES = `
 Ranks must show the token in RANKWIRE_TOKEN, if that is set. Give a Redis URL that holds
@@ -13,7 +16,7 @@ a password by RANKWIRE_REDIS, which keeps it out of the process list.`;
 
 async function serveWindows(flags: AccessFlags & { readonly listen?: string }): Promise<void> {
   const settings = readSettings(process.env, {
-    ...settingsFromFlags(flags, WINDOW_SETTINGS),
+    ...settingsFromFlags(flags, SETTINGS),
     ...accessFromFlags(flags),
     listen: flags.listen,
   });
@@ -27,7 +30,7 @@ async function serveWindows(flags: AccessFlags & { readonly listen?: string }): 
     standardServices("rankwire.internal.v1.WindowService").services,
   );
   const stopped = stopSignal();
-  console.log(`window replica listening on ${service.address}`);
+  announce(settings, "rankwire-window", `window replica listening on ${service.address}`);
   await stopped;
   await service.close();
   // A rank that is computing does not hang up, and its connection must not keep us.
@@ -40,5 +43,5 @@ export function windowCommand(): Command {
     .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
     .addHelpText("after", NOTES)
     .action(serveWindows);
-  return addSettingFlags(addAccessFlags(command), WINDOW_SETTINGS);
+  return addSettingFlags(addAccessFlags(command), SETTINGS);
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
+import { rankMetricsListen } from "../../lib/tracing";
 import { makeWorkFolder } from "../loader/work-folder";
 import type { LocalServices } from "./local-services";
 import { Supervisor } from "./supervisor";
@@ -79,7 +80,12 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     });
     const module = await compiled;
     for (const [rank, child] of supervisor.ranks.entries()) {
-      const placement = { coordinator: services.coordinator, rank, node: plan.nodes?.[rank] };
+      const placement = {
+        coordinator: services.coordinator,
+        rank,
+        node: plan.nodes?.[rank],
+        metricsListen: rankMetricsListen(settings, rank),
+      };
       child.start({ module, program, args, environment: toEnvironment({ ...shared, ...placement }) });
     }
     return await supervisor.finish();

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { Access } from "../../lib/grpc/access";
 import { type RunningServer, type Service, startServer } from "../../lib/grpc/server";
+import type { Settings } from "../../lib/settings";
 import { after } from "../../lib/timer";
 import {
   type AttendRequest,
@@ -8,16 +8,18 @@ import {
   CoordinatorServiceService,
 } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { Coordinator, type CoordinatorParts } from "./core/coordinator";
+import { observeJobs } from "./tracing";
 
-export function startCoordinator(
+export async function startCoordinator(
   listen: string,
-  access: Access,
+  settings: Partial<Settings>,
   options: Pick<CoordinatorParts, "windowAddresses" | "onJobFailed" | "onRankFailed">,
   otherServices: readonly Service[] = [],
 ): Promise<RunningServer> {
   const coordinator = new Coordinator({
     ...options,
     after,
+    onJobStarted: await observeJobs(settings),
     newGeneration: () => randomBytes(8).toString("hex"),
   });
   const implementation: CoordinatorServiceServer = {
@@ -37,7 +39,7 @@ export function startCoordinator(
     status: ({ request }, respond) =>
       void coordinator.status(request.job).then((jobs) => respond(null, { jobs })),
   };
-  return startServer(listen, access, [
+  return startServer(listen, settings, [
     { definition: CoordinatorServiceService, implementation },
     ...otherServices,
   ]);

@@ -8,6 +8,7 @@ import { watchHandles } from "./diagnosis/handles";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
+import { rankObservers } from "./tracing";
 import { crowdsOutReplica, hasCoreToItself } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
@@ -27,6 +28,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     );
   }
   const coordinatorAddress = parseAddress(coordinator);
+  const observe = await rankObservers(settings);
   const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
   const control = new LeasedLine(line, coordinator, settings);
   let transport: PeerTransport | undefined;
@@ -62,6 +64,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
         return {
           transport: peers,
           clock,
+          observer: observe?.(roster),
           warn: warnerFor(roster.rank),
           probes: { journal: control.journal, replicas: control.replicas, outside },
           dialWindow: grpcWindowDialer(

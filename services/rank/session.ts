@@ -69,6 +69,11 @@ export class Session implements Runtime, ControlListener {
       this,
       this.endpoint.openChannel(WORLD_CONTEXT, "world", membersOfWorld(roster), roster.rank),
     );
+    parts.observer?.joined?.(() => {
+      const mailboxes = [...this.endpoint.mailboxes().values()];
+      const unreceivedMessages = mailboxes.reduce((sum, { matcher }) => sum + matcher.unreceivedCount, 0);
+      return { unreceivedMessages, bufferedBytes: this.endpoint.bufferedBytes };
+    });
     transport.listen({
       onFrame: (peer, frame) => this.endpoint.onFrame(peer, frame),
       onPeerLost: (rank, error) => {
@@ -168,6 +173,7 @@ export class Session implements Runtime, ControlListener {
     this.#closed = true;
     this.endpoint.fail(error);
     this.windows.close(error);
+    this.#parts.observer?.left?.(this.failure && error);
     this.#parts.transport.close();
     this.#parts.control.close();
     this.#end();

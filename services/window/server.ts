@@ -2,10 +2,12 @@ import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { type Service, startServer } from "../../lib/grpc/server";
 import type { ExchangeRequest, ExchangeResponse } from "../../lib/rma/messages";
 import type { Settings } from "../../lib/settings";
+import { openTelemetry } from "../../lib/tracing";
 import { WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
 import { Replica } from "./core/replica";
 import type { SyncStore } from "./core/store";
 import { MemoryStore } from "./stores/memory";
+import type { WindowObserver } from "./tracing";
 
 export interface RunningWindowService {
   /** host:port, with the port that was really bound. */
@@ -16,7 +18,7 @@ export interface RunningWindowService {
 
 type Call = ServerDuplexStream<ExchangeRequest, ExchangeResponse>;
 
-function serve(replica: Replica, calls: Set<Call>, call: Call): void {
+function serve(replica: Pick<Replica, "connect">, calls: Set<Call>, call: Call): void {
   calls.add(call);
   const stream = replica.connect((response) => {
     call.write(response);
@@ -35,11 +37,15 @@ function serve(replica: Replica, calls: Set<Call>, call: Call): void {
   }
 }
 
-async function openStore(settings: Settings, patienceSeconds: number): Promise<SyncStore> {
+async function openStore(
+  settings: Settings,
+  patienceSeconds: number,
+  observer: WindowObserver | undefined,
+): Promise<SyncStore> {
   if (settings.redis === undefined) return new MemoryStore();
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- ioredis loads only where it is used
   const { RedisStore } = require("./stores/redis/store") as typeof import("./stores/redis/store");
-  return RedisStore.connect(settings.redis, settings, patienceSeconds);
+  return RedisStore.connect(settings.redis, settings, patienceSeconds, observer?.redisCall.bind(observer));
 }
 
 /**
@@ -52,10 +58,13 @@ export async function startWindowService(
   patienceSeconds = 2,
   otherServices: readonly Service[] = [],
 ): Promise<RunningWindowService> {
-  const store = await openStore(settings, patienceSeconds);
-  const replica = new Replica(store, settings);
+  const telemetry = await openTelemetry(settings);
+  const observer = telemetry && new (await import("./tracing.js")).WindowObserver(telemetry);
+  const store = await openStore(settings, patienceSeconds, observer);
+  const replica = new Replica(observer?.store(store) ?? store, settings);
+  const entrance = observer?.replica(replica) ?? replica;
   const calls = new Set<Call>();
-  const implementation = { exchange: (call: Call) => serve(replica, calls, call) };
+  const implementation = { exchange: (call: Call) => serve(entrance, calls, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },
     ...otherServices,

@@ -20,6 +20,9 @@ export interface CoordinatorParts {
   readonly newGeneration: () => string;
   /** Starts a timer, and gives the function that cancels it. */
   readonly after: (seconds: number, expire: () => void) => () => void;
+  /** Gives the function to tell of the job's end. */
+  readonly onJobStarted?:
+    ((job: string, generation: string, size: number) => (failure: JobFailed | undefined) => void) | undefined;
   readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
   /** A fault-tolerant job goes on without this rank. */
   readonly onRankFailed?: ((job: string, rank: number, cause: Failure) => void) | undefined;
@@ -163,12 +166,15 @@ export class Coordinator {
 
   #start(name: string, ranks: readonly Candidate[]): void {
     this.#closeLobby(name);
+    const generation = this.#parts.newGeneration();
+    const tellEnd = this.#parts.onJobStarted?.(name, generation, ranks.length);
     const job = new Job(ranks, {
-      generation: this.#parts.newGeneration(),
+      generation,
       after: this.#parts.after,
       onRankFailed: (rank, cause) => this.#parts.onRankFailed?.(name, rank, cause),
       onEnd: (failure) => {
         this.#running.delete(name);
+        tellEnd?.(failure);
         if (failure) this.#onJobFailed(name, ranks.length, failure);
         else this.#obituaries.forget(name);
       },

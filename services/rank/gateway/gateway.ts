@@ -51,6 +51,8 @@ export class Gateway {
 
   /** Every call of every client passes here, plain or in a session, and reaches the library before this returns. */
   call(generation: Generation, call: ClientCall): Promise<Answer> {
-    return dispatch(generation, call, this);
+    const { observer } = generation.session.endpoint.operations;
+    const start = (): Promise<Answer> => dispatch(generation, call, this);
+    return observer?.forClient?.(call.header("traceparent"), start) ?? start();
   }
 }

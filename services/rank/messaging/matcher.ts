@@ -109,6 +109,10 @@ export class Matcher {
     return this.#unexpected.all();
   }
 
+  get unreceivedCount(): number {
+    return this.#unexpected.size;
+  }
+
   posted(): Posted[] {
     return [...this.#receives.all(), ...this.#probes.all()];
   }

@@ -1,3 +1,5 @@
+import type { MpiError } from "../../../lib/errors";
+
 /** What is known about one of the user's calls. Fields that do not apply stay undefined. */
 export interface CallFacts {
   /** The method's name, such as "allreduce". */
@@ -22,8 +24,20 @@ export interface CallObservation {
   ended(failed: boolean, reason?: unknown): void;
 }
 
+export interface QueueDepths {
+  readonly unreceivedMessages: number;
+  readonly bufferedBytes: number;
+}
+
 /** Tracing and metrics watch a rank through this. */
 export interface Observer {
   /** `call` fills in as the call goes on. */
   began(call: CallFacts): CallObservation | undefined;
+  joined?(depths: () => QueueDepths): void;
+  /** Runs the user's program. */
+  aroundProgram?<T>(run: () => T): T;
+  /** The calls that `start` makes before it returns are a gRPC client's, which sent this header. */
+  forClient?<T>(traceparent: string | undefined, start: () => T): T;
+  /** The job is over for this rank, and every call has ended. */
+  left?(failure: MpiError | undefined): void;
 }

@@ -1,7 +1,7 @@
 import { ELEMENT_TYPES } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { formatBytes } from "../../../lib/quantities";
-import { failedReply, plainReply } from "../../../lib/rma/messages";
+import { failedReply, type Hello, plainReply } from "../../../lib/rma/messages";
 import type { Create } from "../../../proto/generated/rankwire/internal/v1/window";
 import { type Call, Part } from "./part";
 import { malformed, PartMemory } from "./part-memory";
@@ -28,6 +28,16 @@ interface HostedWindow {
   /** Calls of `create` that wait for the store. */
   readonly creations: Set<Call>;
   failure: MpiError | undefined;
+}
+
+/** Names one run of one job. */
+export function jobKey({ job, generation }: Hello): string {
+  return `${encodeURIComponent(job)}/${encodeURIComponent(generation)}`;
+}
+
+/** Names a window in the store. */
+export function windowKey(job: string, context: number): string {
+  return `${job}/${context}`;
 }
 
 function freedError(): MpiError {
@@ -119,7 +129,7 @@ export class JobWindows {
   }
 
   #open(context: number, size: number): HostedWindow {
-    const sync = this.#store.open(`${this.key}/${context}`, size, (error) => {
+    const sync = this.#store.open(windowKey(this.key, context), size, (error) => {
       window.failure = error;
       for (const part of window.parts.values()) part.fail(error);
       for (const { command, caller } of window.creations) caller.reply(failedReply(command.id, error));

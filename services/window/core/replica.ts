@@ -6,7 +6,7 @@ import {
   type Hello,
   replyBytes,
 } from "../../../lib/rma/messages";
-import { JobWindows, type ReplicaLimits, type Usage } from "./job-windows";
+import { jobKey, JobWindows, type ReplicaLimits, type Usage } from "./job-windows";
 import type { Caller } from "./part";
 import { malformed } from "./part-memory";
 import type { SyncStore } from "./store";
@@ -78,7 +78,7 @@ export class Replica {
 
   #admit(hello: Hello | undefined): JobWindows {
     if (hello === undefined) throw malformed("a stream that does not begin with a hello");
-    const key = `${encodeURIComponent(hello.job)}/${encodeURIComponent(hello.generation)}`;
+    const key = jobKey(hello);
     const job = this.#jobs.get(key) ?? new JobWindows(key, this.#store, this.#limits, this.usage);
     this.#jobs.set(key, job);
     job.streams++;

@@ -20,6 +20,8 @@ function isRefusal(error: unknown): boolean {
 /** One connection to Redis that mends itself. */
 export class RedisConnection {
   readonly client: Redis;
+  /** Told of each script as it starts. */
+  onStep: ((window: string, call: Promise<unknown>) => void) | undefined;
   readonly #shown: string;
   /** Why the last attempt to connect failed, until one succeeds. */
   #trouble: Error | undefined;
@@ -60,7 +62,9 @@ export class RedisConnection {
         return this.client.eval(STEP_SCRIPT, ...parameters);
       }
     };
-    return this.persist(attempt, patienceMs) as Promise<StepResult>;
+    const call = this.persist(attempt, patienceMs) as Promise<StepResult>;
+    this.onStep?.(step.window, call);
+    return call;
   }
 
   /** Repeats `attempt`, which must be idempotent. Errors of ioredis hold commands, so none is kept as a cause. */

@@ -25,8 +25,14 @@ export class RedisStore implements SyncStore {
   #lastHold = 0;
 
   /** Rejects if Redis refuses us, or does not answer within `patienceSeconds`. */
-  static async connect(url: string, times: RedisTimes, patienceSeconds: number): Promise<RedisStore> {
+  static async connect(
+    url: string,
+    times: RedisTimes,
+    patienceSeconds: number,
+    onStep?: RedisConnection["onStep"],
+  ): Promise<RedisStore> {
     const store = new RedisStore(url, times);
+    store.#commands.onStep = onStep;
     try {
       await store.#commands.persist(() => store.#commands.client.ping(), patienceSeconds * 1000);
       await store.#subscribe();

@@ -1,0 +1,47 @@
+// The top of a job's trace. The coordinator records it; a job that has no coordinator of its own leaves it to rank 0.
+import { jobTrace } from "./ids";
+import type { Recorder, Source } from "./records";
+
+export interface JobIdentity {
+  readonly job: string;
+  readonly generation: string;
+}
+
+export interface JobError {
+  readonly code: string;
+  readonly rank?: number | undefined;
+}
+
+/** Records the root at once, so that a job that hangs has one. Gives the function that records the outcome. */
+export function beginJobSpans(
+  recorder: Recorder,
+  source: Source,
+  identity: JobIdentity,
+  size: number,
+  nowMs: () => number,
+): (error: JobError | undefined) => void {
+  const { root, outcome } = jobTrace(identity);
+  const attributes = {
+    "rankwire.job": identity.job,
+    "rankwire.generation": identity.generation,
+    "rankwire.size": size,
+  };
+  const startMs = nowMs();
+  recorder.record({ ...root, source, name: "job", startMs, endMs: startMs, attributes });
+  const end = (name: string, error?: JobError): void => {
+    withdraw();
+    recorder.record({
+      ...outcome,
+      parentId: root.spanId,
+      source,
+      name,
+      startMs,
+      endMs: nowMs(),
+      attributes: { ...attributes, "rankwire.failed_rank": error?.rank },
+      error: error?.code,
+    });
+    recorder.hurry();
+  };
+  const withdraw = recorder.beforeExit(() => end("job unfinished", { code: "MPI_ERR_PENDING" }));
+  return (error) => end(error ? "job failed" : "job finished", error);
+}

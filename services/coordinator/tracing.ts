@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto";
+import { createLog } from "../../lib/log";
+import type { Settings } from "../../lib/settings";
+import { openTelemetry } from "../../lib/tracing";
+import { beginJobSpans } from "../../lib/tracing/job-spans";
+import { epochMs, type Source } from "../../lib/tracing/records";
+import type { CoordinatorParts } from "./core/coordinator";
+
+/** Gives each job the top of its trace, its log lines and its place in the metrics. */
+export async function observeJobs(settings: Partial<Settings>): Promise<CoordinatorParts["onJobStarted"]> {
+  const telemetry = await openTelemetry(settings);
+  const log = createLog(settings, { service: "rankwire-coordinator" });
+  const source: Source = { service: "rankwire-coordinator", instance: randomBytes(4).toString("hex") };
+  const counts = { jobs: 0, ranks: 0, finished: 0, failed: 0 };
+  telemetry?.measure(source, () => [
+    ["rankwire.jobs.running", counts.jobs],
+    ["rankwire.ranks.running", counts.ranks],
+    ["rankwire.jobs", counts.finished, { outcome: "finished" }],
+    ["rankwire.jobs", counts.failed, { outcome: "failed" }],
+  ]);
+  return (job, generation, size) => {
+    const identity = { job, generation };
+    const endSpans = telemetry && beginJobSpans(telemetry, source, identity, size, epochMs);
+    counts.jobs++;
+    counts.ranks += size;
+    log.info({ ...identity, size }, "job started");
+    return (failure) => {
+      const error = failure && { code: failure.cause?.code ?? "MPI_ERR_OTHER", rank: failure.rank };
+      counts.jobs--;
+      counts.ranks -= size;
+      counts[error ? "failed" : "finished"]++;
+      endSpans?.(error);
+      if (error) log.error({ ...identity, ...error, cause: failure.cause?.detail }, "job failed");
+      else log.info(identity, "job finished");
+    };
+  };
+}

@@ -1,0 +1,166 @@
+// Watches a replica from its edges, the ranks' streams and the store, so that its core knows nothing of it.
+import { randomBytes } from "node:crypto";
+import type { Command, ExchangeResponse } from "../../lib/rma/messages";
+import { newSpanId, readStamp, type SpanIds } from "../../lib/tracing/ids";
+import { epochMs, errorClass, type Recorder, type Source, type SpanRecord } from "../../lib/tracing/records";
+import { jobKey, windowKey } from "./core/job-windows";
+import type { RankStream, Replica } from "./core/replica";
+import type { SyncStore } from "./core/store";
+
+const SPAN_NAMES: Readonly<Record<string, string>> = {
+  fence: "fence: waiting for all ranks",
+  lock: "lock wait",
+  unlock: "lock release",
+  operate: "apply",
+};
+
+/** A command that waits for its answer. */
+interface Asked {
+  readonly action: string;
+  readonly origin: number;
+  readonly target: number;
+  readonly window: string;
+  readonly startMs: number;
+  readonly parent: SpanIds | undefined;
+  /** Of a fence: when the last rank arrived. */
+  allArrivedMs?: number;
+}
+
+export class WindowObserver {
+  readonly #recorder: Recorder;
+  readonly #source: Source = { service: "rankwire-window", instance: randomBytes(4).toString("hex") };
+  /** The unanswered commands of kept calls, by window. */
+  readonly #traced = new Map<string, Set<Asked>>();
+  readonly #byAction = new Map<string, { commands: number; waitMs: number }>();
+  readonly #redis = { calls: 0, ms: 0 };
+  #pending = 0;
+
+  constructor(recorder: Recorder) {
+    this.#recorder = recorder;
+  }
+
+  /** Notes where a fence's first phase ends. */
+  store(store: SyncStore): SyncStore {
+    return {
+      close: () => store.close(),
+      open: (key, size, onFailure) => {
+        const sync = store.open(key, size, onFailure);
+        return {
+          acquire: (request) => sync.acquire(request),
+          release: (request) => sync.release(request),
+          identify: () => sync.identify(),
+          close: () => sync.close(),
+          arrive: async (arrival) => {
+            const outcome = await sync.arrive(arrival);
+            for (const asked of this.#traced.get(key) ?? [])
+              if (asked.action === "fence" && asked.origin === arrival.rank) asked.allArrivedMs ??= epochMs();
+            return outcome;
+          },
+        };
+      },
+    };
+  }
+
+  /** One script serves all that a window has asked since the last, so its span goes under the newest of those. */
+  redisCall(window: string, call: Promise<unknown>): void {
+    const startMs = epochMs();
+    const asked = [...(this.#traced.get(window) ?? [])].findLast(({ action }) => action !== "operate");
+    const end = (error?: string): void => {
+      this.#redis.calls++;
+      this.#redis.ms += epochMs() - startMs;
+      const attributes = { "db.system.name": "redis", "db.operation.name": "EVALSHA" };
+      if (asked) this.#record(asked, "redis EVALSHA", startMs, epochMs(), { attributes, error });
+    };
+    call.then(
+      () => end(),
+      (reason: unknown) => end(errorClass(reason)),
+    );
+  }
+
+  replica(replica: Replica): Pick<Replica, "connect"> {
+    this.#recorder.measure(this.#source, () => {
+      const labels = { replica: this.#source.instance };
+      return [
+        ["rankwire.window.memory.bytes", replica.usage.bytes, labels],
+        ["rankwire.window.parts", replica.usage.parts, labels],
+        ["rankwire.window.commands.pending", this.#pending, labels],
+        ["rankwire.redis.calls", this.#redis.calls, labels],
+        ["rankwire.redis.seconds", this.#redis.ms / 1000, labels],
+        ...[...this.#byAction].flatMap(([action, { commands, waitMs }]) => [
+          ["rankwire.window.commands", commands, { ...labels, action }] as const,
+          ["rankwire.window.wait.seconds", waitMs / 1000, { ...labels, action }] as const,
+        ]),
+      ];
+    });
+    return { connect: (send) => this.#connect(replica, send) };
+  }
+
+  #connect(replica: Replica, send: (response: ExchangeResponse) => void): RankStream {
+    const unanswered = new Map<number, Asked>();
+    let job: string | undefined;
+    const answer = (id: number, error: string | undefined): void => {
+      const asked = unanswered.get(id);
+      if (unanswered.delete(id)) this.#answered(asked!, error);
+    };
+    const stream = replica.connect((response) => {
+      for (const { id, partial, failure } of response.replies) if (!partial) answer(id, failure?.code);
+      send(response);
+    });
+    return {
+      receive: (request) => {
+        job ??= request.hello && jobKey(request.hello);
+        for (const command of request.commands) {
+          const action = command.action?.$case ?? "unknown";
+          this.#totals(action).commands++;
+          if (command.id !== 0) unanswered.set(command.id, this.#ask(action, command, job ?? ""));
+        }
+        stream.receive(request);
+      },
+      end: () => {
+        for (const id of unanswered.keys()) answer(id, "MPI_ERR_PROC_FAILED");
+        stream.end();
+      },
+    };
+  }
+
+  #totals(action: string): { commands: number; waitMs: number } {
+    let totals = this.#byAction.get(action);
+    if (totals === undefined) this.#byAction.set(action, (totals = { commands: 0, waitMs: 0 }));
+    return totals;
+  }
+
+  #ask(action: string, { origin, target, context, trace }: Command, job: string): Asked {
+    const parent = action in SPAN_NAMES ? readStamp(trace) : undefined;
+    const window = parent ? windowKey(job, context) : "";
+    const asked = { action, origin, target, window, startMs: epochMs(), parent };
+    if (parent) this.#traced.set(window, (this.#traced.get(window) ?? new Set()).add(asked));
+    this.#pending++;
+    return asked;
+  }
+
+  #answered(asked: Asked, error: string | undefined): void {
+    const { action, window, startMs, allArrivedMs } = asked;
+    const endMs = epochMs();
+    this.#pending--;
+    this.#totals(action).waitMs += endMs - startMs;
+    const traced = this.#traced.get(window);
+    if (!traced?.delete(asked)) return;
+    if (traced.size === 0) this.#traced.delete(window);
+    const attributes = { "rankwire.origin": asked.origin, "rankwire.target": asked.target };
+    if (allArrivedMs === undefined)
+      return this.#record(asked, SPAN_NAMES[action]!, startMs, endMs, { attributes, error });
+    this.#record(asked, SPAN_NAMES[action]!, startMs, allArrivedMs, { attributes });
+    this.#record(asked, "fence: completing operations", allArrivedMs, endMs, { attributes, error });
+  }
+
+  #record(
+    { parent }: Asked,
+    name: string,
+    startMs: number,
+    endMs: number,
+    details: Pick<SpanRecord, "attributes" | "error">,
+  ): void {
+    const ids = { traceId: parent!.traceId, spanId: newSpanId(), parentId: parent!.spanId };
+    this.#recorder.record({ ...ids, source: this.#source, name, startMs, endMs, ...details });
+  }
+}
