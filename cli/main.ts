@@ -7,6 +7,7 @@ import { coordinatorCommand } from "./commands/coordinator";
 import { rankCommand } from "./commands/rank";
 import { runCommand } from "./commands/run";
 import { serveCommand } from "./commands/serve";
+import { statusCommand } from "./commands/status";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
 import { handOver } from "./handover";
@@ -17,6 +18,7 @@ const COMMANDS: readonly (() => Command)[] = [
   runCommand,
   serveCommand,
   rankCommand,
+  statusCommand,
   algorithmsCommand,
   tuneCommand,
   coordinatorCommand,

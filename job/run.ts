@@ -54,6 +54,7 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   const joined = await join().catch(exitUnjoined);
   const { session, settings } = joined;
   void exitOnFailure(joined);
+  session.endProcessWithJob();
 
   const abort = (thrown: unknown): void => {
     if (session.failure) return;

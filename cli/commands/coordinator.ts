@@ -39,6 +39,12 @@ async function serveCoordinator(flags: CoordinatorFlags): Promise<void> {
         const text = describeFailure(failure);
         log.error({ job, rank: failure.rank }, text, `job ${JSON.stringify(job)}: ${text}`);
       },
+      onRankFailed: (job, rank, { detail }) =>
+        log.error(
+          { job, rank },
+          detail,
+          `job ${JSON.stringify(job)} goes on without rank ${rank}: ${detail}`,
+        ),
     },
     services,
   );

@@ -4,6 +4,7 @@ import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import { rankMetricsListen } from "../../lib/tracing";
 import { makeWorkFolder } from "../loader/work-folder";
+import { leaveJobCard } from "../status/job-cards";
 import type { LocalServices } from "./local-services";
 import { Supervisor } from "./supervisor";
 
@@ -75,9 +76,12 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     // Awaited below, once the services can be closed.
     compiled.catch(() => undefined);
     const { startLocalServices } = await import("./local-services.js");
-    services = await startLocalServices(`${LOOPBACK}:0`, settings, windowReplicas, (failure) => {
-      supervisor.judge((verdict) => verdict.coordinatorSaw(failure));
+    services = await startLocalServices(`${LOOPBACK}:0`, settings, windowReplicas, {
+      onJobFormed: () => supervisor.judge((verdict) => verdict.started(settings.faultTolerant)),
+      onJobFailed: (_job, failure) => supervisor.judge((verdict) => verdict.coordinatorSaw(failure)),
+      onRankFailed: (_job, rank, { detail }) => supervisor.dismiss(rank, detail),
     });
+    leaveJobCard(folder, program, services.coordinator, settings);
     const module = await compiled;
     for (const [rank, child] of supervisor.ranks.entries()) {
       const placement = {

@@ -1,5 +1,5 @@
 import type { Settings } from "../../lib/settings";
-import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import type { CoordinatorParts } from "../../services/coordinator/core/coordinator";
 import { startCoordinator } from "../../services/coordinator/server";
 import { type RunningWindowService, startWindowService } from "../../services/window/server";
 
@@ -14,7 +14,7 @@ export async function startLocalServices(
   listen: string,
   settings: Settings,
   windowReplicas: number,
-  onJobFailed: (failure: JobFailed) => void,
+  listeners: Pick<CoordinatorParts, "onJobFormed" | "onJobFailed" | "onRankFailed">,
 ): Promise<LocalServices> {
   const replicas: RunningWindowService[] = [];
   const closeReplicas = async (): Promise<void> => {
@@ -24,7 +24,7 @@ export async function startLocalServices(
     while (replicas.length < windowReplicas) replicas.push(await startWindowService(listen, settings));
     const coordinator = await startCoordinator(listen, settings, {
       windowAddresses: replicas.map(({ address }) => address),
-      onJobFailed: (_job, failure) => onJobFailed(failure),
+      ...listeners,
     });
     return {
       coordinator: coordinator.address,

@@ -62,6 +62,13 @@ export class Supervisor {
     }
   }
 
+  /** A fault-tolerant job goes on without this rank, whose process may be only frozen. */
+  dismiss(rank: number, cause: string): void {
+    if (!this.#verdict.mustStop)
+      this.#stderr.say(`rankwire: warning: the job goes on without rank ${rank}: ${cause}`);
+    this.ranks[rank]!.signal("SIGKILL");
+  }
+
   /** Ends ranks that have not been started. */
   cancel(): void {
     this.#verdict.end({ exitCode: 1 });

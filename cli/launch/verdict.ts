@@ -30,6 +30,7 @@ export class Verdict {
   #firstCause: (() => Outcome) | undefined;
 
   #isUrgent = false;
+  #toleratesDeaths = false;
 
   constructor(size: number) {
     this.#ranks = Array.from({ length: size }, () => ({ joins: 0 }));
@@ -50,6 +51,11 @@ export class Verdict {
     this.#isUrgent = true;
   }
 
+  /** From the roster on, only the coordinator can say that the death of a rank ends a fault-tolerant job. */
+  started(isFaultTolerant: boolean): void {
+    this.#toleratesDeaths = isFaultTolerant;
+  }
+
   heard(rank: number, news: RankNews): void {
     const state = this.#ranks[rank]!;
     if (news.kind === "report") state.report ??= news.text;
@@ -65,7 +71,7 @@ export class Verdict {
   exited(rank: number, exit: Exit): void {
     const state = this.#ranks[rank]!;
     state.exit = exit;
-    if (exit.code !== 0) {
+    if (exit.code !== 0 && (state.isFinalized || !this.#toleratesDeaths)) {
       this.#firstCause ??= () => this.#explainExit(rank, exit);
       this.#isUrgent ||= !state.isFinalized;
     }

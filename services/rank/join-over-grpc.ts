@@ -4,7 +4,7 @@ import { formatAddress, parseAddress } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import { localAddressTowards } from "../../lib/route";
 import type { Settings } from "../../lib/settings";
-import { watchHandles } from "./diagnosis/handles";
+import { Handles } from "./diagnosis/handles";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
@@ -28,9 +28,15 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     );
   }
   const coordinatorAddress = parseAddress(coordinator);
-  const observe = await rankObservers(settings);
-  const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
-  const control = new LeasedLine(line, coordinator, settings);
+  // Before the first await, to see the workers that the program has just started.
+  const handles = new Handles();
+  const giveUp = (error: unknown): never => {
+    handles.close();
+    throw error;
+  };
+  const observe = await rankObservers(settings).catch(giveUp);
+  const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds).catch(giveUp);
+  const control = new LeasedLine(line, coordinator, settings, handles);
   let transport: PeerTransport | undefined;
   try {
     const routed = await localAddressTowards(coordinatorAddress);
@@ -49,12 +55,8 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
       control,
       isWatched: true,
       equip(roster) {
-        const dialled = [
-          coordinator,
-          ...roster.windowAddresses,
-          ...roster.members.map(({ address }) => address),
-        ];
-        const outside = watchHandles(peers.port, dialled);
+        const peerAddresses = roster.members.map(({ address }) => address);
+        handles.exempt(peers.port, [coordinator, ...roster.windowAddresses, ...peerAddresses]);
         const clock = new RealClock(hasCoreToItself(roster) ? settings.pollSeconds : 0);
         peers.wire({
           roster,
@@ -66,7 +68,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
           clock,
           observer: observe?.(roster),
           warn: warnerFor(roster.rank),
-          probes: { journal: control.journal, replicas: control.replicas, outside },
+          probes: control,
           dialWindow: grpcWindowDialer(
             settings,
             crowdsOutReplica(roster) ? () => clock.stopPolling() : undefined,

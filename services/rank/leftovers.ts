@@ -20,7 +20,9 @@ export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
   const calls = endpoint.operations.pending().map(describeCall);
   if (calls.length > 0) endpoint.warn(`finalize cancels calls that are still pending: ${listed(calls)}`);
 
-  const messages = [...endpoint.mailboxes()].flatMap(([context, { matcher }]) => {
+  const messages = [...endpoint.mailboxes()].flatMap(([context, { matcher, loss }]) => {
+    // A death leaves messages behind through no fault of the program's.
+    if (loss) return [];
     const name = endpoint.channels.get(context)?.name ?? "a freed communicator";
     return matcher
       .unreceived()
@@ -33,7 +35,7 @@ export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
 
   // Every rank of a window knows of it, and one line is enough.
   const unfreed = [...windows.open]
-    .filter(({ channel }) => channel.rank === 0 && !channel.mailbox.failure)
+    .filter(({ channel }) => channel.rank === 0 && !channel.mailbox.failure && !channel.mailbox.loss)
     .map(
       ({ channel, type, lengths }) =>
         `${channel.name} (${type.name}, ${lengths.reduce((sum, length) => sum + length)} elements)`,

@@ -130,10 +130,7 @@ export class Session implements Runtime, ControlListener {
       case "jobFailed":
         return this.#fail(event.value);
       case "finalized":
-        reportLeftovers(this.endpoint, this.windows);
-        return this.#close(
-          new MpiError("MPI_ERR_OTHER", "the rank has finalized: make every call before that"),
-        );
+        return void this.#conclude(event.value.frames);
       case "roster":
         return;
     }
@@ -161,6 +158,13 @@ export class Session implements Runtime, ControlListener {
     await this.#ended;
     if (unobserved) throw unobserved.reason;
     if (this.failure) throw errorOf(this.failure.cause);
+  }
+
+  async #conclude(frames: number | undefined): Promise<void> {
+    this.#closed = true;
+    await this.reporter.awaitFrames(frames);
+    reportLeftovers(this.endpoint, this.windows);
+    this.#close(new MpiError("MPI_ERR_OTHER", "the rank has finalized: make every call before that"));
   }
 
   #fail(failure: JobFailed): void {

@@ -23,6 +23,8 @@ export interface CoordinatorParts {
   /** Gives the function to tell of the job's end. */
   readonly onJobStarted?:
     ((job: string, generation: string, size: number) => (failure: JobFailed | undefined) => void) | undefined;
+  /** Every rank has joined. */
+  readonly onJobFormed?: ((job: string) => void) | undefined;
   readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
   /** A fault-tolerant job goes on without this rank. */
   readonly onRankFailed?: ((job: string, rank: number, cause: Failure) => void) | undefined;
@@ -180,6 +182,7 @@ export class Coordinator {
       },
     });
     this.#running.set(name, job);
+    this.#parts.onJobFormed?.(name);
     const roster = {
       job: name,
       generation: job.generation,

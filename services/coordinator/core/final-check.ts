@@ -29,6 +29,7 @@ export class FinalCheck {
   readonly #findings = new Map<number, Failure>();
   /** A revocation for any other cause explains why ranks made different calls. */
   readonly #excused = new Set<number>();
+  readonly #framesTo = new Map<number, number>();
   #isKnown = false;
 
   onRevoked(context: number, cause: Failure | undefined): void {
@@ -36,13 +37,19 @@ export class FinalCheck {
     else this.#excused.add(context);
   }
 
-  onFinalize({ positions, sawDisagreement }: Finalize): void {
+  onFinalize({ positions, sawDisagreement, traffic }: Finalize): void {
+    for (const { peer, sent } of traffic)
+      this.#framesTo.set(peer, ((this.#framesTo.get(peer) ?? 0) + sent) >>> 0);
     this.#isKnown ||= sawDisagreement;
     for (const position of positions) {
       if (this.#findings.has(position.context)) continue;
       const finding = this.#compare(position);
       if (finding) this.#findings.set(position.context, finding);
     }
+  }
+
+  framesTo(rank: number): number | undefined {
+    return this.#framesTo.get(rank);
   }
 
   /** Once all have finalized. A program that caught such an error may end as it likes. */

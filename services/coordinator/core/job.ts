@@ -156,22 +156,25 @@ export class Job implements Watched {
     this.#working.delete(rank);
     if (this.#working.size > 0) return;
     // After a death, ranks have failed at different calls.
-    const disagreement = this.failed.size === 0 ? this.#finalCheck.failure : undefined;
-    if (disagreement) this.fail(disagreement);
-    else this.#end({ $case: "finalized", value: {} });
+    const check = this.failed.size === 0 ? this.#finalCheck : undefined;
+    const disagreement = check?.failure;
+    if (disagreement) return this.fail(disagreement);
+    this.#end(undefined);
+    for (const other of this.#ranks.keys())
+      this.#tell(other, { $case: "finalized", value: { frames: check?.framesTo(other) } });
   }
 
   /** Only the first cause counts: the later ones are its effects. */
   #fail(failure: JobFailed): void {
-    this.#end({ $case: "jobFailed", value: failure }, failure);
+    if (this.#ended) return;
+    this.#end(failure);
+    this.#tellAll({ $case: "jobFailed", value: failure });
   }
 
-  #end(event: RankEvent, failure?: JobFailed): void {
-    if (this.#ended) return;
+  #end(failure: JobFailed | undefined): void {
     this.#ended = true;
     this.#parts.onEnd(failure);
     this.#watch?.stop();
-    this.#tellAll(event);
   }
 
   #tellAll(event: RankEvent): void {

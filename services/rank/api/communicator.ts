@@ -10,7 +10,6 @@ import { createWindow, partOf, partOver } from "../rma/create";
 import type { OpenWindow } from "../rma/open-window";
 import { checkOptions, checkTag } from "./arguments";
 import type { CartesianCommunicator } from "./cartesian-communicator";
-import { CollectiveCalls } from "./collective-calls";
 import {
   type AdjacentGraphOptions,
   type CartOptions,
@@ -29,10 +28,11 @@ import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
 import type { Abortable } from "./message-types";
+import { RecoveryCalls } from "./recovery-calls";
 import { Window } from "./window";
 
 /** A group of ranks with a private space of messages: MPI_Comm. */
-export class Communicator extends CollectiveCalls {
+export class Communicator extends RecoveryCalls {
   #sideline: Sideline | undefined;
 
   /** MPI_COMM_SELF: this rank alone. */

@@ -1,7 +1,7 @@
 // What, besides other ranks, may wake a program. As for Node itself, a handle that is unref'd does not count.
 import { Server, Socket } from "node:net";
 import { performance } from "node:perf_hooks";
-import { parentPort } from "node:worker_threads";
+import { parentPort, type Worker } from "node:worker_threads";
 import { parseAddress } from "../../../lib/address";
 
 /** The public `getActiveResourcesInfo` gives only kinds, which cannot tell the program's sockets from ours. */
@@ -41,16 +41,36 @@ function isOwn(handle: object, { listening, dialled }: OwnPorts): boolean {
   return handle.localPort === listening || dialled.has(handle.remotePort ?? -1);
 }
 
-/** Gives the function that lists the program's live handles in words. */
-export function watchHandles(listening: number, dialled: readonly string[]): () => string[] {
-  const ownPorts = { listening, dialled: new Set(dialled.map((address) => parseAddress(address).port)) };
-  const otherThreadsMs = (): number => {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1000 - performance.eventLoopUtilization().active;
-  };
-  let last = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() };
+/** A Worker has no public `hasRef`. If Node hides the handle differently one day, every worker counts. */
+function isRefd(worker: Worker): boolean {
+  const key = Object.getOwnPropertySymbols(worker).find(({ description }) => description === "kHandle");
+  const handle = (worker as unknown as Record<symbol, { hasRef?(): boolean } | undefined>)[key!];
+  return handle?.hasRef?.() ?? true;
+}
 
-  return () => {
+function otherThreadsMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000 - performance.eventLoopUtilization().active;
+}
+
+/** The program's live handles. */
+export class Handles {
+  /** Node lists a worker only while somebody listens for its messages, but the program may await its exit. */
+  readonly #workers = new Set<Worker>();
+  #ownPorts: OwnPorts = { listening: 0, dialled: new Set() };
+  #last = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() };
+
+  constructor() {
+    process.on("worker", this.#onWorker);
+  }
+
+  /** Tells our own sockets: those on the port that peers dial, and those to these addresses. */
+  exempt(listening: number, dialled: readonly string[]): void {
+    this.#ownPorts = { listening, dialled: new Set(dialled.map((address) => parseAddress(address).port)) };
+  }
+
+  /** In words, such as "a timer". */
+  list(): string[] {
     const internals = process as ProcessInternals;
     if (!internals._getActiveHandles || !internals._getActiveRequests)
       return ["something that Node does not show"];
@@ -59,14 +79,28 @@ export function watchHandles(listening: number, dialled: readonly string[]): () 
       found.add("a timer");
     if (internals._getActiveRequests().length > 0) found.add("a file or network request");
     for (const handle of internals._getActiveHandles()) {
-      if (isOwn(handle, ownPorts)) continue;
+      if (isOwn(handle, this.#ownPorts)) continue;
       const isInput = (handle as { fd?: number }).fd === 0;
       found.add(isInput ? "standard input" : (HANDLE_NAMES[handle.constructor.name] ?? "an open handle"));
     }
-    const now = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() };
-    const limitMs = Math.max(OTHER_THREADS_MS, OTHER_THREADS_SHARE * (now.atMs - last.atMs));
-    if (now.otherThreadsMs - last.otherThreadsMs > limitMs) found.add("work in another thread");
-    last = now;
+    if ([...this.#workers].some(isRefd)) found.add("a worker thread");
+    if (this.#haveOtherThreadsWorked()) found.add("work in another thread");
     return [...found];
+  }
+
+  close(): void {
+    process.off("worker", this.#onWorker);
+  }
+
+  readonly #onWorker = (worker: Worker): void => {
+    this.#workers.add(worker);
+    worker.once("exit", () => this.#workers.delete(worker));
   };
+
+  #haveOtherThreadsWorked(): boolean {
+    const before = this.#last;
+    const now = (this.#last = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() });
+    const limitMs = Math.max(OTHER_THREADS_MS, OTHER_THREADS_SHARE * (now.atMs - before.atMs));
+    return now.otherThreadsMs - before.otherThreadsMs > limitMs;
+  }
 }

@@ -4,9 +4,11 @@ import { Worker } from "node:worker_threads";
 import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import type { ControlLine, ControlListener, Roster } from "../ports/control";
+import type { Handles } from "./handles";
 import { Journal } from "./journal";
 import type { LeaseOrders } from "./lease-thread";
 import { ReplicaWatch } from "./replica-watch";
+import type { Probes } from "./reporter";
 
 const TICKS_PER_LEASE = 10;
 
@@ -15,9 +17,10 @@ const TICKS_PER_LEASE = 10;
  * program holds the event loop. Silence is counted in ticks, so that the time in which this rank computes or is
  * suspended is held against nobody.
  */
-export class LeasedLine implements ControlLine {
+export class LeasedLine implements ControlLine, Probes {
   readonly journal = new Journal();
   readonly replicas: ReplicaWatch;
+  readonly #handles: Handles;
   readonly #line: ControlLine;
   readonly #address: string;
   readonly #settings: Settings;
@@ -27,7 +30,8 @@ export class LeasedLine implements ControlLine {
   #silentTicks = 0;
   #hasRoster = false;
 
-  constructor(line: ControlLine, address: string, settings: Settings) {
+  constructor(line: ControlLine, address: string, settings: Settings, handles: Handles) {
+    this.#handles = handles;
     this.#line = line;
     this.#address = address;
     this.#settings = settings;
@@ -51,8 +55,13 @@ export class LeasedLine implements ControlLine {
     this.#line.send(request);
   }
 
+  outside(): string[] {
+    return this.#handles.list();
+  }
+
   close(): void {
     clearInterval(this.#timer);
+    this.#handles.close();
     void this.#thread?.terminate();
     this.#line.close();
   }

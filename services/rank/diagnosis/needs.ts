@@ -21,7 +21,7 @@ export interface Need {
 }
 
 const WAITS_FOR_CALLS = new Set(["waitany", "waitsome", "startAll"]);
-const AGREEMENTS = new Set(["agree", "shrink"]);
+const WAITS_FOR_MEMBERS = new Set(["agree", "shrink", "createGroup"]);
 const SENDS = new Set(["send", "ssend", "rsend", "bsend", "sendrecv"]);
 const USER_MESSAGES = -1;
 
@@ -62,7 +62,7 @@ export class Needs {
     const window = this.#windows.get(scope.id);
     if (window) return this.#ofWindowCall(window, operation);
     if (WAITS_FOR_CALLS.has(name)) return { on: "calls" };
-    if (AGREEMENTS.has(name)) return { on: "any" };
+    if (WAITS_FOR_MEMBERS.has(name)) return { on: "any" };
 
     const waiter = this.#waiters.get(operation);
     if (waiter?.peer === ANY) return { on: "any" };

@@ -16,6 +16,8 @@ import { positionOn, type Subject, takeSnapshot } from "./snapshot";
 
 /** Finalize compares the collectives of this many communicators, the oldest first. */
 const MOST_COMPARED = 256;
+/** About half a second of backing off. */
+const MOST_MISSES = 600;
 
 /** What a rank needs to be polled. A simulated rank has none. */
 export interface Probes {
@@ -86,7 +88,7 @@ export class Reporter {
   }
 
   farewell(): Finalize {
-    const { channels, operations } = this.#subject.endpoint;
+    const { channels, frames, operations } = this.#subject.endpoint;
     const positions = [];
     for (const channel of channels.values()) {
       if (positions.length === MOST_COMPARED) break;
@@ -100,6 +102,18 @@ export class Reporter {
         ),
       );
     }
-    return { positions, sawDisagreement: operations.sawDisagreement };
+    return {
+      positions,
+      sawDisagreement: operations.sawDisagreement,
+      traffic: frames ? trafficOf(frames) : [],
+    };
+  }
+
+  /** The news that all have finalized can overtake a message that nobody receives, which would go unreported. */
+  async awaitFrames(expected: number | undefined): Promise<void> {
+    const { clock, frames } = this.#subject.endpoint;
+    if (expected === undefined || frames === undefined) return;
+    for (let misses = 0; ((expected - total(frames.received)) | 0) > 0 && misses < MOST_MISSES;)
+      await clock.backOff(++misses, "test");
   }
 }

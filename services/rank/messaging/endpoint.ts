@@ -145,7 +145,7 @@ export class Endpoint implements Wire {
     mailbox.fail(error);
     this.failTransfers(error, (envelope) => envelope.context === context);
     for (const operation of this.operations.pending())
-      if (operation.scope.id === context) operation.reject(error);
+      if (operation.scope.id === context && !operation.survivesRevoke) operation.reject(error);
   }
 
   /** Fails every pending and later call, for good. */

@@ -21,6 +21,7 @@ export class Operation<T = unknown> implements CallFacts {
   byteLength: number | undefined = undefined;
   /** All ranks of its scope take part in it. */
   isShared = false;
+  survivesRevoke = false;
   /** What the signal does. It must settle the operation, or see that it soon settles. */
   onAbort: ((reason: unknown) => void) | undefined = undefined;
   signal: AbortSignal | undefined = undefined;

@@ -74,8 +74,13 @@ export function stuckRanks(scene: Scene, isSteady: (rank: number) => boolean): n
 /** Whom the rank's awaited call waits for, as reports show it. */
 export function awaitedRanks(scene: Scene, rank: number): readonly number[] {
   const snapshot = scene.snapshots.get(rank);
-  const wait = snapshot?.finalized ? undefined : snapshot?.waits[0];
-  return wait ? (scene.awaitedBy(snapshot!, wait) ?? scene.members(wait.context)) : [];
+  if (snapshot === undefined || snapshot.finalized) return [];
+  // A call such as `waitany` waits for the calls after it.
+  for (const wait of snapshot.waits) {
+    const awaited = scene.awaitedBy(snapshot, wait) ?? scene.members(wait.context);
+    if (awaited.length > 0) return awaited;
+  }
+  return [];
 }
 
 /** A cycle among `stuck`, found by following the waits. Empty if they end at a rank that has finalized. */

@@ -1,0 +1,46 @@
+import { Command, Option } from "commander";
+import { readSettings } from "../../lib/settings";
+
+/** Of the JSON that the command prints. */
+const FORMAT_VERSION = 1;
+
+interface StatusFlags {
+  readonly json?: boolean;
+  readonly coordinator?: string;
+  readonly release?: string;
+  readonly namespace?: string;
+}
+
+async function showStatus(job: string | undefined, flags: StatusFlags): Promise<void> {
+  if (flags.release !== undefined) {
+    const { statusOfRelease } = await import("../status/release.js");
+    const args = [...(flags.json ? ["--json"] : []), ...(job === undefined ? [] : ["--", job])];
+    process.exitCode = statusOfRelease(flags.release, flags.namespace, args);
+    return;
+  }
+  const { gatherStatus } = await import("../status/gather.js");
+  const { formatJob } = await import("../status/table.js");
+  const jobs = await gatherStatus(readSettings(process.env, { coordinator: flags.coordinator }), job);
+  if (flags.json) console.log(JSON.stringify({ version: FORMAT_VERSION, jobs }, undefined, 2));
+  else console.log(jobs.map(formatJob).join("\n\n") || "the coordinator has no jobs");
+}
+
+export function statusCommand(): Command {
+  return new Command("status")
+    .description("show what every rank of a running job is doing")
+    .argument("[job]", "a job's name, or the process ID of its launcher (default: all jobs)")
+    .option("--json", "print JSON in place of a table")
+    .option(
+      "--coordinator <host:port>",
+      "ask this coordinator (default: RANKWIRE_COORDINATOR, or your local jobs)",
+    )
+    .addOption(
+      new Option("--release <name>", "ask this Helm release, through kubectl").conflicts("coordinator"),
+    )
+    .option("--namespace <name>", "the release's namespace (default: kubectl's)")
+    .addHelpText(
+      "after",
+      "\nWith --coordinator, the token comes from RANKWIRE_TOKEN, and TLS from RANKWIRE_TLS_*.",
+    )
+    .action(showStatus);
+}

@@ -1,0 +1,92 @@
+// What needs real processes: Node's handles, source maps and the lease thread. The rest of the diagnosis is
+// tested in services/rank/diagnosis.
+import { program, runJob, startJob, startProcess } from "./support/launch";
+
+const QUICK = ["--watch-seconds", "50ms"];
+
+test("a deadlock ends the job by default, and the report has the lines of the TypeScript source", async () => {
+  const source = program(`
+    interface Shifted { by: "a type" }
+    const window = await world.allocateWindow(Int32Array, 1);
+    if (world.rank === 0) await window.lock(0);
+    await world.barrier();
+    if (world.rank === 1) await window.lock(0);
+    await world.barrier();`);
+  const { code, stderr } = await runJob(3, source);
+  expect(code).toBe(1);
+  expect(stderr.split("\n")).toEqual([
+    "rankwire: deadlock: ranks 0-2 can never go on, and no message is on its way",
+    "  cycle: rank 0 → rank 1 → rank 0",
+    "  rank 0: barrier(), collective 2 of world, at program.ts:7, waits for rank 1; holds the exclusive lock on target 0 of world.window0",
+    "  rank 1: lock(target 0) on world.window0, at program.ts:6, waits for rank 0",
+    "  rank 2: barrier(), collective 2 of world, at program.ts:7, waits for rank 1",
+    "",
+  ]);
+});
+
+test("a cycle is no deadlock while a rank has a timer, a socket, a child, a thread or I/O to wake it", async () => {
+  const source = `
+    import { exec, execSync } from "node:child_process";
+    import { pbkdf2 } from "node:crypto";
+    import { readFile } from "node:fs";
+    import { createServer } from "node:net";
+    import { Worker } from "node:worker_threads";
+    const later = (script) => execSync(\`(sleep 0.6; \${script}) >/dev/null 2>&1 &\`);
+    const wakers = {
+      timer: (wake) => setTimeout(wake, 600),
+      child: (wake) => exec("sleep 0.6", wake),
+      thread: (wake) => new Worker("setTimeout(() => {}, 600)", { eval: true }).on("exit", wake),
+      threadPool: (wake) => pbkdf2("a", "b", 1_500_000, 32, "sha512", wake),
+      file(wake) {
+        execSync("mkfifo pipe");
+        readFile("pipe", wake);
+        later("echo > pipe");
+      },
+      server(wake) {
+        const server = createServer((socket) => (socket.destroy(), server.close(wake))).listen(0, "127.0.0.1", () =>
+          later(\`"\${process.execPath}" -e 'net.connect(\${server.address().port}, "127.0.0.1")'\`));
+      },
+    };
+    ${program(`
+      for (const [name, waker] of Object.entries(wakers)) {
+        if (world.rank === 0) waker(() => world.send(name, { dest: 1 }));
+        const { data } = await world.recv();
+        if (world.rank === 1) await world.send(data, { dest: 0 });
+        else console.log(data);
+      }
+      await world.recv({ tag: 99 });`)}`;
+  const { stdout, stderr } = await runJob(2, source, { flags: QUICK });
+  expect(stdout).toBe("timer\nchild\nthread\nthreadPool\nfile\nserver\n");
+  // With all of those gone, the same ranks are found out.
+  expect(stderr).toMatch(/^rankwire: deadlock: .*\n.*\n.*recv\(source any, tag 99\)/);
+});
+
+test("a rank that computes, and one at a breakpoint, outlive the lease and are named as late", async () => {
+  const source = `import inspector from "node:inspector"; ${program(`
+    if (world.rank === 1) for (const end = Date.now() + 7000; Date.now() < end; );
+    if (world.rank === 2) {
+      inspector.open(0, "127.0.0.1");
+      inspector.waitForDebugger();
+      debugger;
+      inspector.close();
+    }
+    await world.barrier();`)}`;
+  const job = startJob(3, source, {
+    flags: [...QUICK, "--lease-seconds", "5", "--wait-warning-seconds", "3"],
+  });
+  const [[url]] = await job.waitFor(/ws:\/\/127\.0\.0\.1:\S+/);
+  const client = `
+    const socket = new WebSocket(process.argv[1]);
+    const send = (method) => socket.send(JSON.stringify({ id: 1, method }));
+    socket.onopen = () => ["Debugger.enable", "Runtime.runIfWaitingForDebugger"].forEach(send);
+    socket.onmessage = ({ data }) => {
+      if (JSON.parse(data).method !== "Debugger.paused") return;
+      console.log("paused");
+      setTimeout(() => send("Debugger.resume"), 7000);
+    };`;
+  const debuggerRun = startProcess(process.execPath, ["--experimental-websocket", "-e", client, url]);
+  const { code, stderr } = await job.finished;
+  expect((await debuggerRun.finished).stdout).toBe("paused\n");
+  expect(stderr).toMatch(/rank 0 has waited 3 s; ranks 1, 2 are late\n {2}ranks? 1.*has not yielded/);
+  expect(code).toBe(0);
+});

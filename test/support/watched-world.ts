@@ -1,0 +1,121 @@
+// Ranks in this process that the coordinator polls, as it does real ones, but every few milliseconds.
+import { startInProcess, type WindowReplicas } from "../../job/in-process";
+import { MpiError } from "../../lib/errors";
+import { readSettings, type Settings } from "../../lib/settings";
+import type { Communicator } from "../../services/rank/api/communicator";
+import { Journal } from "../../services/rank/diagnosis/journal";
+import { ReplicaWatch } from "../../services/rank/diagnosis/replica-watch";
+import type { Transport } from "../../services/rank/ports/transport";
+import { InProcessNetwork } from "../../services/rank/transports/in-process/network";
+import { RealClock } from "../../services/rank/transports/real-clock";
+import { seededLanes } from "./world";
+
+export interface WatchedOptions {
+  size: number;
+  seed?: number;
+  settings?: Partial<Settings>;
+  replicas?: WindowReplicas;
+  /** Stands between a rank and the network. */
+  detour?: (transport: Transport, rank: number, stage: Stage) => Transport;
+}
+
+/** What a program can do besides its calls. */
+export interface Stage {
+  /** Resolves after this many rounds of polls. */
+  rounds(count: number): Promise<void>;
+  /** The same, as a timer that the rank is seen to hold. */
+  sleep(rank: number, rounds: number): Promise<void>;
+  /** Ends the rank without a word. Never resolves, so that a rank can await its own death. */
+  kill(rank: number): Promise<never>;
+}
+
+export interface Ending {
+  /** By rank: what the program returned, or `{ thrown }`. Empty for a rank that never got that far. */
+  results: unknown[];
+  /** By rank: the job's failure, as "CODE: detail". */
+  failures: (string | undefined)[];
+  warnings: string[];
+}
+
+export async function runWatched(
+  { size, seed = 1, settings: overrides, replicas, detour }: WatchedOptions,
+  program: (world: Communicator, stage: Stage) => unknown,
+): Promise<Ending> {
+  const settings = readSettings({}, { watchSeconds: 0.01, leaseSeconds: 600, ...overrides });
+  const newLane = seededLanes(seed);
+  const network = new InProcessNetwork(newLane);
+  const timers = new Array(size).fill(0);
+  const warnings = [];
+  let alarms = [];
+  const stage: Stage = {
+    rounds: (left) => new Promise((ring) => alarms.push({ left, ring })),
+    async sleep(rank, rounds) {
+      timers[rank]++;
+      await stage.rounds(rounds);
+      timers[rank]--;
+    },
+    kill(rank) {
+      sessions[rank].onLost(new MpiError("MPI_ERR_PROC_FAILED", "killed"));
+      return new Promise(() => undefined);
+    },
+  };
+  const sessions = await startInProcess({
+    settings,
+    members: Array.from({ length: size }, (_, rank) => ({
+      address: `address-${rank}`,
+      node: "node",
+      host: "host",
+      process: `process-${rank}`,
+    })),
+    newLane,
+    replicas,
+    after(seconds, expire) {
+      const timer = setTimeout(() => {
+        for (const alarm of alarms) if (--alarm.left <= 0) alarm.ring();
+        alarms = alarms.filter(({ left }) => left > 0);
+        expire();
+      }, seconds * 1000);
+      return () => clearTimeout(timer);
+    },
+    equip: ({ rank }) => ({
+      transport: detour?.(network.transport(rank), rank, stage) ?? network.transport(rank),
+      clock: new RealClock(0),
+      warn: (message) => warnings.push(message),
+      probes: {
+        journal: new Journal(),
+        replicas: new ReplicaWatch(settings),
+        outside: () => (timers[rank] > 0 ? ["a timer"] : []),
+      },
+    }),
+  });
+
+  const results = new Array(size);
+  const live = async (session, rank) => {
+    try {
+      results[rank] = await program(session.world, stage);
+      await session.finalize();
+    } catch (thrown) {
+      results[rank] ??= { thrown };
+      session.abort(1, thrown);
+      await session.failed;
+    }
+  };
+  const failed = (session) => session.failed.then(() => new Promise((resolve) => setImmediate(resolve)));
+  await Promise.all(sessions.map((session, rank) => Promise.race([live(session, rank), failed(session)])));
+  const failures = sessions.map(({ failure }) => failure && `${failure.cause.code}: ${failure.cause.detail}`);
+  return { results, failures, warnings };
+}
+
+/** The job's one cause of failure, after checking that every rank has that one. */
+export function causeOf({ failures }: Ending): string | undefined {
+  expect(new Set(failures).size).toBe(1);
+  return failures[0];
+}
+
+/** The error class that a call fails with, or "ok". */
+export function outcomeOf(call: Promise<unknown>): Promise<string> {
+  return call.then(
+    () => "ok",
+    (error) => (error.name === "MpiError" ? error.code : error.name),
+  );
+}
