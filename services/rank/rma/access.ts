@@ -130,12 +130,16 @@ export function accumulate(
   op: AccumulateOp,
   options?: TargetOptions,
 ): Promise<unknown> {
-  return window.start(name, options?.signal, (operation) => {
+  let copied = false as boolean;
+  const request = window.start(name, options?.signal, (operation) => {
     const transfer = transferTo(window, options, name === "put" ? REPLACE : codeOf(window, op));
     transfer.source = packed(window, data);
     const count = aim(window, name, transfer, options!, transfer.source.length);
     launch(window, operation, transfer, count, () => operation.resolve(undefined));
+    copied = operation.ended;
   });
+  // A call that has succeeded needs no watching, and a plain promise is awaited in one tick, not three.
+  return copied ? Promise.resolve() : request;
 }
 
 export function get(window: OpenWindow, options?: FetchOptions): Promise<unknown> {
