@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -213,7 +214,6 @@ describe("standard streams", () => {
 
 test("a job listens on loopback only, behind a fresh token that is in no process's arguments", async () => {
   const source = program(`
-    const window = await world.createWindow(new Uint8Array(1));
     console.log("ready", process.pid, process.env.RANKWIRE_TOKEN, process.env.RANKWIRE_COORDINATOR);
     await new Promise(() => {});`);
   const env = { RANKWIRE_TOKEN: "stale", RANKWIRE_LISTEN: "localhost:1" };
@@ -226,13 +226,18 @@ test("a job listens on loopback only, behind a fresh token that is in no process
   expect(coordinator).toMatch(/^127\.0\.0\.1:/);
 
   const pids = [job.child.pid, ...ranks.map((match) => match[1])].map(String);
-  const { stdout } = await startProcess("ps", ["-ww", "-o", "args=", "-p", pids.join(",")]).finished;
-  expect(timesIn(stdout, "program.ts")).toBe(3);
-  expect(stdout).not.toContain(token);
+  const commands = pids.map(commandOf).join("\n");
+  expect(timesIn(commands, "program.ts")).toBe(3);
+  expect(commands).not.toContain(token);
   if (process.platform === "linux") expect(listeningHosts(pids)).toEqual(Array(4).fill("0100007F"));
   for (const { child } of [job, other]) child.kill("SIGTERM");
   await Promise.all([job.finished, other.finished]);
 });
+
+function commandOf(pid) {
+  if (process.platform === "linux") return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  return execFileSync("ps", ["-ww", "-o", "args=", "-p", pid], { encoding: "utf8" });
+}
 
 /** The addresses on which these processes listen, as the kernel writes them. */
 function listeningHosts(pids) {
