@@ -1,5 +1,6 @@
 // Times collectives by the OSU method: a barrier before each call, the slowest rank, and the median of many calls.
 import { MpiError } from "../../lib/errors";
+import { seededRandom } from "../../lib/random";
 import type { Communicator } from "../../services/rank/api/communicator";
 import type { Family } from "../../services/rank/collectives/algorithm";
 import {
@@ -104,11 +105,14 @@ async function race(
   sampleSeconds: number,
 ): Promise<number[]> {
   const { length } = algorithms;
+  // A fixed order could fall into step with a periodic cost, such as a garbage collection. All ranks draw alike.
+  const random = seededRandom(1);
   const timeRounds = async (rounds: number): Promise<number[]> => {
     const seconds = new Float64Array(length * rounds);
     for (let round = 0; round < rounds; round++) {
+      const first = Math.floor(random() * length);
       for (let turn = 0; turn < length; turn++) {
-        const index = (round + turn) % length;
+        const index = (first + turn) % length;
         await world.barrier();
         const start = world.wtime();
         await call(algorithms[index]!);
