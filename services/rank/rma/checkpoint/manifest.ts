@@ -1,6 +1,7 @@
 // A checkpoint is a folder with manifest.json and one subfolder of parts, which are raw little-endian elements.
 // The manifest is renamed into place last, so a folder always shows one whole checkpoint, or none.
 import { createHash } from "node:crypto";
+import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 
 export const MANIFEST_FILE = "manifest.json";
@@ -63,7 +64,7 @@ export function parseManifest(text: string, file: string): Manifest {
   if (stored.version !== VERSION) {
     throw new MpiError(
       "MPI_ERR_BAD_FILE",
-      `the checkpoint file ${file} has version ${String(stored.version)}, but this Rankwire reads version ${VERSION}: ` +
+      `the checkpoint file ${file} has version ${describeValue(stored.version)}, but this Rankwire reads version ${VERSION}: ` +
         "use the Rankwire that wrote it",
     );
   }
