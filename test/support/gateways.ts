@@ -1,0 +1,35 @@
+import { startServer } from "../../lib/grpc/server";
+import { readSettings, type Settings } from "../../lib/settings";
+import { Gateway } from "../../services/rank/gateway/gateway";
+import { rankService } from "../../services/rank/gateway/service";
+import { connect, TOKEN } from "./clients";
+import { startWorld } from "./world";
+
+const servers = [];
+afterEach(() => servers.splice(0).forEach((server) => server.close()));
+
+/** A world in this process, with a real gRPC server and client for each rank. `worlds` drives them as a program would. */
+export async function startGateways(size: number, settings: Partial<Settings> = {}) {
+  const sessions = await startWorld({ size, settings });
+  const generations = [];
+  const ranks = [];
+  for (const session of sessions) {
+    const gateway = new Gateway(readSettings({}, settings));
+    generations.push(gateway.attach(session));
+    servers.push(await startServer("127.0.0.1:0", { token: TOKEN }, [rankService(gateway)]));
+    ranks.push(connect(servers.at(-1).address));
+  }
+  const all = (name: string, request: object | ((rank: number) => object) = {}) =>
+    Promise.all(
+      ranks.map((call, rank) => call(name, typeof request === "function" ? request(rank) : request)),
+    );
+  return { ranks, all, generations, worlds: sessions.map(({ world }) => world) };
+}
+
+export function failure(code: number, mpiClass: string) {
+  return { code, details: expect.stringMatching(new RegExp(`^${mpiClass}: `)) };
+}
+
+export async function until(check: () => unknown): Promise<void> {
+  while (!(await check())) await new Promise((resolve) => setTimeout(resolve, 2));
+}
