@@ -39,7 +39,7 @@ export function greeting(
     "  done; wait",
   ];
   return [
-    `The world is ready: ${ranks(first, size - 1)} on ${SERVE_HOST}, port ${span(ports.first, ports.last)}.`,
+    `The world is ready: ${ranks(first, size - 1)} on ${SERVE_HOST}, ${first === size - 1 ? "port" : "ports"} ${span(ports.first, ports.last)}.`,
     ...(first > 0
       ? [`The program runs as ${ranks(0, first - 1)}, and ends once clients have called Finalize.`]
       : []),

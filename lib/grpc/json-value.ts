@@ -30,6 +30,7 @@ function encode(value: unknown, writer: BinaryWriter): BinaryWriter {
 function readFields(reader: BinaryReader, length: number, read: (tag: number) => unknown): void {
   for (const end = reader.pos + length; reader.pos < end;) {
     const tag = reader.uint32();
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- a tag's low bits are its wire type
     if (read(tag) === false) reader.skip(tag & 7, tag >>> 3);
   }
 }

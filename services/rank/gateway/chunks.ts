@@ -13,7 +13,7 @@ function serialize(response: SessionResponse): Buffer {
 }
 
 /** The messages that carry one response. */
-export function* piecesOf(response: SessionResponse): Generator<Buffer> {
+export function* piecesOf(response: SessionResponse): Generator<Buffer, void, void> {
   const whole = serialize(response);
   if (whole.length <= CHUNK_BYTES) return yield whole;
   for (let start = 0; start < whole.length; start += CHUNK_BYTES) {

@@ -43,7 +43,7 @@ export function cancelled(): StatusError {
   return new StatusError("MPI_ERR_PENDING", "the client stopped waiting for this call", status.CANCELLED);
 }
 
-export function toCallError(thrown: unknown): CallError {
+export function toCallError(thrown: unknown): CallError & { status: status } {
   const error = thrown instanceof MpiError ? thrown : new MpiError("MPI_ERR_INTERN", messageOf(thrown));
   const code = error instanceof StatusError ? error.status : STATUSES[error.code];
   return { mpiClass: error.code, message: error.message, status: code ?? status.INVALID_ARGUMENT };

@@ -75,7 +75,7 @@ export class Inbox {
       const waiter = { pattern, takes: false, found, failed };
       signal.addEventListener("abort", () => {
         this.#withdraw(waiter);
-        failed(signal.reason);
+        failed(signal.reason as Error);
       });
       this.#post(waiter);
     });
