@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { kernels } from "./sections/kernels.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
 import { scale } from "./sections/scale.js";
+import { tracing } from "./sections/tracing.js";
 import { twoRanks } from "./sections/two-ranks.js";
 
 const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
@@ -10,6 +11,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["peers", peersAtWork],
   ["kernels", kernels],
   ["scale", scale],
+  ["tracing", tracing],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SECTIONS.keys()];

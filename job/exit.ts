@@ -1,13 +1,14 @@
 // How a rank's process ends when its job has failed.
+import { createLog, type Log } from "../lib/log";
 import { after } from "../lib/timer";
 import type { JobFailed } from "../proto/generated/rankwire/internal/v1/coordinator";
 import { findHost } from "./host";
 import { describeFailure, failureExitCode } from "./report";
 
-function report(text: string): void {
+function report(text: string, log: Log): void {
   const host = findHost();
   if (host) host.report(text);
-  else process.stderr.write(`rankwire: ${text}\n`);
+  else log.error({}, text, `rankwire: ${text}`);
 }
 
 function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
@@ -15,8 +16,13 @@ function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
 }
 
 /** For the rank at fault: exits as soon as its output is out. */
-export async function exitAtFault(text: string, exitCode: number, graceSeconds: number): Promise<never> {
-  report(text);
+export async function exitAtFault(
+  text: string,
+  exitCode: number,
+  graceSeconds: number,
+  log = createLog({}),
+): Promise<never> {
+  report(text, log);
   process.exitCode = failureExitCode(exitCode);
   after(graceSeconds, () => process.exit());
   await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
@@ -24,9 +30,9 @@ export async function exitAtFault(text: string, exitCode: number, graceSeconds: 
 }
 
 /** For the other ranks: their `finally` blocks and signal handlers get the grace period to finish. */
-export function exitAsBystander(failure: JobFailed, graceSeconds: number): void {
+export function exitAsBystander(failure: JobFailed, graceSeconds: number, log: Log): void {
   // Only the rank at fault prints the stack.
-  report(describeFailure({ ...failure, report: "" }));
+  report(describeFailure({ ...failure, report: "" }), log);
   process.exitCode = failureExitCode(failure.exitCode);
   after(graceSeconds, () => process.exit());
 }

@@ -5,7 +5,7 @@ import type { Session } from "../services/rank/session";
 import { rankObservers } from "../services/rank/tracing";
 import { InProcessNetwork, promptLane } from "../services/rank/transports/in-process/network";
 import { RealClock } from "../services/rank/transports/real-clock";
-import { warnerFor } from "../services/rank/warnings";
+import { rankLog, warnerFor } from "../services/rank/warnings";
 import { startInProcess } from "./in-process";
 
 async function startAlone(settings: Settings): Promise<Session> {
@@ -19,7 +19,7 @@ async function startAlone(settings: Settings): Promise<Session> {
       observer: observe?.(roster),
       transport: new InProcessNetwork(promptLane).transport(0),
       clock: new RealClock(0),
-      warn: warnerFor(0),
+      warn: warnerFor(0, rankLog(settings, roster)),
     }),
   });
   return session!;

@@ -3,6 +3,7 @@ import { readSettings, type Settings } from "../lib/settings";
 import { after } from "../lib/timer";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { Session } from "../services/rank/session";
+import { rankLog } from "../services/rank/warnings";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { joinJob } from "./join";
@@ -42,8 +43,9 @@ function exitUnjoined(thrown: unknown): Promise<never> {
 async function exitOnFailure({ session, settings }: Joined, concerns = () => true): Promise<void> {
   const failure = await session.failed;
   if (!concerns()) return;
-  if (failure.rank !== session.world.rank) exitAsBystander(failure, settings.graceSeconds);
-  else await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds);
+  const log = rankLog(settings, session.endpoint.roster);
+  if (failure.rank !== session.world.rank) exitAsBystander(failure, settings.graceSeconds, log);
+  else await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds, log);
 }
 
 /**
@@ -74,8 +76,9 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   process.once("beforeExit", abortStuck);
   try {
     const { observer } = session.endpoint.operations;
-    const start = (): T | Promise<T> => program(session.world);
-    const result = await (observer?.aroundProgram ? observer.aroundProgram(start) : start());
+    const result = await (observer?.aroundProgram
+      ? observer.aroundProgram(() => program(session.world))
+      : program(session.world));
     await finalize(session);
     stopCatching();
     return result;

@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, MpiError } from "../lib/errors";
 import { startServer } from "../lib/grpc/server";
 import { standardServices } from "../lib/grpc/standard-services";
+import type { LogFields } from "../lib/log";
 import type { Settings } from "../lib/settings";
+import { openTelemetry } from "../lib/tracing";
 import { Gateway } from "../services/rank/gateway/gateway";
 import type { Generation } from "../services/rank/gateway/generation";
 import { RANK_SERVICE_NAME, rankService } from "../services/rank/gateway/service";
@@ -21,12 +23,14 @@ export interface ServedRank {
   /** Joins the job, and resolves once the world has formed. */
   join(): Promise<Generation>;
   /** Joins each generation in turn, until `stop`. `log` hears of every change, once. */
-  keepJoined(log: (line: string) => void): Promise<void>;
+  keepJoined(log: (line: string, fields?: LogFields) => void): Promise<void>;
   /** Leaves the job, fails the calls in flight with `cause`, and closes the port. */
   stop(cause: string): Promise<void>;
 }
 
 export async function startServedRank(settings: Settings): Promise<ServedRank> {
+  // Joining is tried for ever, so a metrics port that is taken must be refused now.
+  await openTelemetry(settings);
   const gateway = new Gateway(settings);
   const standard = standardServices(RANK_SERVICE_NAME, false);
   const server = await startServer(settings.clientListen, settings, [
@@ -45,14 +49,18 @@ export async function startServedRank(settings: Settings): Promise<ServedRank> {
     return generation;
   }
 
-  async function keepJoined(log: (line: string) => void): Promise<void> {
+  async function keepJoined(log: (line: string, fields?: LogFields) => void): Promise<void> {
     for (let lastRefusal = ""; !stopped;) {
       try {
         const { id, ended, session } = await join();
+        const fields = { generation: id, rank: session.world.rank };
         lastRefusal = "";
-        log(`generation ${id} has formed: this is rank ${session.world.rank} of ${session.world.size}`);
+        log(
+          `generation ${id} has formed: this is rank ${session.world.rank} of ${session.world.size}`,
+          fields,
+        );
         await ended;
-        log(gateway.absence);
+        log(gateway.absence, fields);
       } catch (thrown) {
         if (messageOf(thrown) !== lastRefusal) log(`not joined yet, and trying again: ${messageOf(thrown)}`);
         gateway.absence = lastRefusal = messageOf(thrown);

@@ -41,8 +41,13 @@ export function createLog({ logJson }: Partial<Settings>, base: LogFields = {}):
   return { info: write, warn: write, error: write };
 }
 
-/** Says that a service is ready. For people and scripts, that is a line on standard output. */
-export function announce(settings: Partial<Settings>, service: string, message: string): void {
-  if (settings.logJson) jsonLog({ service }).info({}, message);
+/** Says how a service stands. For people and scripts, that is a line on standard output. */
+export function announce(
+  settings: Partial<Settings>,
+  service: string,
+  message: string,
+  fields: LogFields = {},
+): void {
+  if (settings.logJson) jsonLog({ service }).info(fields, message);
   else console.log(message);
 }

@@ -1,7 +1,13 @@
 import { Command } from "commander";
 import { parseAddress } from "../../lib/address";
+import { announce, type LogFields } from "../../lib/log";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
-import { CLIENT_SETTINGS, JOB_SETTINGS, PLACEMENT_SETTINGS } from "../../lib/settings/table";
+import {
+  CLIENT_SETTINGS,
+  JOB_SETTINGS,
+  PLACEMENT_SETTINGS,
+  TELEMETRY_SETTINGS,
+} from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { findProgram } from "../loader/program-file";
 import { place } from "../rank/placement";
@@ -10,7 +16,7 @@ import { stopSignal } from "../stop-signal";
 
 const { coordinator, job, rank, size, node, listen, advertise, clientListen } = PLACEMENT_SETTINGS;
 const PLACEMENT = { coordinator, job, rank, size, node, listen, advertise, clientListen };
-const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS };
+const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
 
 const HELP = `
 Without --rank or RANKWIRE_RANK, the rank is JOB_COMPLETION_INDEX (Kubernetes) or SLURM_PROCID, and
@@ -25,10 +31,11 @@ async function serveClients(settings: Settings): Promise<never> {
     if (address !== undefined) parseAddress(address);
   const { startServedRank } = await import("../../job/served-rank.js");
   const served = await startServedRank(settings);
-  console.log(`rank listening for clients on ${served.address}`);
-  if (settings.coordinator !== undefined)
-    console.log(`waiting for the coordinator at ${settings.coordinator}`);
-  void served.keepJoined(console.log);
+  const say = (line: string, fields?: LogFields): void =>
+    announce(settings, "rankwire-rank", line, { job: settings.job, rank: settings.rank, ...fields });
+  say(`rank listening for clients on ${served.address}`);
+  if (settings.coordinator !== undefined) say(`waiting for the coordinator at ${settings.coordinator}`);
+  void served.keepJoined(say);
   await served.stop(`this rank was stopped by ${await stopped}`);
   // An attempt to join may still be waiting.
   process.exit(0);

@@ -14,7 +14,7 @@ import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
 import { grpcWindowDialer } from "./transports/window/grpc";
-import { warnerFor } from "./warnings";
+import { rankLog, warnerFor } from "./warnings";
 
 const ALL_INTERFACES = ["0.0.0.0", "::"];
 
@@ -67,7 +67,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
           transport: peers,
           clock,
           observer: observe?.(roster),
-          warn: warnerFor(roster.rank),
+          warn: warnerFor(roster.rank, rankLog(settings, roster)),
           probes: control,
           dialWindow: grpcWindowDialer(
             settings,

@@ -1,6 +1,5 @@
 import { hostname } from "node:os";
-import { type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
-import { millisToHrTime } from "@opentelemetry/core";
+import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
 import {
   defaultResource,
   detectResources,
@@ -32,6 +31,13 @@ export class Resources {
   }
 }
 
+/** Jaeger's Zipkin port refuses a whole batch for a fraction of a microsecond, or for a duration of 0. */
+const wholeMicroseconds = (ms: number): number => Math.round(ms * 1000);
+
+function hrTime(microseconds: number): HrTime {
+  return [Math.floor(microseconds / 1e6), (microseconds % 1e6) * 1000];
+}
+
 function contextOf(traceId: string, spanId: string): SpanContext {
   return { traceId, spanId, traceFlags: TraceFlags.SAMPLED };
 }
@@ -39,14 +45,16 @@ function contextOf(traceId: string, spanId: string): SpanContext {
 export function readableSpan(span: SpanRecord, resource: Resource): ReadableSpan {
   const { traceId, parentId, startMs, endMs, error } = span;
   const context = contextOf(traceId, span.spanId);
+  const start = wholeMicroseconds(startMs);
+  const duration = Math.max(1, wholeMicroseconds(endMs) - start);
   return {
     name: span.name,
     kind: span.kind ?? SpanKind.INTERNAL,
     spanContext: () => context,
     parentSpanContext: parentId === undefined ? undefined : contextOf(traceId, parentId),
-    startTime: millisToHrTime(startMs),
-    endTime: millisToHrTime(endMs),
-    duration: millisToHrTime(endMs - startMs),
+    startTime: hrTime(start),
+    endTime: hrTime(start + duration),
+    duration: hrTime(duration),
     status:
       error === undefined ? { code: SpanStatusCode.UNSET } : { code: SpanStatusCode.ERROR, message: error },
     attributes: Object.fromEntries(
@@ -59,7 +67,7 @@ export function readableSpan(span: SpanRecord, resource: Resource): ReadableSpan
     events: (span.events ?? []).map(({ name, atMs, attributes }) => ({
       name,
       attributes,
-      time: millisToHrTime(atMs),
+      time: hrTime(wholeMicroseconds(atMs)),
     })),
     ended: true,
     resource,

@@ -6,6 +6,8 @@ const CALLS_PER_E_FOLD = 100;
 const COSTLY_CALLS: ReadonlySet<string> = new Set(["fence", "lock", "lockAll", "unlock", "unlockAll"]);
 const COSTLY_WEIGHT = 4;
 
+const { floor, imul, max } = Math;
+
 export interface SamplerParts {
   readonly traceId: string;
   readonly rank: number;
@@ -16,8 +18,8 @@ export interface SamplerParts {
 
 /** MurmurHash3's finalizer. */
 function mix(value: number): number {
-  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
-  value = Math.imul(value ^ (value >>> 13), 0xc2b2ae35);
+  value = imul(value ^ (value >>> 16), 0x85ebca6b);
+  value = imul(value ^ (value >>> 13), 0xc2b2ae35);
   return value ^ (value >>> 16);
 }
 
@@ -42,7 +44,7 @@ export class Sampler {
       return count < firstCalls || (name !== "recv" && this.#draw(name, count, ~rank, count));
     }
     // A call makes at most `size` contexts, so the job has made at least this many calls before.
-    const position = sequence + Math.floor(Math.max(0, scope.id - 1) / size);
+    const position = sequence + floor(max(0, scope.id - 1) / size);
     return position < firstCalls || this.#draw(name, position, scope.id, sequence);
   }
 
@@ -50,7 +52,7 @@ export class Sampler {
     const { size, keptShare } = this.#parts;
     const chance = (mix(mix(this.#seed ^ stream) + index) >>> 0) / 2 ** 32;
     if (keptShare !== undefined) return chance < keptShare;
-    const allowance = Math.max(1, CALLS_PER_E_FOLD / size) / (position + 1);
+    const allowance = max(1, CALLS_PER_E_FOLD / size) / (position + 1);
     return chance < allowance && (!COSTLY_CALLS.has(name) || chance * COSTLY_WEIGHT < allowance);
   }
 }

@@ -1,0 +1,140 @@
+// Real jobs, exporting over OTLP to a receiver of ours.
+import { withCollector } from "../support/collector";
+import { eventually, program, runJob, startJob } from "../support/launch";
+import { describeWithRedis, freePort, startRedis } from "../support/redis";
+
+const ERROR = 2;
+const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));";
+
+describeWithRedis("a traced job", () => {
+  test("is one trace of calls, links, fences, locks and Redis calls, with no payload or secret", () =>
+    withCollector(async ({ env, spans, named, parentOf, text, requests }) => {
+      const redis = await startRedis((port) => ["--port", `${port}`, "--requirepass", "redis-secret"]);
+      const body = `
+        await world.bcast(new Float64Array(8), { root: 1 });
+        if (world.rank === 0) await world.send("payload-secret", { dest: 1, tag: 7 });
+        else await world.recv();
+        await world.send(1, { dest: "argument-secret" as never }).catch(() => undefined);
+        const win = await world.allocateWindow(Float64Array, 1);
+        await win.fence({ noSucceed: true });
+        await win.lock(0);
+        await win.unlock(0);
+        await win.free();`;
+      const secrets = {
+        RANKWIRE_REDIS: `redis://:redis-secret@127.0.0.1:${redis.port}`,
+        OTEL_SERVICE_NAME: "other",
+      };
+      const job = await runJob(2, program(body), {
+        env: { ...env, ...secrets },
+        args: ["--key=command-secret"],
+      }).finally(() => redis.stop());
+      expect(job).toMatchObject({ code: 0, stdout: "", stderr: "" });
+
+      expect(new Set(spans().map(({ traceId }) => traceId)).size).toBe(1);
+      expect(spans().filter((span) => !parentOf(span))).toMatchObject([
+        { name: "job", service: "rankwire-coordinator" },
+      ]);
+      const attributes = {
+        "rankwire.communicator": "world",
+        "rankwire.sequence": 0,
+        "rankwire.algorithm": expect.any(String),
+        "rankwire.bytes": 64,
+        "rankwire.root": 1,
+        "rankwire.wait_seconds": expect.any(Number),
+      };
+      expect(named("bcast")).toMatchObject(Array(2).fill({ service: "rankwire-rank", attributes }));
+      const send = named("send").find((span) => span.attributes["rankwire.tag"] === 7);
+      expect(named("recv")).toMatchObject([{ links: [{ spanId: send.spanId }] }]);
+      expect(named("send").filter(({ status }) => status.code === ERROR)).toMatchObject(
+        Array(2).fill({ status: { message: "MPI_ERR_RANK" } }),
+      );
+      const inWindowService = spans().filter(({ service }) => service === "rankwire-window");
+      expect(inWindowService.map((span) => `${parentOf(span).name} > ${span.name}`)).toEqual(
+        expect.arrayContaining([
+          "fence > fence: waiting for all ranks",
+          "fence > fence: completing operations",
+          "fence > redis EVALSHA",
+          "lock > lock wait",
+          "lock > redis EVALSHA",
+        ]),
+      );
+      expect(text()).not.toMatch(/-secret|program\.ts/);
+      expect(new Set(requests.map(({ path }) => path))).toEqual(new Set(["/v1/traces"]));
+    }));
+});
+
+test("--trace sends protobuf with the configured headers, even where the exporter is set to none", () =>
+  withCollector(async ({ url, requests, text }) => {
+    const env = {
+      OTEL_TRACES_EXPORTER: "none",
+      OTEL_EXPORTER_OTLP_ENDPOINT: url,
+      OTEL_EXPORTER_OTLP_HEADERS: "x-team=blue",
+    };
+    const loaded =
+      "console.log(Object.keys(createRequire(process.execPath).cache).filter((path) => /@opentelemetry|pino/.test(path)).length)";
+    const source = `import { createRequire } from "node:module"; ${program(`await world.barrier(); ${loaded}`)}`;
+    expect(await runJob(1, source, { env })).toMatchObject({ code: 0, stdout: "0\n" });
+    expect(requests).toEqual([]);
+
+    expect((await runJob(1, source, { env, flags: ["--trace"] })).stdout).toMatch(/^[1-9]/);
+    expect(requests[0].headers).toMatchObject({ "content-type": "application/x-protobuf", "x-team": "blue" });
+    expect(text()).toContain("barrier");
+  }));
+
+test("a job that fails leaves its spans, marked, and logs that name its trace", () =>
+  withCollector(async ({ env, named, text }) => {
+    const body = `await world.barrier(); if (world.rank === 1) throw new Error("thrown-secret"); await world.recv();`;
+    const { code, stderr } = await runJob(2, program(body), { env, flags: ["--log-json"] });
+    expect(code).toBe(1);
+    expect(named("barrier")).toHaveLength(2);
+    expect(named("recv")).toMatchObject([{ status: { code: ERROR, message: "MPI_ERR_PROC_FAILED" } }]);
+    expect(named("job failed")).toMatchObject([
+      { status: { code: ERROR }, attributes: { "rankwire.failed_rank": 1 } },
+    ]);
+    expect(text()).not.toContain("thrown-secret");
+    const [{ traceId, attributes }] = named("job");
+    expect(stderr.match(/^\{.*/gm).map((line) => JSON.parse(line))).toContainEqual(
+      expect.objectContaining({
+        level: "error",
+        job: attributes["rankwire.job"],
+        rank: 1,
+        trace_id: traceId,
+      }),
+    );
+  }));
+
+test("a job that hangs has a root while it runs, and shows its stuck call after Ctrl-C", () =>
+  withCollector(async ({ env, named }) => {
+    const body = `${SLEEP} void sleep(100_000); const stuck = world.recv(); console.log("stuck"); await stuck;`;
+    const job = startJob(1, program(body), { env });
+    await job.waitFor(/stuck/);
+    await eventually(() => named("job").length + named("rank 0").length === 2, "the anchors arrive");
+    job.child.kill("SIGINT");
+    expect((await job.finished).code).toBe(130);
+    expect(named("recv")).toMatchObject([{ status: { code: ERROR, message: "MPI_ERR_PENDING" } }]);
+  }));
+
+test("a collector that is silent or absent fails no job, and the dropped spans are counted", () =>
+  withCollector(async ({ url }) => {
+    const source = program("for (let i = 0; i < 10; i++) await world.barrier();");
+    const jobs = [url, `http://127.0.0.1:${await freePort()}`].map((endpoint) =>
+      // An exit that waited for this timeout would fail the test by its own.
+      runJob(1, source, {
+        env: { OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, OTEL_EXPORTER_OTLP_TIMEOUT: "600000" },
+      }),
+    );
+    for (const { code, stderr } of await Promise.all(jobs)) {
+      expect(code).toBe(0);
+      // Ten calls, the rank's anchor and its summary; then the job's root and its outcome.
+      expect(stderr).toMatch(/dropped 12 of 12 spans: the collector[^]*dropped 2 of 2 spans/);
+    }
+  }, {}));
+
+test("every span of a burst either arrives or is reported as dropped", () =>
+  withCollector(async ({ env, spans }) => {
+    const limits = { OTEL_TRACES_SAMPLER: "always_on", OTEL_BSP_MAX_QUEUE_SIZE: "100" };
+    const source = program("await Promise.all(Array.from({ length: 3000 }, () => world.barrier()));");
+    const { stderr } = await runJob(1, source, { env: { ...env, ...limits } });
+    const [, dropped] = /dropped (\d+) of 3002 spans: .*OTEL_BSP_MAX_QUEUE_SIZE/.exec(stderr);
+    expect(spans().filter(({ service }) => service === "rankwire-rank")).toHaveLength(3002 - Number(dropped));
+  }));
