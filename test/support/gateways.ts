@@ -1,3 +1,4 @@
+import { MpiError } from "../../lib/errors";
 import { startServer } from "../../lib/grpc/server";
 import { readSettings, type Settings } from "../../lib/settings";
 import { Gateway } from "../../services/rank/gateway/gateway";
@@ -16,8 +17,11 @@ export async function startGateways(size: number, settings: Partial<Settings> = 
   for (const session of sessions) {
     const gateway = new Gateway(readSettings({}, settings));
     generations.push(gateway.attach(session));
-    servers.push(await startServer("127.0.0.1:0", { token: TOKEN }, [rankService(gateway)]));
-    ranks.push(connect(servers.at(-1).address));
+    const server = await startServer("127.0.0.1:0", { token: TOKEN }, [rankService(gateway)]);
+    servers.push(server, {
+      close: () => session.onLost(new MpiError("MPI_ERR_OTHER", "the test has ended")),
+    });
+    ranks.push(connect(server.address));
   }
   const all = (name: string, request: object | ((rank: number) => object) = {}) =>
     Promise.all(
