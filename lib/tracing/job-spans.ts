@@ -19,6 +19,7 @@ export function beginJobSpans(
   identity: JobIdentity,
   size: number,
   nowMs: () => number,
+  startMs = nowMs(),
 ): (error: JobError | undefined) => void {
   const { root, outcome } = jobTrace(identity);
   const attributes = {
@@ -26,7 +27,6 @@ export function beginJobSpans(
     "rankwire.generation": identity.generation,
     "rankwire.size": size,
   };
-  const startMs = nowMs();
   recorder.record({ ...root, source, name: "job", startMs, endMs: startMs, attributes });
   const end = (name: string, error?: JobError): void => {
     withdraw();

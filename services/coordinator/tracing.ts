@@ -4,7 +4,7 @@ import type { Settings } from "../../lib/settings";
 import { openTelemetry } from "../../lib/tracing";
 import { beginJobSpans } from "../../lib/tracing/job-spans";
 import { epochMs, type Source } from "../../lib/tracing/records";
-import type { CoordinatorParts } from "./core/coordinator";
+import type { CoordinatorParts, JobObservation } from "./core/coordinator";
 
 /** Gives each job the top of its trace, its log lines and its place in the metrics. */
 export async function observeJobs(settings: Partial<Settings>): Promise<CoordinatorParts["onJobStarted"]> {
@@ -20,11 +20,12 @@ export async function observeJobs(settings: Partial<Settings>): Promise<Coordina
   ]);
   return (job, generation, size) => {
     const identity = { job, generation };
-    const endSpans = telemetry && beginJobSpans(telemetry, source, identity, size, epochMs);
+    const traceStartMs = epochMs();
+    const endSpans = telemetry && beginJobSpans(telemetry, source, identity, size, epochMs, traceStartMs);
     counts.jobs++;
     counts.ranks += size;
     log.info({ ...identity, size }, "job started");
-    return (failure) => {
+    const ended: JobObservation["ended"] = (failure) => {
       const error = failure && { code: failure.cause?.code ?? "MPI_ERR_OTHER", rank: failure.rank };
       counts.jobs--;
       counts.ranks -= size;
@@ -33,5 +34,6 @@ export async function observeJobs(settings: Partial<Settings>): Promise<Coordina
       if (error) log.error({ ...identity, ...error, cause: failure.cause?.detail }, "job failed");
       else log.info(identity, "job finished");
     };
+    return { traceStartMs, ended };
   };
 }

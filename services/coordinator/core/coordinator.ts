@@ -15,16 +15,18 @@ import { Obituaries } from "./obituaries";
 export const MAX_RANKS = 65_536;
 export const MAX_JOBS = 4096;
 
+/** Follows one job. */
+export interface JobObservation {
+  readonly traceStartMs: number;
+  ended(failure: JobFailed | undefined): void;
+}
+
 export interface CoordinatorParts {
   readonly windowAddresses: readonly string[];
   readonly newGeneration: () => string;
   /** Starts a timer, and gives the function that cancels it. */
   readonly after: (seconds: number, expire: () => void) => () => void;
-  /** Gives the function to tell of the job's end. */
-  readonly onJobStarted?:
-    ((job: string, generation: string, size: number) => (failure: JobFailed | undefined) => void) | undefined;
-  /** Every rank has joined. */
-  readonly onJobFormed?: ((job: string) => void) | undefined;
+  readonly onJobStarted?: ((job: string, generation: string, size: number) => JobObservation) | undefined;
   readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
   /** A fault-tolerant job goes on without this rank. */
   readonly onRankFailed?: ((job: string, rank: number, cause: Failure) => void) | undefined;
@@ -169,14 +171,14 @@ export class Coordinator {
   #start(name: string, ranks: readonly Candidate[]): void {
     this.#closeLobby(name);
     const generation = this.#parts.newGeneration();
-    const tellEnd = this.#parts.onJobStarted?.(name, generation, ranks.length);
+    const observation = this.#parts.onJobStarted?.(name, generation, ranks.length);
     const job = new Job(ranks, {
       generation,
       after: this.#parts.after,
       onRankFailed: (rank, cause) => this.#parts.onRankFailed?.(name, rank, cause),
       onEnd: (failure) => {
         this.#running.delete(name);
-        tellEnd?.(failure);
+        observation?.ended(failure);
         if (failure) this.#onJobFailed(name, ranks.length, failure);
         else this.#obituaries.forget(name);
       },
@@ -185,7 +187,8 @@ export class Coordinator {
     this.#parts.onJobFormed?.(name);
     const roster = {
       job: name,
-      generation: job.generation,
+      generation,
+      traceStartMs: observation?.traceStartMs,
       members: ranks.map(({ member }) => member),
       windowAddresses: [...this.#parts.windowAddresses],
     };

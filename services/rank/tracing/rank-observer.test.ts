@@ -42,7 +42,9 @@ test("a rank blames the one that was late, and not the neighbour that passed its
     [2, 0.3],
     [undefined, 0],
   ]);
-  expect(state.spans.slice(-3).map(({ name, startMs, endMs }) => [name, endMs - startMs])).toEqual([
+  expect(
+    state.spans.slice(-3).map(({ name, startMs, endMs }) => [name, Math.round(endMs - startMs)]),
+  ).toEqual([
     ["rank 0 waited for rank 2", 310],
     ["rank 1 waited for rank 2", 310],
     ["rank 2 waited", 10],

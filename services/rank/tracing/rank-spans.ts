@@ -8,6 +8,9 @@ const SHOWN_WAIT_MS = 5;
 /** A rank is named in a summary if the wait for it took this share of the time in kept calls. */
 const BLAMED_SHARE = 0.5;
 
+/** Jaeger sorts rows by their start, and this much between them puts ranks in order. */
+const ROW_STEP_MS = 0.002;
+
 const ROOTED_CALLS: ReadonlySet<string> = new Set([
   "bcast",
   "reduce",
@@ -32,6 +35,8 @@ export class RankSpans {
   readonly #rank: number;
   readonly #outcome: SpanIds;
   readonly #startMs: number;
+  /** Where the rank's rows begin. */
+  readonly #rowMs: number;
   /** By the world rank that was late. */
   readonly #blameMs = new Map<number, number>();
   #keptCalls = 0;
@@ -46,8 +51,9 @@ export class RankSpans {
     this.#rank = rank;
     this.#outcome = outcome;
     this.#startMs = startMs;
+    this.#rowMs = (roster.traceStartMs ?? startMs) + (rank + 1) * ROW_STEP_MS;
     // Ended at once, so that the calls of a rank that hangs or is killed have a parent.
-    this.#record(this.anchor.spanId, root, `rank ${rank}`, startMs, startMs, {
+    this.#record(this.anchor.spanId, root, `rank ${rank}`, this.#rowMs, this.#rowMs + ROW_STEP_MS, {
       attributes: { "rankwire.job": job, "rankwire.rank": rank, "rankwire.node": members[rank]?.node },
     });
   }
@@ -92,7 +98,7 @@ export class RankSpans {
   summary({ nowMs, calls, waitedMs, error }: RankTotals): void {
     const [culprit] = [...this.#blameMs].find(([, ms]) => ms > BLAMED_SHARE * this.#keptMs) ?? [];
     const name = `rank ${this.#rank} waited${culprit === undefined ? "" : ` for rank ${culprit}`}`;
-    this.#record(newSpanId(), this.#outcome, name, this.#startMs, this.#startMs + waitedMs, {
+    this.#record(newSpanId(), this.#outcome, name, this.#rowMs, this.#rowMs + waitedMs, {
       attributes: {
         "rankwire.rank": this.#rank,
         "rankwire.calls": calls,
