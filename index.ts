@@ -75,3 +75,9 @@ export type {
 } from "./services/rank/collectives/calls/options";
 export type { Collective } from "./services/rank/collectives/selection/registry";
 export type { AlgorithmExplanation } from "./services/rank/collectives/selection/selector";
+export type { Work } from "./services/rank/ports/clock";
+export type { TimelineSpan } from "./simulator/engine/timeline";
+export type { SimulationOptions } from "./simulator/options";
+export { type Prediction, type RankTimes, SimulationError } from "./simulator/outcome";
+export type { PlatformOptions } from "./simulator/platform/platform";
+export { simulate, type Simulated } from "./simulator/simulate";

@@ -3,11 +3,14 @@ import { Command } from "commander";
 import { MpiError, toFailure } from "../lib/errors";
 import { algorithmsCommand } from "./commands/algorithms";
 import { benchCommand } from "./commands/bench";
+import { calibrateCommand } from "./commands/calibrate";
 import { coordinatorCommand } from "./commands/coordinator";
 import { rankCommand } from "./commands/rank";
+import { replayCommand } from "./commands/replay";
 import { runCommand } from "./commands/run";
 import { serveCommand } from "./commands/serve";
 import { statusCommand } from "./commands/status";
+import { simCommand } from "./commands/sim";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
 import { handOver } from "./handover";
@@ -19,6 +22,9 @@ const COMMANDS: readonly (() => Command)[] = [
   serveCommand,
   rankCommand,
   statusCommand,
+  simCommand,
+  replayCommand,
+  calibrateCommand,
   algorithmsCommand,
   tuneCommand,
   coordinatorCommand,

@@ -36,6 +36,8 @@ export interface Plan {
   readonly limitSeconds: number;
   readonly measureCompute: boolean;
   readonly timeline: boolean;
+  /** Sends OpenTelemetry spans, if the settings or the environment ask for them. */
+  readonly traced?: boolean;
 }
 
 export const MAX_SEED = 2 ** 32 - 1;
@@ -65,7 +67,7 @@ export function planOf(options: Partial<SimulationOptions> | undefined, settings
     seed: checkInteger(seed, "seed", 0, MAX_SEED, "MPI_ERR_ARG"),
     jitterSeconds: jitter === undefined ? JITTER_LATENCIES * platform.latency : checkTime(jitter, "jitter"),
     platform,
-    settings: readSettings(process.env, { ...settings, ...virtualSettings(platform) }),
+    settings: { ...readSettings(process.env, settings), ...virtualSettings(platform) },
     kills: kills.map(({ rank, at }) => ({
       rank: checkInteger(rank, "the rank to kill", 0, size - 1, "MPI_ERR_RANK"),
       atSeconds: checkTime(at, "the time of a kill"),

@@ -34,13 +34,16 @@ export class SimulationError extends MpiError {
   readonly seconds: number;
   /** What the rank threw, or an MpiError that tells what became of it. */
   declare readonly cause: unknown;
+  /** @internal Whether `cause` is what the rank threw. */
+  readonly threw: boolean;
 
   /** @internal */
-  constructor(rank: number, seed: number, seconds: number, cause: unknown, thrown: boolean) {
-    const detail = thrown ? `rank ${rank} failed: ${messageOf(cause)}` : toFailure(cause).detail;
+  constructor(rank: number, seed: number, seconds: number, cause: unknown, threw: boolean) {
+    const detail = threw ? `rank ${rank} failed: ${messageOf(cause)}` : toFailure(cause).detail;
     super(cause instanceof MpiError ? cause.code : "MPI_ERR_PROC_FAILED", `with seed ${seed}, ${detail}`, {
       cause,
     });
+    this.threw = threw;
     this.rank = rank;
     this.seed = seed;
     this.seconds = seconds;

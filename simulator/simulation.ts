@@ -10,6 +10,7 @@ import { Pacer } from "./engine/pacer";
 import type { VirtualRank } from "./engine/virtual-rank";
 import type { Plan } from "./options";
 import { type Prediction, SimulationError } from "./outcome";
+import { RankExit } from "./rank-exit";
 import { catchStrayErrors } from "./stray-errors";
 import { VirtualJob } from "./virtual-job";
 
@@ -151,7 +152,10 @@ export class Simulation<T> {
 
   #abort(rank: VirtualRank, thrown: unknown): void {
     if (rank.clock.stopped || this.#failure) return;
-    if (!this.#inJob.has(rank)) return this.#fail(rank.index, thrown, true);
+    if (!this.#inJob.has(rank)) {
+      if (!(thrown instanceof RankExit && thrown.exitCode === 0)) this.#fail(rank.index, thrown, true);
+      return;
+    }
     if (!this.#thrown.has(rank.index)) this.#thrown.set(rank.index, thrown);
     this.#sessions[rank.index]!.abort(1, thrown);
   }

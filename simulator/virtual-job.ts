@@ -1,6 +1,8 @@
 import { startInProcess } from "../job/in-process";
+import { bothObservers } from "../services/rank/both-observers";
 import type { ControlLine } from "../services/rank/ports/control";
 import type { Session } from "../services/rank/session";
+import { rankObservers } from "../services/rank/tracing";
 import { warnerFor } from "../services/rank/warnings";
 import { Agenda } from "./engine/agenda";
 import { Fabric } from "./engine/fabric";
@@ -32,9 +34,12 @@ export class VirtualJob {
   }
 
   /** Takes no virtual time. */
-  start(): Promise<Session[]> {
+  async start(): Promise<Session[]> {
     const { agenda, ranks } = this.stage;
     const { settings } = this.#plan;
+    const trace = this.#plan.traced ? await rankObservers(settings) : undefined;
+    // Spans are in virtual time, counted from the real time of the start.
+    const startMs = Date.now();
     let lanes = 0;
     const sessions = startInProcess({
       settings,
@@ -48,9 +53,11 @@ export class VirtualJob {
       },
       replicas: virtualReplicas(this.stage, settings),
       tapControl: (rank, line) => this.#severable(ranks[rank]!, line),
-      equip: ({ rank }) => {
-        const observer = ranks[rank]!;
-        return { transport: observer.transport, clock: observer.clock, observer, warn: warnerFor(rank) };
+      equip: (roster) => {
+        const rank = ranks[roster.rank]!;
+        const { transport, clock } = rank;
+        const tracer = trace?.(roster, () => startMs + clock.time * 1000);
+        return { transport, clock, observer: bothObservers(tracer, rank), warn: warnerFor(roster.rank) };
       },
     });
     agenda.advance();

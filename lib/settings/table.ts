@@ -66,6 +66,10 @@ export const JOB_SETTINGS = {
   colours: integer(1, "the trees that a pipelined tree spreads its segments over", 1),
   transfersInFlight: integer(8, "the most peers that a rank exchanges blocks with at once", 1),
   scratchBytes: bytes(64 * MiB, "the most spare memory that a communicator keeps between collectives"),
+  record: text(
+    undefined,
+    "a folder in which to record a trace of the job, for `rankwire replay` and SimGrid",
+  ),
   pollSeconds: seconds(0.0003, "how long a waiting rank with a core to itself polls before it sleeps"),
   joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
   graceSeconds: seconds(3, "how long ranks have to end after a failure or a signal, before they are killed"),

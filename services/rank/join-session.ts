@@ -1,5 +1,6 @@
 import { PROTOCOL_VERSION } from "../../lib/protocol";
 import type { ControlLine, Member, Roster } from "./ports/control";
+import { withRecording } from "./recording/record";
 import { errorOf, Session, type SessionParts } from "./session";
 import type { Settings } from "../../lib/settings";
 
@@ -22,7 +23,8 @@ export function joinSession({ settings, member, control, equip, isWatched }: Joi
         if (session) session.onEvent(event);
         else if (event.$case === "roster") {
           // At once, because the next event may be for the session already.
-          resolve((session = new Session({ roster: event.value, settings, control, ...equip(event.value) })));
+          const parts = withRecording({ roster: event.value, settings, control, ...equip(event.value) });
+          resolve((session = new Session(parts)));
         } else if (event.$case === "jobFailed") {
           control.close();
           reject(errorOf(event.value.cause));

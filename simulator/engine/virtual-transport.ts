@@ -12,6 +12,7 @@ import type { VirtualRank } from "./virtual-rank";
 /** What the ranks' messaging must be set to. With endless credit, only the senders' limits bound the messages. */
 export function virtualSettings(platform: Platform): Partial<Settings> {
   return {
+    record: undefined,
     eagerBytes: -1,
     bufferedBytes: platform.sendIsDetachedThresh - 1,
     receiveBudgetBytes: Number.MAX_SAFE_INTEGER,

@@ -1,3 +1,4 @@
+import type { Settings } from "../../lib/settings";
 import { planOf, type SimulationOptions } from "../options";
 import { type Prediction, SimulationError } from "../outcome";
 import { Simulation } from "../simulation";
@@ -10,20 +11,24 @@ import { Zeros } from "./zeros";
 export async function replay(
   paths: readonly string[],
   options: Pick<SimulationOptions, "platform" | "timeline"> = {},
+  settings: Partial<Settings> = {},
 ): Promise<Prediction & { actions: number }> {
   const trace = new Trace(paths);
-  const plan = planOf({ ...options, size: trace.size });
+  const plan = planOf({ ...options, size: trace.size }, settings);
   const zeros = new Zeros();
   const players: Player[] = [];
-  const simulation = new Simulation(plan, {
-    isClosed: true,
-    run: (seat) => (players[seat.world.rank] = new Player(seat, trace, plan.platform, zeros)).play(),
-    explainDeadlock(sessions) {
-      // A mistyped line further on is the likelier cause.
-      for (const player of players) player.checkRest();
-      return explainStuckTrace(players, sessions);
+  const simulation = new Simulation(
+    { ...plan, traced: true },
+    {
+      isClosed: true,
+      run: (seat) => (players[seat.world.rank] = new Player(seat, trace, plan.platform, zeros)).play(),
+      explainDeadlock(sessions) {
+        // A mistyped line further on is the likelier cause.
+        for (const player of players) player.checkRest();
+        return explainStuckTrace(players, sessions);
+      },
     },
-  });
+  );
   try {
     const { prediction } = await simulation.run();
     return { ...prediction, actions: players.reduce((total, { actionCount }) => total + actionCount, 0) };

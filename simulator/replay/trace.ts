@@ -24,10 +24,15 @@ export function quoted(text: string): string {
   return JSON.stringify(trimmed.length > 60 ? `${trimmed.slice(0, 60)}…` : trimmed);
 }
 
-/** SimGrid lists files as seen from where it ran, which is the list's folder or one above it. */
+/** SimGrid lists files as seen from where it ran, and the files may have been moved since, along with the list. */
 function findListed(list: string, entry: string): string | undefined {
   const folder = dirname(list);
-  const beside = [join(folder, entry), entry, join(folder, basename(dirname(entry)), basename(entry))];
+  const beside = [
+    join(folder, entry),
+    entry,
+    join(folder, basename(dirname(entry)), basename(entry)),
+    join(folder, basename(entry)),
+  ];
   return (isAbsolute(entry) ? beside.slice(1) : beside).find((path) => existsSync(path));
 }
 

@@ -40,6 +40,8 @@ export class RequestCalls {
     const { clock, operations } = this.channel.endpoint;
     return operations.start<undefined>("compute", this.channel, undefined, (operation) => {
       const checked = checkWork(work);
+      // An observer must see the call begin before its time has passed.
+      operation.observe();
       if (clock.compute) void clock.compute(checked).then(() => operation.resolve(undefined));
       else operation.resolve(undefined);
     });

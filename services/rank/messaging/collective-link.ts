@@ -42,6 +42,7 @@ export class CollectiveLink {
       const frame = this.channel.envelope(step, payload, this.operation);
       frame.sequence = this.sequence;
       frame.signature = this.signature;
+      this.operation.observe()?.sent?.(this.channel.members[peer]!, frame);
       this.channel.outboundTo(peer).send(frame, payload.data, "standard", { resolve, reject });
     });
   }
@@ -76,7 +77,7 @@ export class CollectiveLink {
 
   /** `envelope` agrees with the signature. */
   onMessage(from: Inbound, envelope: Frame): void {
-    this.operation.observe()?.matched(from.peer, envelope.trace);
+    this.operation.observe()?.matched(from.peer, envelope.trace, envelope);
     this.#firstHeard ??= envelope.signature;
     this.#listener?.resolve(envelope.signature!);
     const lane = this.#lane(envelope.source, envelope.tag);

@@ -21,7 +21,9 @@ export function postSend(
 ): Abort {
   operation.byteLength = payload.data.byteLength;
   const outbound = channel.outboundTo(peer);
-  const message = outbound.send(channel.envelope(tag, payload, operation), payload.data, mode, outcome);
+  const envelope = channel.envelope(tag, payload, operation);
+  operation.observe()?.sent?.(channel.members[peer]!, envelope);
+  const message = outbound.send(envelope, payload.data, mode, outcome);
   return (reason) => {
     if (outbound.withdraw(message, reason) || message.detach()) return;
     // The receiver holds an offer, and may accept it at any moment.
@@ -80,7 +82,7 @@ export class Receive extends Waiter implements Receipt {
 
   match(from: Inbound, envelope: Frame): void {
     this.operation.byteLength ??= envelope.byteLength;
-    this.operation.observe()?.matched(from.peer, envelope.trace);
+    this.operation.observe()?.matched(from.peer, envelope.trace, envelope);
     from.deliver(envelope, this);
   }
 

@@ -1,4 +1,5 @@
 import type { MpiError } from "../../../lib/errors";
+import type { Frame } from "./frames";
 
 /** What is known about one of the user's calls. Fields that do not apply stay undefined. */
 export interface CallFacts {
@@ -19,8 +20,10 @@ export interface CallFacts {
 export interface CallObservation {
   /** Goes out with the first frame of each of the call's messages. */
   readonly trace: Uint8Array | undefined;
+  /** The call sends a message. `peer` is a world rank. */
+  sent?(peer: number, envelope: Frame): void;
   /** A message was matched to the call. `peer` is a world rank. */
-  matched(peer: number, trace: Uint8Array | undefined): void;
+  matched(peer: number, trace: Uint8Array | undefined, envelope?: Frame): void;
   ended(failed: boolean, reason?: unknown): void;
 }
 

@@ -1,0 +1,73 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { World } from "../../job/run";
+import { MpiError } from "../../lib/errors";
+import type { Communicator } from "../../services/rank/api/communicator";
+import { RankExit } from "../../simulator/rank-exit";
+import type { Seat } from "../../simulator/simulation";
+
+/** A module cannot be handed anything, so it finds its rank through the context in which it was imported. */
+const GUESTS = new AsyncLocalStorage<Guest>();
+
+export function currentGuest(): Guest {
+  const guest = GUESTS.getStore();
+  if (guest) return guest;
+  throw new MpiError("MPI_ERR_OTHER", "under `rankwire sim`, only the program's own code may join the job");
+}
+
+/** All ranks share one process, so a rank's `process.exit` must end only that rank. */
+export function confineExits(): void {
+  const exit = process.exit.bind(process);
+  process.exit = (code) => {
+    if (GUESTS.getStore() === undefined) return exit(code);
+    throw new RankExit(Number(code ?? process.exitCode ?? 0));
+  };
+}
+
+/** One rank's copy of a program, which stands for its process. */
+export class Guest {
+  readonly #seat: Seat;
+  readonly #finalized: Promise<void>;
+  #announceFinalized!: () => void;
+  #onJoin: (() => void) | undefined;
+  #joined = false;
+
+  constructor(seat: Seat) {
+    this.#seat = seat;
+    this.#finalized = new Promise((resolve) => (this.#announceFinalized = resolve));
+  }
+
+  /** Resolves when the process would exit. `onLoaded` is called, perhaps twice, once the file has been read. */
+  async live(url: string, onLoaded: () => void): Promise<void> {
+    this.#onJoin = onLoaded;
+    await GUESTS.run(this, () => import(url)).finally(onLoaded);
+    // The program need not await `run`, and may call it only after some I/O.
+    while (!this.#joined && this.#seat.isBusyOutside()) await sleep(1);
+    if (this.#joined) await this.#finalized;
+  }
+
+  async run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T> {
+    const world = await this.init();
+    try {
+      const result = await program(world);
+      await world.finalize();
+      return result;
+    } catch (thrown) {
+      this.#seat.fail(thrown);
+      return new Promise<never>(() => undefined);
+    }
+  }
+
+  init(): Promise<World> {
+    if (this.#joined) {
+      return Promise.reject(new MpiError("MPI_ERR_OTHER", "a simulated program can join only one job"));
+    }
+    this.#joined = true;
+    this.#onJoin?.();
+    const finalize = async (): Promise<void> => {
+      await this.#seat.finalize();
+      this.#announceFinalized();
+    };
+    return Promise.resolve(Object.assign(this.#seat.world, { finalize }));
+  }
+}

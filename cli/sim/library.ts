@@ -1,0 +1,9 @@
+// What a simulated program gets for "rankwire": the library, with `run` and `init` joining the simulated job.
+import type * as Library from "../../index";
+import { currentGuest } from "./guest";
+
+export * from "../../index";
+
+export const run: typeof Library.run = (program) => currentGuest().run(program);
+
+export const init: typeof Library.init = () => currentGuest().init();

@@ -1,0 +1,118 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import { describeThrown } from "../../job/report";
+import { toFailure } from "../../lib/errors";
+import { planOf, type SimulationOptions } from "../../simulator/options";
+import { type Prediction, SimulationError } from "../../simulator/outcome";
+import { RankExit } from "../../simulator/rank-exit";
+import { formatSeconds } from "../../simulator/report/summary";
+import { type Script, Simulation } from "../../simulator/simulation";
+import { compileProgram } from "../loader/compile";
+import { makeWorkFolder } from "../loader/work-folder";
+import { jobSettingsFromFlags, platformFromFlags, type PredictionFlags } from "./flags";
+import { confineExits, Guest } from "./guest";
+import { checkWritable, report } from "./output";
+
+export interface SimFlags
+  extends PredictionFlags, Pick<SimulationOptions, "jitter" | "timeLimit" | "measureCompute"> {
+  readonly ranks: readonly number[];
+  readonly seed?: number;
+  readonly seeds?: number;
+  readonly kill?: SimulationOptions["kills"];
+}
+
+/** Each rank imports the compiled program under a name of its own, and so has its own copy of its state. */
+function scriptOf(module: string, run: string): Script<void> {
+  // One at a time: ranks then start in order, and ten thousand of them do not open ten thousand files.
+  let loaded = Promise.resolve();
+  return {
+    run(seat) {
+      const url = `${pathToFileURL(module).href}?run=${run}&rank=${seat.world.rank}`;
+      const previous = loaded;
+      let onLoaded!: () => void;
+      loaded = new Promise((resolve) => (onLoaded = resolve));
+      return previous.then(() => new Guest(seat).live(url, onLoaded));
+    },
+  };
+}
+
+/** Sends the program's standard output to `write` while `work` runs. */
+async function withOutputTo<T>(
+  write: NodeJS.WriteStream["write"] | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (write) process.stdout.write = write;
+  try {
+    return await work();
+  } finally {
+    Reflect.deleteProperty(process.stdout, "write");
+  }
+}
+
+function discard(...args: unknown[]): boolean {
+  const callback = args.at(-1);
+  if (typeof callback === "function") process.nextTick(callback);
+  return true;
+}
+
+function reportFailure({ rank, seed, seconds, cause, threw }: SimulationError, size: number): number {
+  const what = threw ? `rank ${rank} failed\n${describeThrown(cause)}` : toFailure(cause).detail;
+  const again = `-n ${size} --seed ${seed}`;
+  process.stderr.write(
+    `rankwire: ${what}\nrankwire: seed ${seed} fails, at ${formatSeconds(seconds)} of virtual time; ${again} repeats it\n`,
+  );
+  return cause instanceof RankExit ? cause.exitCode % 256 || 1 : 1;
+}
+
+/** A failed job may have left timers or sockets behind, which would have gone with its processes. */
+function exitOnceFlushed(code: number): void {
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+}
+
+/** Runs every size with every seed, and reports each size's first run. */
+export async function simulateProgram(
+  program: string,
+  args: readonly string[],
+  flags: SimFlags,
+): Promise<void> {
+  const {
+    ranks: sizes,
+    seed: firstSeed = 0,
+    seeds = 1,
+    kill: kills,
+    jitter,
+    timeLimit,
+    measureCompute,
+  } = flags;
+  const common = { platform: platformFromFlags(flags), kills, jitter, timeLimit, measureCompute };
+  const wantsTimeline = flags.html !== undefined && sizes.length === 1;
+  const settings = jobSettingsFromFlags(flags);
+  checkWritable(flags.html);
+  const module = await compileProgram(program, {
+    folder: makeWorkFolder(),
+    library: require.resolve("./library"),
+  });
+  process.argv = [process.execPath, program, ...args];
+  process.setSourceMapsEnabled(true);
+  confineExits();
+
+  const many = sizes.length > 1 || seeds > 1;
+  const write = many ? discard : flags.json ? process.stderr.write.bind(process.stderr) : undefined;
+  const runs: Prediction[] = [];
+  for (const size of sizes) {
+    for (let seed = firstSeed; seed < firstSeed + seeds; seed++) {
+      const plan = planOf({ ...common, size, seed, timeline: wantsTimeline && seed === firstSeed }, settings);
+      const simulation = new Simulation({ ...plan, traced: !many }, scriptOf(module, `${size}.${seed}`));
+      try {
+        const { prediction } = await withOutputTo(write, () => simulation.run());
+        if (seed === firstSeed) runs.push(prediction);
+      } catch (thrown) {
+        if (!(thrown instanceof SimulationError)) throw thrown;
+        return exitOnceFlushed(reportFailure(thrown, size));
+      }
+    }
+  }
+  report(basename(program), runs, flags, many ? process.stdout : process.stderr);
+  if (seeds > 1 && !flags.json)
+    process.stdout.write(`Seeds ${firstSeed} to ${firstSeed + seeds - 1} all pass.\n`);
+}
