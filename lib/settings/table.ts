@@ -11,6 +11,7 @@ export const PLACEMENT_SETTINGS = {
   job: text("default", "the job's name at the coordinator"),
   rank: integer(undefined, "the rank to ask for; without it the coordinator assigns one"),
   size: integer(undefined, "the number of ranks in the job", 1),
+  ranksPerProcess: integer(1, "run this many ranks in each process, as threads that share memory", 1),
   node: text(undefined, "the name of this rank's node (default: the host name)"),
   listen: text(undefined, "the host:port to listen on (default: a free port)"),
   advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
