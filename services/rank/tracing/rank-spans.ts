@@ -9,7 +9,7 @@ const SHOWN_WAIT_MS = 5;
 const BLAMED_SHARE = 0.5;
 
 /** Jaeger sorts rows by their start, and this much between them puts ranks in order. */
-const ROW_STEP_MS = 0.002;
+const ROW_STEP_MS = 0.004;
 
 const ROOTED_CALLS: ReadonlySet<string> = new Set([
   "bcast",
