@@ -122,6 +122,7 @@ export class Session implements Runtime, ControlListener {
       case "agreed":
         return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value);
       case "rankFailed":
+        this.windows.onRankFailed(event.value.rank);
         return buryPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
       case "revoked":
         return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));

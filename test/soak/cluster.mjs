@@ -64,7 +64,7 @@ export class Cluster {
     if (usesRedis) await this.#startRedis();
     const replicaProxy = await this.#proxy();
     [this.replica, this.coordinator] = await Promise.all([
-      isTolerant ? undefined : this.#service("window", [], [replicaProxy]),
+      this.#service("window", [], [replicaProxy]),
       this.#service("coordinator", ["--window", replicaProxy.address], []),
     ]);
     for (let rank = 0; rank < size; rank++) {

@@ -37,11 +37,13 @@ function orUndefined(error) {
 
 /** The same sum, with the dead ranks' shares taken over by the survivors. */
 async function faultTolerant(world) {
+  const window = await world.allocateWindow(Float64Array, 1).catch(orUndefined);
   let team = world;
   let total = 0;
   for (let round = 1; round <= ROUNDS;) {
     if (team.rank === 0) console.log(`round ${round}`);
-    await sleep(2);
+    // A rank that dies with the lock must not keep it.
+    if (window && (await window.lock(0).then(() => true, orUndefined))) await sleep(1).then(() => window.unlock(0));
     let share = 0;
     for (let part = team.rank; part < world.size; part += team.size) share += 4 * round * (part + 1);
     const sums = await team.allreduce(new Float64Array(RING_ELEMENTS).fill(share), "sum").catch(orUndefined);
@@ -51,6 +53,7 @@ async function faultTolerant(world) {
       round++;
     } else team = await team.shrink();
   }
+  await window?.free().catch(orUndefined);
   return total;
 }
 

@@ -1,5 +1,6 @@
 // Passive-target synchronization.
-import type { Action } from "../../../lib/rma/messages";
+import { MpiError } from "../../../lib/errors";
+import type { Action, Reply } from "../../../lib/rma/messages";
 import type { Operation } from "../messaging/operation";
 import { Countdown } from "./countdown";
 import { ALL, type LockState } from "./epochs";
@@ -13,12 +14,20 @@ function sendLock(
   operation: Operation,
   kind: "lock" | "unlock",
   { target, ticket, shared }: LockState,
-  done: () => void,
+  done: (reply: Reply) => void,
 ): void {
   const { rank } = window.channel;
   const part = target === ALL ? rank : target;
   const request = window.request(operation, kind === "lock" && part === rank, done);
   window.outbox.command(part, { $case: kind, value: { ticket, shared, all: target === ALL } }, request);
+}
+
+function abandonedError(window: string, target: number): MpiError {
+  return new MpiError(
+    "MPI_ERR_PROC_FAILED",
+    `a rank died while it held a lock on ${target === ALL ? "a target" : `target ${target}`} of ${window}, ` +
+      "so the data may be half updated. The lock is free now: lock again to go on",
+  );
 }
 
 export function lock(
@@ -36,11 +45,12 @@ export function lock(
     window.publish(operation);
     const state: LockState = { target, ticket: ++window.lastTicket, shared, held: false };
     epochs.locks.set(target, state);
-    operation.onAbort = (reason) => {
+    const withdraw = (reason: unknown): void => {
       epochs.locks.delete(target);
       sendLock(window, operation, "unlock", state, () => undefined);
       operation.reject(reason);
     };
+    operation.onAbort = withdraw;
     const granted = new Countdown(() => {
       if (operation.ended) return;
       state.held = true;
@@ -49,7 +59,11 @@ export function lock(
     });
     if (window.copy && target !== ALL && target !== channel.rank)
       window.outbox.command(channel.rank, SYNC, window.request(operation, true, granted.add()));
-    sendLock(window, operation, "lock", state, granted.add());
+    const onGranted = granted.add();
+    sendLock(window, operation, "lock", state, ({ data }) => {
+      if (data.length > 0 && !operation.ended) withdraw(abandonedError(channel.name, target));
+      onGranted();
+    });
     granted.seal();
   }) as Promise<void>;
 }

@@ -47,8 +47,21 @@ export class Windows {
       window.freed = true;
       operation.request.whenSettled(() => void this.#release(window));
     });
-    if (channel.mailbox.failure) void this.#release(window);
+    if (channel.mailbox.failure ?? channel.mailbox.loss) void this.#release(window);
     return freeing as Promise<void>;
+  }
+
+  /** In a fault-tolerant job. Fences and posts are over on the dead rank's windows, and locks go on. */
+  onRankFailed(worldRank: number): void {
+    for (const { channel, epochs, owners } of this.open) {
+      const dead = channel.members.indexOf(worldRank);
+      if (dead < 0) continue;
+      epochs.leaveFence();
+      epochs.started = epochs.posted = undefined;
+      epochs.waiting = false;
+      for (const owner of new Set(owners))
+        owner.send(commandFor(channel.id, channel.rank, dead, { $case: "evict", value: { ranks: [dead] } }));
+    }
   }
 
   /** Ends every line, which frees the job's windows once all ranks have done so. */

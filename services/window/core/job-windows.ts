@@ -68,6 +68,11 @@ export class JobWindows {
     if (action?.$case === "create") return this.#create(call, action.value);
     if (action?.$case === "discard")
       return void this.#discard(context, target).then(() => call.caller.reply(plainReply(id)));
+    if (action?.$case === "evict") {
+      for (const part of this.#windows.get(context)?.parts.values() ?? [])
+        for (const rank of action.value.ranks) if (rank < MAX_WINDOW_RANKS) part.evict(rank);
+      return call.caller.reply(plainReply(id));
+    }
     const part = this.#windows.get(context)?.parts.get(target);
     if (part) part.submit(call);
     else call.caller.reply(failedReply(id, freedError()));

@@ -38,6 +38,10 @@ export class Part {
   readonly #completed = new Set<number>();
   #waiter: { call: Call; origins: readonly number[] } | undefined;
   #failure: MpiError | undefined;
+  /** The lock requests that came through this part, by origin and ticket. */
+  readonly #claims = new Map<string, { readonly request: LockRequest; held: boolean }>();
+  /** The origins that have died. */
+  readonly #evicted = new Set<number>();
 
   constructor(memory: PartMemory, sync: WindowSync, size: number) {
     this.memory = memory;
@@ -49,6 +53,7 @@ export class Part {
     const { id, origin } = call.command;
     if (origin >= this.#size) throw malformed("an origin outside the window");
     if (this.#failure) return call.caller.reply(failedReply(id, this.#failure));
+    if (this.#evicted.size > 0 && this.#evicted.has(origin)) return;
     if (id !== 0) this.#unanswered.add(call);
     const queue = this.#held.get(origin);
     if (queue) queue.push(call);
@@ -64,7 +69,20 @@ export class Part {
     this.#held.clear();
   }
 
+  /** No fence can end without this origin, so from now on only locks order the survivors' commands. */
+  evict(origin: number): void {
+    this.#evicted.add(origin);
+    this.#held.delete(origin);
+    for (const [key, { request, held }] of this.#claims) {
+      if (request.origin !== origin) continue;
+      this.#claims.delete(key);
+      void this.#sync.release(request, held);
+    }
+    this.#resume();
+  }
+
   #isDue({ epoch, origin, action }: Command): boolean {
+    if (this.#evicted.size > 0) return true;
     return epoch <= this.#epoch && (action?.$case !== "start" || this.#posted.has(origin));
   }
 
@@ -73,15 +91,16 @@ export class Part {
     const { action, origin } = command;
     switch (action?.$case) {
       case "fence":
-        return this.#arrive(call, action.value);
+        return this.#evicted.size > 0 ? undefined : this.#arrive(call, action.value);
       case "unlock":
+        this.#claims.delete(`${origin}.${action.value.ticket}`);
         // It counts only once the store has it, so that a fence ends after every earlier lock.
         return void this.#sync.release(lockRequest(command, action.value)).then(() => {
           this.#answer(call);
           this.#count();
         });
       case "lock":
-        void this.#sync.acquire(lockRequest(command, action.value)).then(() => this.#answer(call));
+        this.#lock(call, lockRequest(command, action.value));
         break;
       case "operate":
         this.#answer(call, this.memory.apply(action.value, "operations"));
@@ -117,6 +136,15 @@ export class Part {
     this.#count();
   }
 
+  #lock(call: Call, request: LockRequest): void {
+    const claim = { request, held: false };
+    this.#claims.set(`${request.origin}.${request.ticket}`, claim);
+    void this.#sync.acquire(request).then((wasAbandoned) => {
+      claim.held = true;
+      this.#answer(call, wasAbandoned ? Uint8Array.of(1) : undefined);
+    });
+  }
+
   #arrive(call: Call, { flags, targets, counts }: Fence): void {
     if (targets.length !== counts.length || targets.some((target) => target >= this.#size))
       throw malformed("counts for targets outside the window");
@@ -133,7 +161,7 @@ export class Part {
   }
 
   #closeIfComplete(): void {
-    if (this.#closing === undefined) return;
+    if (this.#closing === undefined || this.#evicted.size > 0) return;
     const { call, outcome } = this.#closing;
     if (this.#applied < outcome.counts[call.command.target]!) return;
     this.#closing = undefined;

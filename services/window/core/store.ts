@@ -33,10 +33,13 @@ export interface LockRequest {
 export interface WindowSync {
   /** Resolves once every rank has arrived. No rank arrives at an epoch before all have at the one before. */
   arrive(arrival: Arrival): Promise<FenceOutcome>;
-  /** Resolves once the lock is held, or the request is withdrawn. First come, first served. */
-  acquire(request: LockRequest): Promise<void>;
-  /** Releases or withdraws a request that was made through this hold. */
-  release(request: LockRequest): Promise<void>;
+  /**
+   * Resolves once the lock is held, or the request is withdrawn. First come, first served. True for
+   * the first holder of a lock that was abandoned.
+   */
+  acquire(request: LockRequest): Promise<boolean>;
+  /** Releases or withdraws a request that was made through this hold. `abandoned`: its holder has died. */
+  release(request: LockRequest, abandoned?: boolean): Promise<void>;
   /** Resolves with a name that is equal on replicas that share the store. */
   identify(): Promise<string>;
   /** The window's state goes with its last hold. Never rejects. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LinkedList, type ListNode } from "../../../lib/linked-list";
 import { NO_BYTES } from "../../../lib/rma/messages";
-import type { Arrival, FenceOutcome, LockRequest, SyncStore, WindowSync } from "../core/store";
+import { ALL_TARGETS, type Arrival, type FenceOutcome, type LockRequest, type SyncStore, type WindowSync } from "../core/store";
 import { lanesOf, lockId } from "./lock-lanes";
 
 class FenceTally {
@@ -34,7 +34,8 @@ interface LockEntry {
   readonly order: number;
   readonly places: readonly ListNode<number>[];
   readonly yieldsTo: readonly LinkedList<number>[];
-  readonly settle: () => void;
+  readonly target: number;
+  readonly settle: (wasAbandoned: boolean) => void;
 }
 
 class WindowState {
@@ -44,6 +45,8 @@ class WindowState {
   readonly #lanes = new Map<string, LinkedList<number>>();
   readonly #locks = new Map<string, LockEntry>();
   readonly #waiting = new Set<LockEntry>();
+  /** The targets whose locks were abandoned, and have had no holder since. */
+  #abandoned: number[] = [];
   #lastOrder = 0;
 
   constructor(size: number) {
@@ -56,24 +59,25 @@ class WindowState {
     return tally.outcome;
   }
 
-  acquire(request: LockRequest): Promise<void> {
+  acquire(request: LockRequest): Promise<boolean> {
     return new Promise((settle) => {
       const { joins, yieldsTo } = lanesOf(request);
       const order = ++this.#lastOrder;
       const places = joins.map((name) => this.#lane(name).push(order));
-      const entry = { order, places, yieldsTo: yieldsTo.map((name) => this.#lane(name)), settle };
+      const entry = { order, places, target: request.target, yieldsTo: yieldsTo.map((name) => this.#lane(name)), settle };
       this.#locks.set(lockId(request), entry);
       this.#waiting.add(entry);
       this.#grantIfFirst(entry);
     });
   }
 
-  release(request: LockRequest): void {
+  release(request: LockRequest, abandoned: boolean): void {
     const entry = this.#locks.get(lockId(request));
     if (entry === undefined) return;
     this.#locks.delete(lockId(request));
     this.#waiting.delete(entry);
-    entry.settle();
+    entry.settle(false);
+    if (abandoned) this.#abandoned.push(request.target);
     for (const place of entry.places) place.remove();
     for (const waiter of this.#waiting) this.#grantIfFirst(waiter);
   }
@@ -81,7 +85,12 @@ class WindowState {
   #grantIfFirst(entry: LockEntry): void {
     if (entry.yieldsTo.some(({ head }) => head !== undefined && head.value < entry.order)) return;
     this.#waiting.delete(entry);
-    entry.settle();
+    const marks = this.#abandoned.length;
+    if (marks > 0) {
+      const isApart = (target: number): boolean => target !== entry.target && target !== ALL_TARGETS && entry.target !== ALL_TARGETS;
+      this.#abandoned = this.#abandoned.filter(isApart);
+    }
+    entry.settle(this.#abandoned.length < marks);
   }
 
   #lane(name: string): LinkedList<number> {
@@ -103,8 +112,8 @@ export class MemoryStore implements SyncStore {
     return {
       arrive: (arrival) => state.arrive(arrival),
       acquire: (request) => state.acquire(request),
-      release: (request) => {
-        state.release(request);
+      release: (request, abandoned = false) => {
+        state.release(request, abandoned);
         return Promise.resolve();
       },
       identify: () => Promise.resolve(this.#name),

@@ -25,7 +25,7 @@ export class RedisHold implements WindowSync {
   /** Of the releases in `#changes`. */
   #onStored: (() => void)[] = [];
   #fence: { epoch: number; listeners: ((outcome: FenceOutcome) => void)[] } | undefined;
-  readonly #waiting = new Map<string, { yieldsTo: readonly string[]; settle: () => void }>();
+  readonly #waiting = new Map<string, { yieldsTo: readonly string[]; target: number; settle: (wasAbandoned: boolean) => void }>();
   #lastStep = 0;
   #due = false;
   #running = false;
@@ -48,19 +48,20 @@ export class RedisHold implements WindowSync {
     });
   }
 
-  acquire(request: LockRequest): Promise<void> {
+  acquire(request: LockRequest): Promise<boolean> {
     return new Promise((settle) => {
       const { joins, yieldsTo } = lanesOf(request);
-      this.#waiting.set(lockId(request), { yieldsTo, settle });
+      this.#waiting.set(lockId(request), { yieldsTo, target: request.target, settle });
       this.#change({ kind: "acquire", id: lockId(request), joins });
     });
   }
 
-  release(request: LockRequest): Promise<void> {
+  release(request: LockRequest, abandoned = false): Promise<void> {
     return new Promise((resolve) => {
-      this.#settleLock(lockId(request));
+      this.#settleLock(lockId(request), false);
       this.#onStored.push(resolve);
-      this.#change({ kind: "release", id: lockId(request), joins: lanesOf(request).joins });
+      const abandons = abandoned ? request.target : undefined;
+      this.#change({ kind: "release", id: lockId(request), joins: lanesOf(request).joins, abandons });
     });
   }
 
@@ -88,14 +89,14 @@ export class RedisHold implements WindowSync {
     this.step();
   }
 
-  #settleLock(id: string): void {
-    this.#waiting.get(id)?.settle();
+  #settleLock(id: string, wasAbandoned: boolean): void {
+    this.#waiting.get(id)?.settle(wasAbandoned);
     this.#waiting.delete(id);
   }
 
   #stepOf(number: number, changes: Change[]): Step {
     const { hold, window, size, expiryMs } = this.#parts;
-    const waiting = Array.from(this.#waiting, ([id, { yieldsTo }]) => ({ id, yieldsTo }));
+    const waiting = Array.from(this.#waiting, ([id, { yieldsTo, target }]) => ({ id, yieldsTo, target }));
     return { hold, number, window, size, expiryMs, changes, epoch: this.#fence?.epoch ?? -1, waiting };
   }
 
@@ -124,9 +125,9 @@ export class RedisHold implements WindowSync {
         "has lost a window's fence counters and locks, as by a restart, a flush or an eviction: run the job again",
       );
     }
-    const [name, outcome, granted] = result;
+    const [name, outcome, granted, heirs] = result;
     this.#onName(name);
-    for (const id of granted) this.#settleLock(id);
+    for (const id of granted) this.#settleLock(id, heirs.includes(id));
     if (outcome === "") return;
     const [counts, flags] = JSON.parse(outcome) as [number[], number[]];
     const { listeners } = this.#fence!;

@@ -16,7 +16,7 @@ export type Change =
       targets: readonly number[];
       counts: readonly number[];
     }
-  | { kind: "acquire" | "release"; id: string; joins: readonly string[] };
+  | { kind: "acquire" | "release"; id: string; joins: readonly string[]; abandons?: number | undefined };
 
 export interface Step {
   /** The store's name, a space, and a number. */
@@ -30,11 +30,14 @@ export interface Step {
   readonly changes: readonly Change[];
   /** The fence whose outcome the hold awaits, or -1. */
   readonly epoch: number;
-  readonly waiting: readonly { id: string; yieldsTo: readonly string[] }[];
+  readonly waiting: readonly { id: string; yieldsTo: readonly string[]; target: number }[];
 }
 
-/** Null if the state is lost. `outcome` is "" or the JSON of [counts, flags], and `granted` holds lock IDs. */
-export type StepResult = [name: string, outcome: string, granted: string[]] | null;
+/**
+ * Null if the state is lost. `outcome` is "" or the JSON of [counts, flags]. `granted` holds lock IDs, and `heirs`
+ * those of them that follow a holder who died.
+ */
+export type StepResult = [name: string, outcome: string, granted: string[], heirs: string[]] | null;
 
 /** The hash of counters, and the sorted set of lock lanes and holds. One hash tag keeps them in one slot. */
 export function keysOf(window: string): [string, string] {
@@ -102,6 +105,8 @@ end
 local function release(change)
   local order = take('lock ' .. change.id)
   for _, lane in ipairs(change.joins) do redis.call('ZREM', lanes, lane .. ' ' .. order) end
+  redis.call('HDEL', state, 'heir ' .. change.id)
+  if change.abandons then redis.call('ZADD', lanes, 0, 'abandoned ' .. change.abandons) end
   wake = true
 end
 
@@ -125,7 +130,19 @@ if wake then
   end
 end
 
-local granted = {}
+-- A target of -1 is every target. The note of an heir stays, for a step that is sent again.
+local function inherits(waiter)
+  for _, mark in ipairs(redis.call('ZRANGEBYLEX', lanes, '[abandoned ', '(abandoned!')) do
+    local target = tonumber(string.sub(mark, 11))
+    if target == waiter.target or target == -1 or waiter.target == -1 then
+      redis.call('ZREM', lanes, mark)
+      redis.call('HSET', state, 'heir ' .. waiter.id, 1)
+    end
+  end
+  return redis.call('HEXISTS', state, 'heir ' .. waiter.id) == 1
+end
+
+local granted, heirs = {}, {}
 for _, waiter in ipairs(step.waiting) do
   local order = redis.call('HGET', state, 'lock ' .. waiter.id)
   if not order then return false end
@@ -135,7 +152,8 @@ for _, waiter in ipairs(step.waiting) do
       #redis.call('ZRANGEBYLEX', lanes, '[' .. lane .. ' ', '(' .. lane .. ' ' .. order, 'LIMIT', 0, 1) == 0
   end
   if first then granted[#granted + 1] = waiter.id end
+  if first and inherits(waiter) then heirs[#heirs + 1] = waiter.id end
 end
 local outcome = step.epoch >= 0 and step.epoch == epoch - 1 and redis.call('HGET', state, 'outcome') or ''
-return { redis.call('HGET', state, 'name'), outcome, granted }
+return { redis.call('HGET', state, 'name'), outcome, granted, heirs }
 `;
