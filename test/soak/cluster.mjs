@@ -51,7 +51,10 @@ export class Cluster {
   proxies = [];
   ranks = [];
 
+  #killAll = () => this.members.forEach(({ child }) => child.kill("SIGKILL"));
+
   constructor(leaseSeconds) {
+    process.on("exit", this.#killAll);
     this.environment = {
       RANKWIRE_TOKEN: randomBytes(16).toString("hex"),
       RANKWIRE_LEASE_SECONDS: leaseSeconds,
@@ -84,7 +87,8 @@ export class Cluster {
   }
 
   async destroy() {
-    for (const { child } of this.members) child.kill("SIGKILL");
+    process.off("exit", this.#killAll);
+    this.#killAll();
     for (const proxy of this.proxies) proxy.close();
     await Promise.all(this.members.map(({ ended }) => ended));
   }

@@ -24,6 +24,10 @@ const [runs, firstSeed, parallel, leaseSeconds] = ["runs", "seed", "parallel", "
   },
 );
 
+// An exit, unlike a signal, ends the processes of the runs under way, even those that are stopped.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+process.setMaxListeners(0);
+
 const tally = { "right answer": 0, "named cause": 0, problems: 0 };
 let nextSeed = firstSeed;
 
