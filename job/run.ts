@@ -1,4 +1,4 @@
-import { MpiError, toFailure } from "../lib/errors";
+import { fromFailure, MpiError, toFailure } from "../lib/errors";
 import { readSettings, type Settings } from "../lib/settings";
 import { after } from "../lib/timer";
 import type { Communicator } from "../services/rank/api/communicator";
@@ -9,6 +9,7 @@ import { findHost } from "./host";
 import { joinJob } from "./join";
 import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
+import { diagnoseStandstill } from "./standstill";
 import { onUncaught } from "./uncaught";
 
 /** The communicator of all ranks, as `init` gives it. */
@@ -70,7 +71,16 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   };
   // With no connection open, as in a job of one rank, Node would take a hang for the program's end.
   const abortStuck = (): void => {
-    abort(new MpiError("MPI_ERR_PENDING", "the program awaits something that nothing is left to settle"));
+    void diagnoseStandstill([session]).then((cause) => {
+      abort(
+        fromFailure(
+          cause ?? {
+            code: "MPI_ERR_PENDING",
+            detail: "the program awaits something that nothing is left to settle",
+          },
+        ),
+      );
+    });
   };
   const stopCatching = onUncaught(abort);
   process.once("beforeExit", abortStuck);

@@ -35,6 +35,12 @@ describe("a program that is started alone", () => {
     ["aborts", "run((world) => world.abort(9));", 9, /called abort\(9\)/],
     ["aborts after init", "init().then((world) => world.abort(0));", 1, /called abort\(0\)/],
     ["can never finish", "run(() => new Promise(() => {}));", 1, /nothing is left to settle/],
+    [
+      "deadlocks",
+      "run(async (world) => void (await world.recv()));",
+      1,
+      /deadlock: rank 0 [^]*recv\(source any/,
+    ],
   ])("and %s does not exit with success", async (_, body, code, message) => {
     expect(await node(body)).toMatchObject({ code, stderr: expect.stringMatching(message) });
   });

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { readSettings } from "../../lib/settings";
+import { accessFromFlags } from "../access-flags";
 
 /** Of the JSON that the command prints. */
 const FORMAT_VERSION = 1;
@@ -7,6 +8,7 @@ const FORMAT_VERSION = 1;
 interface StatusFlags {
   readonly json?: boolean;
   readonly coordinator?: string;
+  readonly tokenFile?: string;
   readonly release?: string;
   readonly namespace?: string;
 }
@@ -20,7 +22,10 @@ async function showStatus(job: string | undefined, flags: StatusFlags): Promise<
   }
   const { gatherStatus } = await import("../status/gather.js");
   const { formatJob } = await import("../status/table.js");
-  const jobs = await gatherStatus(readSettings(process.env, { coordinator: flags.coordinator }), job);
+  const jobs = await gatherStatus(
+    readSettings(process.env, { ...accessFromFlags(flags), coordinator: flags.coordinator }),
+    job,
+  );
   if (flags.json) console.log(JSON.stringify({ version: FORMAT_VERSION, jobs }, undefined, 2));
   else console.log(jobs.map(formatJob).join("\n\n") || "the coordinator has no jobs");
 }
@@ -34,13 +39,11 @@ export function statusCommand(): Command {
       "--coordinator <host:port>",
       "ask this coordinator (default: RANKWIRE_COORDINATOR, or your local jobs)",
     )
+    .option("--token-file <path>", "a file with that coordinator's token (default: RANKWIRE_TOKEN)")
     .addOption(
       new Option("--release <name>", "ask this Helm release, through kubectl").conflicts("coordinator"),
     )
     .option("--namespace <name>", "the release's namespace (default: kubectl's)")
-    .addHelpText(
-      "after",
-      "\nWith --coordinator, the token comes from RANKWIRE_TOKEN, and TLS from RANKWIRE_TLS_*.",
-    )
+    .addHelpText("after", "\nWith --coordinator, TLS is set by the RANKWIRE_TLS_* variables.")
     .action(showStatus);
 }

@@ -43,7 +43,8 @@ async function faultTolerant(world) {
   for (let round = 1; round <= ROUNDS;) {
     if (team.rank === 0) console.log(`round ${round}`);
     // A rank that dies with the lock must not keep it.
-    if (window && (await window.lock(0).then(() => true, orUndefined))) await sleep(1).then(() => window.unlock(0));
+    if (window && (await window.lock(0).then(() => true, orUndefined)))
+      await sleep(1).then(() => window.unlock(0));
     let share = 0;
     for (let part = team.rank; part < world.size; part += team.size) share += 4 * round * (part + 1);
     const sums = await team.allreduce(new Float64Array(RING_ELEMENTS).fill(share), "sum").catch(orUndefined);

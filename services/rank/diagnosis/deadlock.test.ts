@@ -45,6 +45,13 @@ describe("a deadlock", () => {
     expect(cause).toMatch(shown);
   });
 
+  test("of many thousands of calls is found, and they are counted", async () => {
+    const cause = await deadlockOf(2, (world) =>
+      Promise.all(Array.from({ length: 12_000 }, () => world.recv())),
+    );
+    expect(cause).toMatch(/deadlock: [^]*11997 more calls are unfinished/);
+  });
+
   test("of a rank with itself is found", async () => {
     expect(await deadlockOf(1, (world) => world.ssend(1, { dest: 0 }))).toMatch("cycle: rank 0 → rank 0");
   });
@@ -243,7 +250,7 @@ describe("a long wait", () => {
     expect(causeOf(ending)).toBeUndefined();
     expect(ending.warnings).toHaveLength(2);
     expect(ending.warnings[1]).toMatch(
-      /^ranks 0-2 have waited 0.2 s; rank 3 is late\n  rank 3: in no call, waits on a timer/,
+      /^ranks 0-2 have waited 0.2 s; rank 3 is late\n {2}rank 3: in no call, waits on a timer/,
     );
   });
 

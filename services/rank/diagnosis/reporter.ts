@@ -16,6 +16,8 @@ import { positionOn, type Subject, takeSnapshot } from "./snapshot";
 
 /** Finalize compares the collectives of this many communicators, the oldest first. */
 const MOST_COMPARED = 256;
+/** A snapshot walks every unfinished call. With more than this many, one has to last for several polls. */
+const CALLS_PER_POLL = 5000;
 /** About half a second of backing off. */
 const MOST_MISSES = 600;
 
@@ -42,6 +44,7 @@ export class Reporter {
   readonly #subject: Subject;
   readonly #probes: Probes | undefined;
   readonly #sites = new CallSites();
+  #kept: { readonly key: string; readonly snapshot: Promise<Snapshot>; pollsLeft: number } | undefined;
   #events = 0;
   #lastActivity = -1;
   #lastUtilization = performance.eventLoopUtilization();
@@ -76,15 +79,24 @@ export class Reporter {
     const utilization = performance.eventLoopUtilization();
     const busy = performance.eventLoopUtilization(utilization, this.#lastUtilization).utilization || 0;
     this.#lastUtilization = utilization;
-    if (!isStalled && !detailed) return { activity, busy, snapshot: undefined };
+    if (!isStalled && (!detailed || operations.count > CALLS_PER_POLL))
+      return { activity, busy, snapshot: undefined };
 
     const outside = this.#probes!.outside();
     const facts = { traffic: trafficOf(frames!), recent: journal.recent() };
     const { isSettled } = replicas;
     if (isStalled && operations.count > 0) replicas.ping();
-    const snapshot = await this.snapshot(places);
-    snapshot.outside.push(...outside);
-    return { activity, busy, snapshot: { ...snapshot, ...facts, blocked: snapshot.blocked && isSettled } };
+    const snapshot = await this.#affordableSnapshot(activity, places);
+    return {
+      activity,
+      busy,
+      snapshot: {
+        ...snapshot,
+        ...facts,
+        outside: [...snapshot.outside, ...outside],
+        blocked: snapshot.blocked && isSettled,
+      },
+    };
   }
 
   farewell(): Finalize {
@@ -115,5 +127,14 @@ export class Reporter {
     if (expected === undefined || frames === undefined) return;
     for (let misses = 0; ((expected - total(frames.received)) | 0) > 0 && misses < MOST_MISSES;)
       await clock.backOff(++misses, "test");
+  }
+
+  #affordableSnapshot(activity: number, places: readonly Place[]): Promise<Snapshot> {
+    const { phase, endpoint } = this.#subject;
+    const { count } = endpoint.operations;
+    const key = JSON.stringify([activity, count, phase, places]);
+    if (this.#kept?.key !== key || --this.#kept.pollsLeft <= 0)
+      this.#kept = { key, snapshot: this.snapshot(places), pollsLeft: count / CALLS_PER_POLL };
+    return this.#kept.snapshot;
   }
 }

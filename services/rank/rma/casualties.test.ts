@@ -75,7 +75,11 @@ describeWithRedis("a window after a death, on Redis with two replicas", () => {
   let redis, replicas;
   beforeAll(async () => {
     redis = await startRedis();
-    replicas = await startReplicas(2, { redis: redis.url, redisTimeoutSeconds: 900, redisExpirySeconds: 900 });
+    replicas = await startReplicas(2, {
+      redis: redis.url,
+      redisTimeoutSeconds: 900,
+      redisExpirySeconds: 900,
+    });
   });
   afterAll(async () => {
     await replicas.close();

@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { LinkedList, type ListNode } from "../../../lib/linked-list";
 import { NO_BYTES } from "../../../lib/rma/messages";
-import { ALL_TARGETS, type Arrival, type FenceOutcome, type LockRequest, type SyncStore, type WindowSync } from "../core/store";
+import {
+  ALL_TARGETS,
+  type Arrival,
+  type FenceOutcome,
+  type LockRequest,
+  type SyncStore,
+  type WindowSync,
+} from "../core/store";
 import { lanesOf, lockId } from "./lock-lanes";
 
 class FenceTally {
@@ -64,7 +71,13 @@ class WindowState {
       const { joins, yieldsTo } = lanesOf(request);
       const order = ++this.#lastOrder;
       const places = joins.map((name) => this.#lane(name).push(order));
-      const entry = { order, places, target: request.target, yieldsTo: yieldsTo.map((name) => this.#lane(name)), settle };
+      const entry = {
+        order,
+        places,
+        target: request.target,
+        yieldsTo: yieldsTo.map((name) => this.#lane(name)),
+        settle,
+      };
       this.#locks.set(lockId(request), entry);
       this.#waiting.add(entry);
       this.#grantIfFirst(entry);
@@ -87,7 +100,8 @@ class WindowState {
     this.#waiting.delete(entry);
     const marks = this.#abandoned.length;
     if (marks > 0) {
-      const isApart = (target: number): boolean => target !== entry.target && target !== ALL_TARGETS && entry.target !== ALL_TARGETS;
+      const isApart = (target: number): boolean =>
+        target !== entry.target && target !== ALL_TARGETS && entry.target !== ALL_TARGETS;
       this.#abandoned = this.#abandoned.filter(isApart);
     }
     entry.settle(this.#abandoned.length < marks);

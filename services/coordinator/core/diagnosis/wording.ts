@@ -3,6 +3,7 @@ import { describeSignature } from "../../../../lib/call-signature";
 import { formatRanks } from "../../../../lib/rank-list";
 import type { LockClaim, Snapshot, Wait } from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Scene } from "./scene";
+import { framesInFlight } from "./wait-graph";
 
 /** Past this many kinds of rank, peers are given relative to the rank, and past it again the rest is counted. */
 const MOST_GROUPS = 12;
@@ -43,12 +44,15 @@ function relativePeer({ size }: Scene, rank: number, { peer }: Wait): string | u
 export class Wording {
   readonly #scene: Scene;
   readonly #describeAbsent: DescribeAbsent;
+  /** Until then, timers of our own connections would be taken for the program's. */
+  readonly #isAtRest: boolean;
   /** All ranks in one collective share one list of absentees. */
   readonly #lists = new Map<readonly number[], string>();
 
   constructor(scene: Scene, describeAbsent: DescribeAbsent = () => "computing") {
     this.#scene = scene;
     this.#describeAbsent = describeAbsent;
+    this.#isAtRest = scene.snapshots.size === scene.ranks().length && framesInFlight(scene).length === 0;
   }
 
   /** Completes "rank 3: …". */
@@ -62,7 +66,7 @@ export class Wording {
       parts.push(`${unfinishedCalls - parts.length} more calls are unfinished`);
     if (waits.length === 0)
       parts.push(`in no call${outside.length > 0 ? `, waits on ${outside.join(", ")}` : ""}`);
-    else if (outside.length > 0) parts.push(`may be woken by ${outside.join(", ")}`);
+    else if (outside.length > 0 && this.#isAtRest) parts.push(`may be woken by ${outside.join(", ")}`);
     const held = locks.filter((claim) => claim.held).slice(0, MOST_CALLS);
     if (held.length > 0) parts.push(`holds ${held.map(describeLock).join(" and ")}`);
     return parts.join("; ");

@@ -25,7 +25,10 @@ export class RedisHold implements WindowSync {
   /** Of the releases in `#changes`. */
   #onStored: (() => void)[] = [];
   #fence: { epoch: number; listeners: ((outcome: FenceOutcome) => void)[] } | undefined;
-  readonly #waiting = new Map<string, { yieldsTo: readonly string[]; target: number; settle: (wasAbandoned: boolean) => void }>();
+  readonly #waiting = new Map<
+    string,
+    { yieldsTo: readonly string[]; target: number; settle: (wasAbandoned: boolean) => void }
+  >();
   #lastStep = 0;
   #due = false;
   #running = false;
