@@ -1,6 +1,7 @@
 // What needs real processes: Node's handles, source maps and the lease thread. The rest of the diagnosis is
 // tested in services/rank/diagnosis.
-import { program, runJob, startJob, startProcess } from "./support/launch";
+import { connect, freePorts, lone, TOKEN } from "./support/clients";
+import { program, runJob, startJob, startProcess, startRankwire } from "./support/launch";
 
 const QUICK = ["--watch-seconds", "50ms"];
 
@@ -89,4 +90,18 @@ test("a rank that computes, and one at a breakpoint, outlive the lease and are n
   expect((await debuggerRun.finished).stdout).toBe("paused\n");
   expect(stderr).toMatch(/rank 0 has waited 3 s; ranks 1, 2 are late\n {2}ranks? 1.*has not yielded/);
   expect(code).toBe(0);
+});
+
+test("ranks that gRPC clients drive are not deadlocked, even while both receive", async () => {
+  const port = await freePorts(2);
+  const flags = ["-n", "2", "--port", String(port), ...QUICK, "--wait-warning-seconds", "1"];
+  const world = startRankwire(["serve", ...flags], { env: { RANKWIRE_TOKEN: TOKEN } });
+  await world.waitFor(/The world is ready/);
+  const ranks = [0, 1].map((rank) => connect(`127.0.0.1:${port + rank}`));
+  const received = Promise.all(ranks.map((call) => call("Recv")));
+  await world.waitFor(/have waited.*\n.*may be woken by a s/);
+  await Promise.all(ranks.map((call, rank) => call("Send", { data: lone(rank), dest: 1 - rank })));
+  expect(await received).toMatchObject([{ data: lone(1) }, { data: lone(0) }]);
+  world.child.kill();
+  await world.finished;
 });

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
@@ -29,6 +30,12 @@ export interface JobPlan extends JobShape {
   readonly isBuiltIn?: boolean;
 }
 
+/** Where many ranks compute on few cores, their lease threads wait long for a turn. */
+function leaseForCrowd(size: number): Partial<Settings> {
+  if (process.env.RANKWIRE_LEASE_SECONDS) return {};
+  return { leaseSeconds: Math.max(readSettings({}).leaseSeconds, Math.ceil(size / availableParallelism())) };
+}
+
 async function compile({ program, isBuiltIn }: JobPlan, folder: string): Promise<string> {
   if (isBuiltIn) return program;
   const { compileProgram } = await import("../loader/compile.js");
@@ -47,6 +54,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     listen: `${LOOPBACK}:0`,
     advertise: LOOPBACK,
     size,
+    ...leaseForCrowd(size),
     ...plan.settings,
   };
   const settings = readSettings(process.env, shared);

@@ -1,7 +1,7 @@
 // What, besides other ranks, may wake a program. As for Node itself, a handle that is unref'd does not count.
 import { Server, Socket } from "node:net";
 import { performance } from "node:perf_hooks";
-import { parentPort, type Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { parseAddress } from "../../../lib/address";
 
 /** The public `getActiveResourcesInfo` gives only kinds, which cannot tell the program's sockets from ours. */
@@ -17,7 +17,7 @@ const OTHER_THREADS_MS = 5;
 
 const HANDLE_NAMES: Readonly<Record<string, string>> = {
   ChildProcess: "a child process",
-  MessagePort: "a worker thread",
+  MessagePort: "a message port",
   Server: "a server",
   Socket: "a socket",
   TLSSocket: "a socket",
@@ -31,7 +31,6 @@ interface OwnPorts {
 }
 
 function isOwn(handle: object, { listening, dialled }: OwnPorts): boolean {
-  if (handle === parentPort) return true;
   if (handle instanceof Server) return (handle.address() as { port?: number } | null)?.port === listening;
   if (!(handle instanceof Socket)) return false;
   const { fd } = handle as { fd?: number };
