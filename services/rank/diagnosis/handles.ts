@@ -18,11 +18,14 @@ const OTHER_THREADS_MS = 5;
 const HANDLE_NAMES: Readonly<Record<string, string>> = {
   ChildProcess: "a child process",
   MessagePort: "a message port",
-  Server: "a server",
-  Socket: "a socket",
-  TLSSocket: "a socket",
   FSWatcher: "a file watcher",
 };
+
+function nameOf(handle: object): string {
+  if (handle instanceof Server) return "a server";
+  if (handle instanceof Socket) return (handle as { fd?: number }).fd === 0 ? "standard input" : "a socket";
+  return HANDLE_NAMES[handle.constructor.name] ?? "an open handle";
+}
 
 interface OwnPorts {
   readonly listening: number;
@@ -77,11 +80,8 @@ export class Handles {
     if (process.getActiveResourcesInfo().some((kind) => kind === "Timeout" || kind === "Immediate"))
       found.add("a timer");
     if (internals._getActiveRequests().length > 0) found.add("a file or network request");
-    for (const handle of internals._getActiveHandles()) {
-      if (isOwn(handle, this.#ownPorts)) continue;
-      const isInput = (handle as { fd?: number }).fd === 0;
-      found.add(isInput ? "standard input" : (HANDLE_NAMES[handle.constructor.name] ?? "an open handle"));
-    }
+    for (const handle of internals._getActiveHandles())
+      if (!isOwn(handle, this.#ownPorts)) found.add(nameOf(handle));
     if ([...this.#workers].some(isRefd)) found.add("a worker thread");
     if (this.#haveOtherThreadsWorked()) found.add("work in another thread");
     return [...found];
