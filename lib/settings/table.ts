@@ -13,6 +13,10 @@ export const PLACEMENT_SETTINGS = {
   size: integer(undefined, "the number of ranks in the job", 1),
   ranksPerProcess: integer(1, "run this many ranks in each process, as threads that share memory", 1),
   node: text(undefined, "the name of this rank's node (default: the host name)"),
+  hostName: text(
+    undefined,
+    "what reports call this rank's host, such as a pod's name (default: the host name)",
+  ),
   listen: text(undefined, "the host:port to listen on (default: a free port)"),
   advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
   clientListen: text("127.0.0.1:7000", "the host:port on which a rank with no program serves gRPC clients"),

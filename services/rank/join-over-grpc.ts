@@ -43,7 +43,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     const listen = settings.listen === undefined ? { host: routed, port: 0 } : parseAddress(settings.listen);
     const peers = (transport = await PeerTransport.start(formatAddress(listen), settings));
     const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? routed : listen.host);
-    const host = hostname();
+    const host = settings.hostName ?? hostname();
     return await joinSession({
       settings: { ...settings, size },
       member: {

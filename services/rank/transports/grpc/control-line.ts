@@ -17,23 +17,39 @@ function lossOf(address: string, { code, details }: Pick<ServiceError, "code" | 
     : new MpiError("MPI_ERR_PROC_FAILED", `lost the coordinator at ${address}: ${details}`);
 }
 
+const FIRST_ATTEMPT_MS = 2000;
+const LONGEST_ATTEMPT_MS = 16_000;
+
+/**
+ * Each attempt has a new connection. A Kubernetes Service that is not wired up yet may drop packets and not
+ * refuse them, and TCP alone would then go on trying the dead path for two minutes.
+ */
+async function reach(
+  address: string,
+  access: Access,
+  timeoutSeconds: number,
+): Promise<CoordinatorServiceClient> {
+  const deadline = Date.now() + timeoutSeconds * 1000;
+  for (let attemptMs = FIRST_ATTEMPT_MS; ; attemptMs = Math.min(2 * attemptMs, LONGEST_ATTEMPT_MS)) {
+    const client = dial(CoordinatorServiceClient, address, access);
+    const until = Math.min(Date.now() + attemptMs, deadline);
+    if (!(await new Promise((resolve) => client.waitForReady(until, resolve)))) return client;
+    client.close();
+    if (until < deadline) continue;
+    throw new MpiError(
+      "MPI_ERR_OTHER",
+      `cannot reach the coordinator at ${address} within ${timeoutSeconds} s: start it, or correct RANKWIRE_COORDINATOR`,
+    );
+  }
+}
+
 /** Waits for the coordinator, which may start later than this rank, or not have a name yet. */
 export async function connectControlLine(
   address: string,
   access: Access,
   timeoutSeconds: number,
 ): Promise<ControlLine> {
-  const client = dial(CoordinatorServiceClient, address, access);
-  const unreached = await new Promise((resolve) =>
-    client.waitForReady(Date.now() + timeoutSeconds * 1000, resolve),
-  );
-  if (unreached) {
-    client.close();
-    throw new MpiError(
-      "MPI_ERR_OTHER",
-      `cannot reach the coordinator at ${address} within ${timeoutSeconds} s: start it, or correct RANKWIRE_COORDINATOR`,
-    );
-  }
+  const client = await reach(address, access, timeoutSeconds);
   const stream = client.attend(callMetadata(access));
   let open = true;
   const close = (): void => {
