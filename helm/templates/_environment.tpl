@@ -1,0 +1,72 @@
+{{/* The value `env`, as a list. Takes (list $ PATTERN), and keeps the names that match. */}}
+{{- define "rankwire.userEnv" -}}
+{{- $pattern := last . }}
+{{- range $key, $entry := (first .).Values.env }}
+{{- $variable := kindIs "map" $entry | ternary $entry (dict "value" $entry) }}
+{{- $name := $variable.name | default $key }}
+{{- if regexMatch "^RANKWIRE_(COORDINATOR|JOB|RANK|SIZE|RANKS_PER_PROCESS|NODE|HOST_NAME|(CLIENT_|METRICS_)?LISTEN|TOKEN|REDIS|TLS_.*|MUTUAL_TLS)$|^OTEL_EXPORTER_OTLP_ENDPOINT$" $name }}
+{{- fail (printf "env: the chart sets %s itself, from values such as ranks, token, tls, redis, metrics and otlp" $name) }}
+{{- end }}
+{{- if regexMatch $pattern $name }}
+- name: {{ quote $name }}
+  {{- if $variable.valueFrom }}
+  valueFrom: {{ toJson $variable.valueFrom }}
+  {{- else if hasKey $variable "value" }}
+  value: {{ include "rankwire.literal" $variable.value }}
+  {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "rankwire.accessEnv" -}}
+- name: RANKWIRE_TOKEN
+  valueFrom:
+    secretKeyRef:
+      {{- if .Values.token.existingSecret }}
+      name: {{ quote .Values.token.existingSecret }}
+      key: {{ quote .Values.token.existingSecretKey }}
+      {{- else }}
+      name: {{ include "rankwire.name" . }}-rankwire
+      key: token
+      {{- end }}
+{{- if .Values.tls.existingSecret }}
+- { name: RANKWIRE_TLS_CERT, value: /etc/rankwire/tls/tls.crt }
+- { name: RANKWIRE_TLS_KEY, value: /etc/rankwire/tls/tls.key }
+- { name: RANKWIRE_TLS_CA, value: /etc/rankwire/tls/ca.crt }
+- { name: RANKWIRE_TLS_SERVER_NAME, value: {{ include "rankwire.literal" .Values.tls.serverName }} }
+{{- if .Values.tls.mutual }}
+- { name: RANKWIRE_MUTUAL_TLS, value: "1" }
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "rankwire.telemetryEnv" -}}
+{{- if .Values.jaeger.enabled }}
+- { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://{{ include "rankwire.name" . }}-jaeger:4318" }
+{{- else if .Values.otlp.endpoint }}
+- { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ include "rankwire.literal" .Values.otlp.endpoint }} }
+{{- end }}
+{{- if .Values.metrics.enabled }}
+- { name: RANKWIRE_METRICS_LISTEN, value: "0.0.0.0:9464" }
+{{- end }}
+{{- end }}
+
+{{/* For the coordinator and the window replicas. */}}
+{{- define "rankwire.serviceEnv" -}}
+{{ include "rankwire.accessEnv" . }}
+{{- include "rankwire.telemetryEnv" . }}
+{{- include "rankwire.userEnv" (list . "^(RANKWIRE|OTEL)_") }}
+{{- end }}
+
+{{/* Which rank a pod is. */}}
+{{- define "rankwire.indexEnv" -}}
+- name: RANKWIRE_RANK
+  valueFrom:
+    fieldRef:
+      {{- if include "rankwire.isJob" . }}
+      fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
+      {{- else }}
+      fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
+      {{- end }}
+- { name: RANKWIRE_SIZE, value: "{{ int .Values.ranks }}" }
+{{- end }}

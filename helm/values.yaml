@@ -1,0 +1,111 @@
+# An upgrade that changes any value but networkPolicy starts a new generation: new ranks, coordinator and windows.
+
+ranks: 4
+
+# The text of a TypeScript file (--set-file program=heat.ts), or else the path of a file in the image.
+# With either, the ranks are a Job. With neither, they wait for gRPC calls.
+program: ""
+programPath: ""
+# The program's arguments.
+args: []
+# How often a job that has failed starts again, on all ranks.
+restarts: 0
+
+# The ranks' environment: NAME: text, or NAME: {valueFrom: ...}, or a list as in a pod.
+# Names that begin with RANKWIRE_ or OTEL_ also reach the coordinator and the window replicas.
+env:
+
+image:
+  repository: rankwire
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# For the ranks' pods.
+resources:
+  requests: { cpu: 100m, memory: 128Mi }
+extraVolumes: []
+extraVolumeMounts: []
+# Each is given RANKWIRE_RANK and RANKWIRE_SIZE, and beside a waiting rank RANKWIRE_ADDRESS and RANKWIRE_TOKEN.
+# One with restartPolicy: Always is a sidecar, which does not keep a Job from ending.
+extraContainers: []
+affinity: {}
+topologySpreadConstraints: []
+schedulerName: ""
+# Only with a name do the pods get a token for the Kubernetes API.
+serviceAccountName: ""
+podLabels: {}
+podAnnotations: {}
+# For the ranks' Job or StatefulSet itself.
+workloadLabels: {}
+workloadAnnotations: {}
+
+# For every pod. Each service below also takes a nodeSelector, tolerations and an affinity of its own.
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+terminationGracePeriodSeconds: 10
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+coordinator:
+  resources:
+    requests: { cpu: 25m, memory: 96Mi }
+
+window:
+  replicas: 1
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+
+redis:
+  image: redis:7-alpine
+  # An outside Redis in place of the chart's own: its URL, or a Secret that holds the URL.
+  url: ""
+  existingSecret: ""
+  existingSecretKey: url
+  resources:
+    requests: { cpu: 25m, memory: 32Mi }
+
+token:
+  # A Secret that holds the token. Without one, the chart makes a token and keeps it across upgrades.
+  existingSecret: ""
+  existingSecretKey: token
+
+tls:
+  # A Secret with tls.crt, tls.key and ca.crt. It turns TLS on for every gRPC link.
+  existingSecret: ""
+  # A name that the certificate holds.
+  serverName: rankwire
+  # Callers must show a certificate that ca.crt signed.
+  mutual: false
+
+jaeger:
+  enabled: false
+  image: jaegertracing/jaeger:2.20.0
+  # In place of the image's entrypoint.
+  command: []
+  resources:
+    requests: { cpu: 25m, memory: 128Mi }
+
+otlp:
+  # An outside collector for traces, such as http://collector.monitoring:4318.
+  endpoint: ""
+
+metrics:
+  # Serves Prometheus metrics on the port named "metrics", 9464.
+  enabled: false
+
+networkPolicy:
+  # Only the release's own pods may then connect to its pods.
+  enabled: false
+  # NetworkPolicy peers that may also reach the ranks' gRPC port, the metrics and Jaeger's page.
+  allowFrom: []
