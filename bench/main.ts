@@ -1,13 +1,17 @@
 // `npm run bench -- [SECTION…]`. Run it on an idle machine.
 import { cpus } from "node:os";
 import { kernels } from "./sections/kernels.js";
+import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
 import { scale } from "./sections/scale.js";
+import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
 import { twoRanks } from "./sections/two-ranks.js";
 
 const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["two-ranks", twoRanks],
+  ["sizes", sizes],
+  ["link", link],
   ["peers", peersAtWork],
   ["kernels", kernels],
   ["scale", scale],

@@ -85,5 +85,8 @@ export function prepare(world: Communicator, { kind, amount }: BenchCase): Workl
 /** V8 optimizes the path of a message only after some thousands of them, which a slow first case never sends. */
 export async function warmUpCompiler(world: Communicator): Promise<void> {
   const { once } = pingpong(world, 8);
-  for (let count = 0; count < 5000; count++) await once();
+  const start = world.wtime();
+  for (let round = 0; round < 50 && (await world.allreduce(world.wtime() - start, "max")) < 3; round++) {
+    for (let count = 0; count < 100; count++) await once();
+  }
 }
