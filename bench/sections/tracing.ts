@@ -1,13 +1,15 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { figure, printTable } from "../markdown.js";
-import { median, rankwire, times } from "../programs.js";
+import { median, output, parseTimes, rankwire } from "../programs.js";
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
-const CASES = new Map([
-  ["allreduce:65536", "allreduce, 64 KiB"],
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+/** In the order run. A job's first second holds its first exports, whose code is still being compiled. */
+const CASES = [
+  ["allreduce:64KiB", "allreduce, 64 KiB, in a job's first second"],
+  ["allreduce:64KiB", "allreduce, 64 KiB, after that"],
   ["pingpong:8", "ping-pong, 8 B"],
-]);
+] as const;
 
 /** Takes OTLP on loopback and discards it. It has a thread of its own, as this one blocks on each job. */
 const COLLECTOR = `
@@ -18,13 +20,16 @@ export async function tracing(): Promise<void> {
   const collector = new Worker(COLLECTOR, { eval: true });
   const [port] = (await once(collector, "message")) as [number];
   const traced = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${port}` };
-  const command = rankwire("bench", "-n", "2", "--json");
-  const rounds = Array.from({ length: ROUNDS }, () =>
-    [{}, traced].map((environment) => times(command, [...CASES.keys()], environment)),
-  );
+  const command = rankwire("bench", "-n", "2", "--json", ...CASES.map(([name]) => name));
+  const microseconds = (environment: NodeJS.ProcessEnv): number[] =>
+    output(command, environment)
+      .trim()
+      .split("\n")
+      .flatMap((line) => [...parseTimes(line).values()]);
+  const rounds = Array.from({ length: ROUNDS }, () => [{}, traced].map(microseconds));
   await collector.terminate();
-  const rows = [...CASES].map(([name, title]) => {
-    const [off, on] = [0, 1].map((column) => median(rounds.map((round) => round[column]!.get(name)!)));
+  const rows = CASES.map(([, title], index) => {
+    const [off, on] = [0, 1].map((column) => median(rounds.map((round) => round[column]![index]!)));
     return [title, ...[off, on, on! / off!].map(figure)];
   });
   printTable(
