@@ -18,8 +18,7 @@ export interface RunningWindowService {
 
 type Call = ServerDuplexStream<ExchangeRequest, ExchangeResponse>;
 
-function serve(replica: Pick<Replica, "connect">, calls: Set<Call>, call: Call): void {
-  calls.add(call);
+function serve(replica: Pick<Replica, "connect">, call: Call): void {
   const stream = replica.connect((response) => {
     call.write(response);
     if (response.failure) call.end();
@@ -29,12 +28,7 @@ function serve(replica: Pick<Replica, "connect">, calls: Set<Call>, call: Call):
     stream.end();
     call.end();
   });
-  for (const event of ["cancelled", "error", "close"]) {
-    call.on(event, () => {
-      calls.delete(call);
-      stream.end();
-    });
-  }
+  for (const event of ["cancelled", "error", "close"]) call.on(event, () => stream.end());
 }
 
 async function openStore(
@@ -63,8 +57,7 @@ export async function startWindowService(
   const store = await openStore(settings, patienceSeconds, observer);
   const replica = new Replica(observer?.store(store) ?? store, settings);
   const entrance = observer?.replica(replica) ?? replica;
-  const calls = new Set<Call>();
-  const implementation = { exchange: (call: Call) => serve(entrance, calls, call) };
+  const implementation = { exchange: (call: Call) => serve(entrance, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },
     ...otherServices,
@@ -76,7 +69,6 @@ export async function startWindowService(
     address: server.address,
     close: async () => {
       const emptied = replica.close();
-      for (const call of calls) call.end();
       server.close();
       await emptied;
       await store.close();
