@@ -110,4 +110,18 @@ export class WindowEpochs {
   free(options?: Abortable): Promise<void> {
     return this.runtime.windows.free(this.window, options?.signal);
   }
+
+  /**
+   * `using` begins MPI_Win_free, and waits for no other rank. Inside a lock or a group's epoch, it revokes the
+   * window on all ranks.
+   */
+  [Symbol.dispose](): void {
+    this.runtime.windows.dispose(this.window);
+  }
+
+  /** So does `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    this[Symbol.dispose]();
+    return Promise.resolve();
+  }
 }

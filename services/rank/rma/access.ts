@@ -6,7 +6,8 @@ import { MpiError } from "../../../lib/errors";
 import { ACCUMULATE_OPS, type AccumulateOp, kernelFor } from "../../../lib/reduce/operators";
 import { FETCH, NOOP, REPLACE, SWAP } from "../../../lib/rma/batch";
 import type { Operation } from "../messaging/operation";
-import { checkWritable } from "./fence";
+import { checkWritable, promisedNoPut } from "./fence";
+import { joinOpenBatch } from "./follow-up";
 import type { OpenWindow } from "./open-window";
 import { aim, type TargetOptions } from "./target-range";
 import { Transfer } from "./transfer";
@@ -82,18 +83,20 @@ function launch(
   count: number,
   done: () => void,
 ): void {
-  const { epochs } = window;
+  const { channel, copy, epochs } = window;
   const { target } = transfer;
-  if (epochs.checkAccess(operation.name, target)) {
-    if ((transfer.code & ~FETCH) !== NOOP) checkWritable(window, target);
-    epochs.fence = "active";
-  }
+  const inFenceEpoch = epochs.checkAccess(operation.name, target);
+  if ((transfer.code & ~FETCH) !== NOOP) checkWritable(window, target);
+  if (inFenceEpoch) epochs.fence = "active";
   operation.peer = target;
   operation.byteLength = count * window.type.bytes;
   transfer.call = operation;
   transfer.trace = operation.observe()?.trace;
   transfer.onDone = done;
-  window.outbox.transfer(transfer);
+  // Nobody can have written to the public copy since the fence, so it equals the shadow.
+  if (inFenceEpoch && copy && target === channel.rank && promisedNoPut(window.lastFence!, target))
+    copy.serve(transfer);
+  else window.outbox.transfer(transfer);
 }
 
 function launchFetch(
@@ -130,6 +133,7 @@ export function accumulate(
   op: AccumulateOp,
   options?: TargetOptions,
 ): Promise<unknown> {
+  if (joinOpenBatch(window, data, op, options)) return Promise.resolve();
   let copied = false as boolean;
   const request = window.start(name, options?.signal, (operation) => {
     const transfer = transferTo(window, options, name === "put" ? REPLACE : codeOf(window, op));

@@ -82,6 +82,12 @@ export class Epochs {
     );
   }
 
+  /** Whether an RMA call would pass `checkAccess`, and leave the state as it is. */
+  isAccessing(target: number): boolean {
+    if (this.locks.size > 0) return (this.locks.get(target) ?? this.locks.get(ALL))?.held === true;
+    return this.started ? this.started.has(target) : this.fence === "active";
+  }
+
   checkHeld(call: string, target: number): void {
     const lock = this.locks.get(target) ?? this.locks.get(ALL);
     if (lock?.held) return;

@@ -49,22 +49,29 @@ function differentAssertions(place: string, flags: Uint8Array): MpiError | undef
   );
 }
 
-function brokenNoPut(
-  { channel }: OpenWindow,
-  { number, flags }: EnteredFence,
-  target: number,
-): MpiError | undefined {
-  if (!((flags![target] ?? 0) & NO_PUT)) return undefined;
+/** False until the fence has ended. With noSucceed it opens no epoch for the promise to hold in. */
+export function promisedNoPut({ flags }: EnteredFence, target: number): boolean {
+  return flags !== undefined && target < flags.length && (flags[target]! & (NO_PUT | NO_SUCCEED)) === NO_PUT;
+}
+
+function brokenNoPut({ channel }: OpenWindow, fence: EnteredFence, target: number): MpiError | undefined {
+  if (!promisedNoPut(fence, target)) return undefined;
   return new MpiError(
     "MPI_ERR_RMA_SYNC",
-    `rank ${channel.rank} writes to rank ${target}, which asserted noPut at fence ${number} of ${channel.name}: ` +
+    `rank ${channel.rank} writes to rank ${target}, which asserted noPut at fence ${fence.number} of ${channel.name}: ` +
       "drop that assertion, or call fence() first",
   );
 }
 
-/** For a put or accumulate in a fence epoch. */
+/** Whether `checkWritable` would have nothing to refuse or to note. */
+export function isOpenToWrites({ lastFence: fence }: OpenWindow, target: number): boolean {
+  return fence === undefined || (fence.flags !== undefined && !promisedNoPut(fence, target));
+}
+
+/** For a put or accumulate, in any kind of epoch. */
 export function checkWritable(window: OpenWindow, target: number): void {
-  const fence = window.lastFence!;
+  const fence = window.lastFence;
+  if (fence === undefined) return;
   if (fence.flags === undefined) return void (fence.writtenEarly ??= new Set()).add(target);
   const error = brokenNoPut(window, fence, target);
   if (error) throw error;

@@ -42,6 +42,8 @@ export class OpenWindow implements WindowShape {
   lastFence: EnteredFence | undefined;
   lastTicket = 0;
   freed = false;
+  /** `local` is the program's alone again, though the window's last calls may still run. */
+  disposed = false;
 
   constructor(channel: Channel, { type, lengths, owners }: WindowShape, copy: PrivateCopy | undefined) {
     this.channel = channel;
@@ -111,7 +113,7 @@ export class OpenWindow implements WindowShape {
       trace: operation.observe()?.trace,
       // Also after an abort: the replica tells of each change only once.
       onReply: (reply) => {
-        if (reply.changes) this.copy!.refresh(reply.changes);
+        if (reply.changes && !this.disposed) this.copy!.refresh(reply.changes);
         if (!reply.partial) done(reply);
       },
     };

@@ -1,7 +1,7 @@
-import { bytesOf, type ElementType } from "../../../lib/element-types";
+import { bytesOf, type ElementType, type TypedArray } from "../../../lib/element-types";
 import { fromFailure } from "../../../lib/errors";
 import { LinkedList } from "../../../lib/linked-list";
-import { BatchWriter } from "../../../lib/rma/batch";
+import { BatchWriter, STEP_BYTES } from "../../../lib/rma/batch";
 import { whenIdle } from "../../../lib/rma/gatherer";
 import { type Action, BATCH_BYTES, type Reply } from "../../../lib/rma/messages";
 import type { Channel } from "../messaging/channel";
@@ -53,6 +53,19 @@ export class Outbox {
 
   transfer(transfer: Transfer): void {
     if (this.#backlog.size > 0 || !this.#write(transfer)) this.#backlog.push(() => this.#write(transfer));
+  }
+
+  /** Adds a step to the batch that is being filled. False if there is none, or the step has to wait or be cut. */
+  append(target: number, code: number, offset: number, source: TypedArray): boolean {
+    const batch = this.#open.get(target);
+    if (!batch || batch.first.publishes || this.#backlog.size > 0 || this.#owedBytes >= CREDIT_BYTES)
+      return false;
+    const { writer } = batch;
+    if (writer.costBytes + STEP_BYTES + source.byteLength >= BATCH_BYTES) return false;
+    this.#owedBytes -= writer.costBytes;
+    writer.add(code, offset, source.length, source, 0);
+    this.#owedBytes += writer.costBytes;
+    return true;
   }
 
   command(target: number, action: Action, request: Request): void {

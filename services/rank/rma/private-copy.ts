@@ -8,6 +8,7 @@ import {
 } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { type Batch, elementsOf, forEachStep } from "../../../lib/rma/batch";
+import type { Transfer } from "./transfer";
 
 /** Blocks of this size are compared natively first, which skips unchanged memory at the speed of memcmp. */
 const BLOCK_BYTES = 32 * 2 ** 10;
@@ -64,6 +65,15 @@ export class PrivateCopy {
       before.set(now);
     }
     return runs;
+  }
+
+  /** Answers a transfer that only reads, in place of the replica. */
+  serve(transfer: Transfer): void {
+    for (const { sink } = transfer; sink && transfer.count > 0; transfer.advance(transfer.count)) {
+      const { offset, count, position } = transfer;
+      copyElements(this.shadow.subarray(offset, offset + count), sink, position);
+    }
+    transfer.onDone?.();
   }
 
   /** Takes in what operations have written to the public copy. */

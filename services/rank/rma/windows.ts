@@ -64,6 +64,22 @@ export class Windows {
     }
   }
 
+  /** A `free` that nobody waits for, and that never fails: an exception may be unwinding, and must stay the cause. */
+  dispose(window: OpenWindow): void {
+    if (window.freed) return;
+    const { channel, epochs } = window;
+    window.disposed = true;
+    // The fence inside `free` completes the operations of an open fence epoch.
+    if (epochs.fence === "active") epochs.fence = "fenced";
+    // An unlock would show the next holder a half-made change, as if it were whole.
+    if (epochs.locks.size > 0 || epochs.started || epochs.posted || epochs.busyWith)
+      channel.revokeFor("disposed of it", `it was ${epochs.describe()}`);
+    this.free(window, undefined).catch((error: unknown) => {
+      if (!window.freed && !channel.mailbox.loss) channel.revokeFor("could not free it", error);
+      return this.#release(window);
+    });
+  }
+
   /** Ends every line, which frees the job's windows once all ranks have done so. */
   close(error: MpiError): void {
     this.#closedBy ??= error;

@@ -1,0 +1,55 @@
+import { datatype } from "../../../lib/datatypes";
+import { failureOf, startReplicas } from "../../../test/support/windows";
+import { runWorld } from "../../../test/support/world";
+
+/** The kinds of the commands that one rank sends in `program`. */
+async function commandsOf(program) {
+  const replicas = await startReplicas(1, {});
+  const kinds = [];
+  const dialerFor = () => (address, listener) => {
+    const line = replicas.dialerFor()(address, listener);
+    const send = (request) => {
+      kinds.push(...request.commands.map(({ action }) => action.$case));
+      line.send(request);
+    };
+    return { send, close: () => line.close() };
+  };
+  await runWorld({ size: 1, replicas: { ...replicas, dialerFor } }, program).finally(replicas.close);
+  return kinds;
+}
+
+test.each([
+  [false, 3],
+  [true, 0],
+])("with noPut %p, three reads of the own part cost %i commands", async (noPut, count) => {
+  const kinds = await commandsOf(async (world) => {
+    const win = await world.createWindow(Int32Array.of(1, 2, 3, 4));
+    await win.fence({ noPut });
+    win.local[0] = 9;
+    expect([...(await win.get({ target: 0, offset: 1, count: 2 }))]).toEqual([2, 3]);
+    const odd = datatype.vector({ count: 2, blockLength: 1, stride: 2 });
+    expect([...(await win.get({ target: 0, offset: 1, datatype: odd }))]).toEqual([2, 4]);
+    expect(await win.fetchAndOp(0, "noop", { target: 0 })).toBe(1);
+    await win.fence();
+    await win.free();
+  });
+  expect(kinds.filter((kind) => kind === "operate")).toHaveLength(count);
+});
+
+test.each([false, true])(
+  "noPut binds a write under a lock, unless no epoch follows (%p)",
+  async (noSucceed) => {
+    await runWorld({ size: 2 }, async (world) => {
+      const win = await world.createWindow(new Int32Array(1));
+      const target = 1 - world.rank;
+      await win.fence({ noPut: true, noSucceed });
+      const write = win.withLock(target, () =>
+        Promise.all([win.get({ target }), win.put(Int32Array.of(5), { target })]),
+      );
+      expect(await failureOf(write)).toMatch(noSucceed ? "no failure" : /^MPI_ERR_RMA_SYNC.*asserted noPut/);
+      await win.fence({ noPrecede: true });
+      expect(win.local[0]).toBe(noSucceed ? 5 : 0);
+      await win.free();
+    });
+  },
+);
