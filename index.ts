@@ -7,7 +7,8 @@ export {
   type StructField,
   type View,
 } from "./lib/datatypes";
-export { init, run, type World } from "./job/run";
+export type { World } from "./job/embedding";
+export { finalize, init, run } from "./job/run";
 export type { Communicator } from "./services/rank/api/communicator";
 export type { CartesianCommunicator } from "./services/rank/api/cartesian-communicator";
 export type { GraphCommunicator } from "./services/rank/api/graph-communicator";

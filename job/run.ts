@@ -4,6 +4,7 @@ import { after } from "../lib/timer";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { Session } from "../services/rank/session";
 import { rankLog } from "../services/rank/warnings";
+import { type Embedded, ownEmbedding, type World } from "./embedding";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { joinJob } from "./join";
@@ -11,12 +12,6 @@ import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
 import { diagnoseStandstill } from "./standstill";
 import { onUncaught } from "./uncaught";
-
-/** The communicator of all ranks, as `init` gives it. */
-export type World = Communicator & {
-  /** MPI_Finalize: waits for every rank to call it, and then leaves the job. */
-  finalize(): Promise<void>;
-};
 
 interface Joined {
   readonly session: Session;
@@ -27,10 +22,12 @@ async function join(): Promise<Joined> {
   const settings = readSettings(process.env);
   findHost()?.joining();
   await traceProgram(settings);
-  return { session: await joinJob(settings), settings };
+  const session = await joinJob(settings);
+  session.onLateAbort = (exitCode, detail) => void exitAtFault(detail, exitCode, settings.graceSeconds);
+  return { session, settings };
 }
 
-async function finalize(session: Session): Promise<void> {
+async function leave(session: Session): Promise<void> {
   await session.finalize();
   findHost()?.finalized();
 }
@@ -89,7 +86,7 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
     const result = await (observer?.aroundProgram
       ? observer.aroundProgram(() => program(session.world))
       : program(session.world));
-    await finalize(session);
+    await leave(session);
     stopCatching();
     return result;
   } catch (thrown) {
@@ -100,13 +97,25 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   }
 }
 
-/**
- * MPI_Init, for embedding a rank in a server. When the job fails, calls reject and the process lives on; only
- * `abort` ends it.
- */
-export async function init(): Promise<World> {
+async function embed(): Promise<Embedded> {
   const joined = await join();
   const { session } = joined;
   void exitOnFailure(joined, () => session.failure?.cause?.code === "MPI_ERR_PROC_ABORTED");
-  return Object.assign(session.world, { finalize: () => finalize(session) });
+  return {
+    world: Object.assign(session.world, { finalize: () => leave(session) }),
+    isOver: () => session.phase !== "running" || session.failure !== undefined,
+  };
+}
+
+/**
+ * MPI_Init, for embedding a rank in a server. When the job fails, calls reject and the process lives on; only
+ * `abort` ends it. Later calls give the same world until it has finalized or failed, and then join afresh.
+ */
+export function init(): Promise<World> {
+  return ownEmbedding().init(embed);
+}
+
+/** MPI_Finalize for the world that `init` gave this process or thread: waits for every rank, and leaves the job. */
+export function finalize(): Promise<void> {
+  return ownEmbedding().finalize();
 }

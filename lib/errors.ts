@@ -53,15 +53,24 @@ export interface Failure {
   detail: string;
 }
 
+/** A program's error may quote any amount of data, and a cause of failure must fit in one gRPC message. */
+const LONGEST_TEXT = 2 ** 20;
+
+/** Keeps both ends of a text that is too long, as a stack follows its message. */
+export function abridged(text: string): string {
+  if (text.length <= LONGEST_TEXT) return text;
+  return `${text.slice(0, LONGEST_TEXT / 4)} … ${text.slice(-LONGEST_TEXT / 4)}`;
+}
+
 /** The message of anything thrown. `instanceof Error` would fail across realms, as under jest. */
 export function messageOf(thrown: unknown): string {
   const message = (thrown as { message?: unknown } | null | undefined)?.message;
-  return typeof message === "string" ? message : String(thrown);
+  return abridged(typeof message === "string" ? message : String(thrown));
 }
 
 export function toFailure(thrown: unknown, fallback: MpiErrorCode = "MPI_ERR_OTHER"): Failure {
   if (!(thrown instanceof MpiError)) return { code: fallback, detail: messageOf(thrown) };
-  return { code: thrown.code, detail: thrown.message.slice(thrown.code.length + 2) };
+  return { code: thrown.code, detail: abridged(thrown.message.slice(thrown.code.length + 2)) };
 }
 
 export function fromFailure({ code, detail }: Failure): MpiError {

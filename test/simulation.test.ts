@@ -112,3 +112,12 @@ test("simulate works in a stock CommonJS jest project, and leaves no handle open
   expect(stderr).not.toMatch(/open handle/);
   expect(code).toBe(0);
 });
+
+test("init and finalize act on each simulated rank's own world", async () => {
+  const source = `
+    import { finalize, init } from "rankwire";
+    const world = await init();
+    console.log(world === (await init()), await world.allreduce(1, "sum"));
+    await finalize();`;
+  expect(await sim(source, "-n", "2")).toMatchObject({ code: 0, stdout: "true 2\n".repeat(2) });
+});

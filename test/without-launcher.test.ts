@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { rankwire, ROOT, scratchFolder, startProcess, startRankwire } from "./support/launch";
 
-/** Plain `node` on a program that sees `run` and `init`. */
+/** Plain `node` on a program that sees `run`, `init` and `finalize`. */
 function node(body, env = {}) {
-  const source = `const { run, init } = require(${JSON.stringify(ROOT)});\n${body}`;
+  const source = `const { run, init, finalize } = require(${JSON.stringify(ROOT)});\n${body}`;
   return startProcess(process.execPath, [join(scratchFolder({ "main.js": source }), "main.js")], { env })
     .finished;
 }
@@ -23,6 +25,20 @@ describe("a program that is started alone", () => {
     expect(stderr).toContain("main.js:3");
   });
 
+  test("exits by itself after init has failed to reach a coordinator", async () => {
+    const server = createServer().listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const { port } = server.address();
+    server.close();
+    const env = {
+      RANKWIRE_COORDINATOR: `127.0.0.1:${port}`,
+      RANKWIRE_SIZE: "2",
+      RANKWIRE_JOIN_TIMEOUT_SECONDS: "0.3",
+    };
+    const finished = await node("init().catch(({ message }) => console.log(message));", env);
+    expect(finished).toMatchObject({ code: 0, stdout: expect.stringContaining("cannot reach"), stderr: "" });
+  });
+
   test("keeps its own handler of uncaught errors", async () => {
     const finished = await node(`run(() => new Promise((resolve) => {
       process.on("uncaughtException", resolve);
@@ -34,6 +50,13 @@ describe("a program that is started alone", () => {
   test.each([
     ["aborts", "run((world) => world.abort(9));", 9, /called abort\(9\)/],
     ["aborts after init", "init().then((world) => world.abort(0));", 1, /called abort\(0\)/],
+    [
+      "aborts after finalize",
+      "init().then((world) => finalize().then(() => world.abort(4)));",
+      4,
+      /abort\(4\)/,
+    ],
+    ["finalizes without init", "finalize();", 1, /MPI_ERR_OTHER.*call init\(\) first/],
     ["can never finish", "run(() => new Promise(() => {}));", 1, /nothing is left to settle/],
     [
       "deadlocks",
@@ -77,6 +100,40 @@ describe("ranks that are started by hand beside `rankwire coordinator`", () => {
       `init().then((world) => world.rank === 1 ? process.exit() : world.recv()).catch(({ code }) => console.log(code));`,
     );
     expect(survivor).toMatchObject({ code: 0, stdout: "MPI_ERR_PROC_FAILED\n", stderr: "" });
+  });
+
+  test("still end their process by abort once the job has failed", async () => {
+    const [survivor] = await job(
+      "aborts-late",
+      `setInterval(() => {}, 1000);
+      init().then((world) => world.rank === 1 ? process.exit() : world.recv().catch(() => world.abort(5)));`,
+    );
+    expect(survivor).toMatchObject({ code: 5, stderr: expect.stringContaining("abort(5)") });
+  });
+
+  test("share one world among calls of init, join afresh after finalize, and then exit by themselves", async () => {
+    const finished = await job(
+      "embeds-twice",
+      `(async () => {
+        const [first, same] = await Promise.all([init(), init()]);
+        const sum = await first.allreduce(1, "sum");
+        await finalize();
+        await finalize();
+        const second = await init();
+        console.log(first === same, first === second, sum, await second.allreduce(2, "sum"));
+        await finalize();
+      })();`,
+    );
+    expect(finished).toMatchObject(Array(2).fill({ code: 0, stdout: "true false 2 4\n", stderr: "" }));
+  });
+
+  test("tell the cause of a failure whose text would not fit in a gRPC message", async () => {
+    const [bystander, thrower] = await job(
+      "long-cause",
+      `run((world) => { if (world.rank === 1) throw new Error("x".repeat(2e7)); return world.recv(); });`,
+    );
+    expect(bystander.stderr.slice(0, 28)).toBe("rankwire: rank 1 failed: xxx");
+    expect(thrower.stderr.slice(-2000)).toMatch(/x\n +at .*main\.js:2/);
   });
 
   test("are refused in one line without the token", async () => {

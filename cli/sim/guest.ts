@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { World } from "../../job/run";
+import { type Embedded, Embedding, type World } from "../../job/embedding";
 import { MpiError } from "../../lib/errors";
 import type { Communicator } from "../../services/rank/api/communicator";
 import { RankExit } from "../../simulator/rank-exit";
@@ -27,6 +27,7 @@ export function confineExits(): void {
 /** One rank's copy of a program, which stands for its process. */
 export class Guest {
   readonly #seat: Seat;
+  readonly #embedding = new Embedding();
   readonly #finalized: Promise<void>;
   #announceFinalized!: () => void;
   #onJoin: (() => void) | undefined;
@@ -47,7 +48,7 @@ export class Guest {
   }
 
   async run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T> {
-    const world = await this.init();
+    const { world } = await this.#join();
     try {
       const result = await program(world);
       await world.finalize();
@@ -59,15 +60,25 @@ export class Guest {
   }
 
   init(): Promise<World> {
+    return this.#embedding.init(() => this.#join());
+  }
+
+  finalize(): Promise<void> {
+    return this.#embedding.finalize();
+  }
+
+  #join(): Promise<Embedded> {
     if (this.#joined) {
       return Promise.reject(new MpiError("MPI_ERR_OTHER", "a simulated program can join only one job"));
     }
     this.#joined = true;
     this.#onJoin?.();
+    let hasLeft = false;
     const finalize = async (): Promise<void> => {
+      hasLeft = true;
       await this.#seat.finalize();
       this.#announceFinalized();
     };
-    return Promise.resolve(Object.assign(this.#seat.world, { finalize }));
+    return Promise.resolve({ world: Object.assign(this.#seat.world, { finalize }), isOver: () => hasLeft });
   }
 }

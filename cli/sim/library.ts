@@ -1,4 +1,4 @@
-// What a simulated program gets for "rankwire": the library, with `run` and `init` joining the simulated job.
+// What a simulated program gets for "rankwire": the library, with `run`, `init` and `finalize` acting on the simulated job.
 import type * as Library from "../../index";
 import { currentGuest } from "./guest";
 
@@ -7,3 +7,5 @@ export * from "../../index";
 export const run: typeof Library.run = (program) => currentGuest().run(program);
 
 export const init: typeof Library.init = () => currentGuest().init();
+
+export const finalize: typeof Library.finalize = () => currentGuest().finalize();

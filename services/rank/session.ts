@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { type Failure, fromFailure, messageOf, MpiError, toFailure } from "../../lib/errors";
+import { abridged, type Failure, fromFailure, messageOf, MpiError, toFailure } from "../../lib/errors";
 import { WORLD_CONTEXT } from "../../lib/protocol";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { Communicator } from "./api/communicator";
@@ -46,6 +46,8 @@ export class Session implements Runtime, ControlListener {
   readonly failed: Promise<JobFailed>;
   /** Set from the moment that `failed` resolves. */
   failure: JobFailed | undefined;
+  /** Told of a program's `abort` when the job has ended in another way, so that the call still ends the process. */
+  onLateAbort: ((exitCode: number, detail: string) => void) | undefined;
 
   readonly #parts: SessionParts;
   readonly #ended: Promise<void>;
@@ -91,14 +93,19 @@ export class Session implements Runtime, ControlListener {
 
   /** Fails the job, unless it has ended. `failed` then gives the first cause, which may be another rank's. */
   abort(exitCode: number, thrown: unknown): void {
-    if (this.#closed) return;
     const deliberate = thrown instanceof MpiError && thrown.code === "MPI_ERR_PROC_ABORTED";
+    if (deliberate) {
+      void this.#ended.then(() => {
+        if (this.failure?.cause?.code !== thrown.code) this.onLateAbort?.(exitCode, toFailure(thrown).detail);
+      });
+    }
+    if (this.#closed) return;
     const cause = deliberate
       ? toFailure(thrown)
       : { code: "MPI_ERR_PROC_FAILED", detail: `rank ${this.endpoint.rank} failed: ${messageOf(thrown)}` };
     this.#parts.control.send({
       $case: "abort",
-      value: { exitCode, cause, report: deliberate ? "" : inspect(thrown) },
+      value: { exitCode, cause, report: deliberate ? "" : abridged(inspect(thrown)) },
     });
   }
 
@@ -149,7 +156,8 @@ export class Session implements Runtime, ControlListener {
       const { request } = running;
       await new Promise<void>((resolve) => request.whenSettled(resolve));
     }
-    await operations.failuresRecorded();
+    // An `await` of this very turn looks at its request one tick later.
+    await Promise.resolve();
     const unobserved = operations.unobservedFailure();
     if (unobserved) this.abort(1, unobserved.reason);
     else if (!this.#closed) {

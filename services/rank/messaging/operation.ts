@@ -116,15 +116,15 @@ export class Operation<T = unknown> implements CallFacts {
     this.signal?.removeEventListener("abort", this);
     this.observe()?.ended(failed, reason);
     this.#owner.ended(this);
+    // Whoever aborts a call has asked for its failure, and need not look at it.
+    if (failed && (this.signal?.aborted !== true || reason !== this.signal.reason))
+      this.#owner.failed(this.request, reason);
     return true;
   }
 
   #fail(reason: unknown): void {
     this.request.settled = true;
     this.request.whenSettled(() => undefined);
-    // Whoever aborts a call has asked for its failure, and need not look at it.
-    if (this.signal?.aborted !== true || reason !== this.signal.reason)
-      this.#owner.failed(this.request, reason);
     this.#reject(reason);
   }
 }

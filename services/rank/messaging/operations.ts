@@ -89,11 +89,6 @@ export class Operations implements OperationOwner {
     for (const operation of this.pending()) operation.reject(error);
   }
 
-  /** A rejection takes a few ticks to reach its request, as it fetches the awaiter's stack on the way. */
-  async failuresRecorded(): Promise<void> {
-    for (let tick = 0; tick < 4; tick++) await Promise.resolve();
-  }
-
   /** The first failure that nobody has looked at. */
   unobservedFailure(): { reason: unknown } | undefined {
     return this.#unobserved.find(({ request }) => !request.observed);
