@@ -118,7 +118,7 @@ export class Channel {
     const pending = this.endpoint.operations.pending().filter(({ scope }) => scope === this);
     let remaining = pending.length + 1;
     const countDown = (): void => {
-      if (--remaining === 0) this.endpoint.closeChannel(this);
+      if (--remaining === 0) this.endpoint.closeChannel(this, true);
     };
     for (const { request } of pending) request.whenSettled(countDown);
     countDown();

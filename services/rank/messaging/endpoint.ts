@@ -10,7 +10,8 @@ import { Channel } from "./channel";
 import { CoordinatorClient } from "./coordinator-client";
 import { Inbound } from "./inbound";
 import { Loopback } from "./loopback";
-import { Mailbox } from "./mailbox";
+import type { Mailbox } from "./mailbox";
+import { Mailboxes } from "./mailboxes";
 import { Operations } from "./operations";
 import { Outbound } from "./outbound";
 import type { Wire } from "./wire";
@@ -59,7 +60,7 @@ export class Endpoint implements Wire {
   readonly #outbounds = new Map<number, Outbound>();
   readonly #inbounds = new Map<number, Inbound>();
   readonly #backlogged = new Map<number, Inbound>();
-  readonly #mailboxes = new Map<number, Mailbox>();
+  readonly #mailboxes = new Mailboxes(this.#backlogged);
   #failure: MpiError | undefined;
 
   constructor({ roster, settings, transport, control, clock, observer, warn }: EndpointParts) {
@@ -83,20 +84,20 @@ export class Endpoint implements Wire {
         `this rank holds ${this.channels.size} communicators: free some, or raise RANKWIRE_MAX_COMMUNICATORS`,
       );
     }
-    const channel = new Channel(this, this.#mailbox(context), context, name, members, rank);
+    const channel = new Channel(this, this.#mailboxes.of(context), context, name, members, rank);
     this.channels.set(context, channel);
     for (const [peer, error] of this.failedPeers) if (members.includes(peer)) bereave(channel, peer, error);
     return channel;
   }
 
-  /** Forgets a channel that has no calls pending. Messages that it never received stay, for finalize to report. */
-  closeChannel({ id, mailbox }: Channel): void {
+  /** Forgets a channel that has no calls pending. Unless that `isFinal`, its context may be opened again. */
+  closeChannel({ id }: Channel, isFinal = false): void {
     this.channels.delete(id);
-    if (mailbox.matcher.unreceived().length === 0) this.#mailboxes.delete(id);
+    this.#mailboxes.close(id, isFinal);
   }
 
   mailboxes(): ReadonlyMap<number, Mailbox> {
-    return this.#mailboxes;
+    return this.#mailboxes.byContext;
   }
 
   outbounds(): ReadonlyMap<number, Outbound> {
@@ -122,16 +123,16 @@ export class Endpoint implements Wire {
       case FrameKind.Eager:
       case FrameKind.Offer:
       case FrameKind.Proposal:
-        return this.#mailbox(frame.context).onMessage(this.#inbound(peer), frame);
+        return this.#mailboxes.of(frame.context).onMessage(this.#inbound(peer), frame);
       case FrameKind.Chunk:
         return this.#inbound(peer).onChunk(frame);
       case FrameKind.BacklogBegan:
         this.#backlogged.set(peer, this.#inbound(peer));
-        for (const { matcher } of this.#mailboxes.values()) matcher.onBacklogBegan(this.#inbound(peer));
+        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogBegan(this.#inbound(peer));
         return;
       case FrameKind.BacklogEnded:
         this.#backlogged.delete(peer);
-        for (const { matcher } of this.#mailboxes.values()) matcher.onBacklogEnded(this.#inbound(peer));
+        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogEnded(this.#inbound(peer));
         return;
       default:
         this.outbound(peer).onFrame(frame);
@@ -140,9 +141,7 @@ export class Endpoint implements Wire {
 
   /** Fails every pending and later call of one context, on this rank. */
   failContext(context: number, error: MpiError): void {
-    const mailbox = this.#mailbox(context);
-    if (mailbox.failure) return;
-    mailbox.fail(error);
+    if (!this.#mailboxes.revoke(context, error)) return;
     this.failTransfers(error, (envelope) => envelope.context === context);
     for (const operation of this.operations.pending())
       if (operation.scope.id === context && !operation.survivesRevoke) operation.reject(error);
@@ -152,7 +151,7 @@ export class Endpoint implements Wire {
   fail(error: MpiError): void {
     if (this.#failure) return;
     this.#failure = error;
-    for (const mailbox of this.#mailboxes.values()) mailbox.fail(error);
+    for (const mailbox of this.mailboxes().values()) mailbox.fail(error);
     this.failTransfers(error);
     this.coordinator.fail(error);
     this.operations.close(error);
@@ -175,12 +174,5 @@ export class Endpoint implements Wire {
     let inbound = this.#inbounds.get(peer);
     if (inbound === undefined) this.#inbounds.set(peer, (inbound = new Inbound(this, peer)));
     return inbound;
-  }
-
-  #mailbox(context: number): Mailbox {
-    let mailbox = this.#mailboxes.get(context);
-    if (mailbox === undefined)
-      this.#mailboxes.set(context, (mailbox = new Mailbox(context, this.#backlogged)));
-    return mailbox;
   }
 }
