@@ -21,7 +21,14 @@ test.each([
   ["run -n 0 main.ts", `-n must be a whole number from 1 to 1024, not "0"`],
   ["run -n 2 absent.ts", "cannot run absent.ts: there is no such file"],
   ["run -n 2 .", "name a .ts, .mts, .js or .mjs file"],
-  ["run -n 2 --eager-bytes lots main.ts", `--eager-bytes must be a size such as 65536 or 64KiB, not "lots"`],
+  [
+    "run -n 2 --eager-bytes lots main.ts",
+    `--eager-bytes must be a size such as 65536 or 64KiB, up to 15MiB, not "lots"`,
+  ],
+  [
+    "run -n 2 --chunk-bytes 16MiB main.ts",
+    `--chunk-bytes must be a size such as 65536 or 64KiB, at least 8, up to 15MiB, not "16MiB"`,
+  ],
   ["run -n 2 --window-replicas 2 main.ts", "add --redis URL"],
   ["run -n 2 --nodes a:2,b main.ts", "places 3 ranks, but the job has 2"],
   ["coordinator --window nowhere", `"nowhere" is not an address`],

@@ -10,6 +10,8 @@ export interface Setting<T> {
   parse(text: string): T | undefined;
 }
 
+const MOST_FRAME_MIB = 15;
+
 function atLeast(minimum: number, value: number | undefined): number | undefined {
   return value !== undefined && value >= minimum ? value : undefined;
 }
@@ -22,6 +24,19 @@ export function bytes(fallback: number, description: string, minimum = 0): Setti
     placeholder: "size",
     expected,
     parse: (text) => atLeast(minimum, parseBytes(text)),
+  };
+}
+
+/** The size of what one frame carries. With the frames that share it, it must fit in a gRPC message of 16 MiB. */
+export function frameBytes(fallback: number, description: string, minimum = 0): Setting<number> {
+  const size = bytes(fallback, description, minimum);
+  return {
+    ...size,
+    expected: `${size.expected}, up to ${MOST_FRAME_MIB}MiB`,
+    parse(text) {
+      const value = size.parse(text);
+      return value !== undefined && value <= MOST_FRAME_MIB * 2 ** 20 ? value : undefined;
+    },
   };
 }
 

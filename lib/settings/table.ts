@@ -1,6 +1,6 @@
 // Every setting, declared once. `eagerBytes` is RANKWIRE_EAGER_BYTES in the environment and
 // --eager-bytes on the command line.
-import { bytes, integer, seconds, text, toggle } from "./kinds";
+import { bytes, frameBytes, integer, seconds, text, toggle } from "./kinds";
 
 const KiB = 2 ** 10;
 const MiB = 2 ** 20;
@@ -40,12 +40,12 @@ export const PLACEMENT_SETTINGS = {
 
 /** How the ranks of a job behave. The same on all of them. */
 export const JOB_SETTINGS = {
-  eagerBytes: bytes(256 * KiB, "messages up to this size are sent at once, while the receiver has room"),
+  eagerBytes: frameBytes(256 * KiB, "messages up to this size are sent at once, while the receiver has room"),
   bufferedBytes: bytes(
     256 * KiB,
     "messages up to this size that cannot go at once are copied, and the sender goes on",
   ),
-  chunkBytes: bytes(256 * KiB, "larger messages move in pieces of this size", 8),
+  chunkBytes: frameBytes(256 * KiB, "larger messages move in pieces of this size", 8),
   receiveBudgetBytes: bytes(64 * MiB, "the most that a rank holds of messages that it has not asked for yet"),
   sendBufferBytes: bytes(64 * MiB, "the most that a rank holds in copies of buffered messages"),
   maxMessageBytes: bytes(64 * 1024 * MiB, "the largest message", 1),
