@@ -50,3 +50,9 @@ test.each([
 ])("a view refuses a message that does not fit (%#)", (data, message) => {
   expect(() => deliver(data, everyOther.over(new Int32Array(3)))).toThrow(message);
 });
+
+test("an array whose buffer was transferred is refused, and not sent as an empty one", () => {
+  const array = Float32Array.of(1);
+  structuredClone(array.buffer, { transfer: [array.buffer] });
+  expect(() => toPayload(array)).toThrow(/^MPI_ERR_BUFFER.*detached/);
+});

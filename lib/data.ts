@@ -1,7 +1,7 @@
 // Between what users pass and what messages hold. Every send and receive comes through here.
 import { isView, type View } from "./datatypes/view";
 import { describeValue } from "./describe-value";
-import { isTypedArray, type TypedArray } from "./element-types";
+import { bytesOf, isTypedArray, type TypedArray } from "./element-types";
 import { MpiError } from "./errors";
 import { arrayPayload, ArraySink, type Payload, type Sink, VALUE_TYPE } from "./payload";
 import { decodeValue, encodeValue } from "./values";
@@ -9,10 +9,22 @@ import { decodeValue, encodeValue } from "./values";
 /** What `into` may be. */
 export type Destination = TypedArray | View;
 
+/** An array whose buffer was transferred reads as empty, and Node 20 has no other way to tell. */
+function attached(array: TypedArray): TypedArray {
+  try {
+    bytesOf(array);
+    return array;
+  } catch (cause) {
+    const detail =
+      "the array's buffer is detached, as by a transfer to a worker: send it first, or send a copy";
+    throw new MpiError("MPI_ERR_BUFFER", detail, { cause });
+  }
+}
+
 /** A typed array is lent as it is; a view is packed, and a plain value encoded, before this returns. */
 export function toPayload(data: unknown): Payload {
   if (typeof data === "object") {
-    if (isTypedArray(data)) return arrayPayload(data);
+    if (isTypedArray(data)) return arrayPayload(data.length === 0 ? attached(data) : data);
     if (isView(data)) return arrayPayload(data.pack());
   }
   return { type: VALUE_TYPE, data: encodeValue(data) };

@@ -88,7 +88,10 @@ describeWith(
       "alone.mts": `
         import { run, type Communicator, type Window } from "rankwire";
         await run(async (world: Communicator) => {
-          const window: Window = await world.createWindow(new Float64Array(1));
+          const doubles = await world.createWindow(new Float64Array(1));
+          const window: Window = doubles;
+          // @ts-expect-error: a window keeps its element type.
+          await doubles.put(new Int32Array(1), { target: 0 });
           // @ts-expect-error: the declarations are more than \`any\`.
           await world.allreduce(1, "no such operator");
         });`,

@@ -19,6 +19,8 @@ test.each([
   [/^MPI_ERR_TYPE.*allgather moves other values/, (world) => world.allgatherv([1])],
   [/^MPI_ERR_TYPE.*plain value/, (world) => world.allreduce(1, "sum", { into: doubles(1) })],
   [/^MPI_ERR_ARG.*alltoallv divides/, (world) => world.alltoall(doubles(3))],
+  [/^MPI_ERR_ARG.*options last/, (world) => world.allreduce(doubles(1), "sum", doubles(1))],
+  [/^MPI_ERR_ARG.*allgatherv fills/, (world) => world.allgather(doubles(1), { into: doubles(3) })],
   [/^MPI_ERR_ARG.*label/, (world) => world.barrier({ label: 7 })],
   [/^MPI_ERR_ARG.*leave room/, (world) => world.allgatherv(doubles(2), { displs: [0, 1, 4] })],
   [/^MPI_ERR_COUNT.*the list has 2/, (world) => world.alltoall([1, 2])],

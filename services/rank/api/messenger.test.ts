@@ -191,7 +191,9 @@ test.each([
   ["MPI_ERR_BUFFER", (world) => world.recv({ into: [] })],
   ["MPI_ERR_ARG", (world) => world.recv({ signal: new AbortController() })],
   ["MPI_ERR_ARG", (world) => world.recv(0)],
+  ["MPI_ERR_ARG", async (world) => world.recvInit(0)],
   ["MPI_ERR_REQUEST", (world) => world.waitany([5])],
+  ["MPI_ERR_REQUEST", (world) => world.startAll([Promise.resolve()])],
 ])("%s from %s, and the communicator stays usable", async (name, misuse) => {
   await runWorld({ size: 1 }, async (world) => {
     await expect(misuse(world)).rejects.toMatchObject(code(name));

@@ -135,8 +135,8 @@ export class Messenger extends Membership {
   recvInit<T = unknown>(options?: Omit<RecvOptions, "signal">): PersistentRequest<Received<T>>;
   recvInit<T = unknown>(options: Omit<RecvOptions<Peer>, "signal">): PersistentRequest<Received<T, Peer>>;
   recvInit(options?: RecvOptions<Peer>): PersistentRequest<Received<unknown, Peer>> {
+    this.#exchanges.checkPattern(options);
     const fixed = { ...options };
-    this.#exchanges.checkPattern(fixed);
     sinkFor(fixed.into);
     return new PersistentRequest(this.channel, (signal) =>
       this.#exchanges.recv("start recv", { ...fixed, signal }),

@@ -4,13 +4,21 @@ import type { Work } from "../ports/clock";
 import { shown } from "./arguments";
 import type { Completed, RequestList, Tested } from "./completions";
 import type { Abortable } from "./message-types";
-import { type PersistentRequest, stillActiveError } from "./persistent-request";
+import { PersistentRequest, stillActiveError } from "./persistent-request";
 import type { Runtime } from "./runtime";
 
 function checkWork(work: Work | undefined): Work {
   const amounts = [work?.flops, work?.seconds].filter((amount) => amount !== undefined);
   if (amounts.length > 0 && amounts.every((amount) => Number.isFinite(amount) && amount >= 0)) return work!;
   throw new MpiError("MPI_ERR_ARG", `compute takes { flops } or { seconds }, at least 0, not ${shown(work)}`);
+}
+
+function checkPersistent(requests: unknown): void {
+  if (Array.isArray(requests) && requests.every((request) => request instanceof PersistentRequest)) return;
+  throw new MpiError(
+    "MPI_ERR_REQUEST",
+    `startAll takes a list of what sendInit, ssendInit and recvInit return, not ${shown(requests)}`,
+  );
 }
 
 /**
@@ -106,6 +114,7 @@ export class RequestCalls {
   ): Promise<{ -readonly [I in keyof List]: List[I] extends PersistentRequest<infer T> ? T : never }>;
   startAll(requests: readonly PersistentRequest<unknown>[], options?: Abortable): Promise<unknown[]> {
     return this.channel.endpoint.operations.start("startAll", this.channel, options?.signal, (operation) => {
+      checkPersistent(requests);
       if (requests.some(({ active }) => active) || new Set(requests).size < requests.length)
         throw stillActiveError();
       const started = requests.map((request) => request.start(options));

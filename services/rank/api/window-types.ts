@@ -9,8 +9,10 @@ export type { TargetOptions };
 /** `bigint` for the arrays of 64-bit integers, and `number` for the others. */
 export type ElementOf<A extends TypedArray> = A[number];
 
-/** An array of the same class as `A`, over any kind of buffer. */
-type Like<A extends TypedArray> = Extract<TypedArray, Pick<A, typeof Symbol.toStringTag>>;
+type ArraysByName = { [A in TypedArray as A[typeof Symbol.toStringTag]]: A };
+
+/** An array of `A`'s class, over any kind of buffer. With `Extract`, a `Window<A>` would not pass for a `Window`. */
+type Like<A extends TypedArray> = ArraysByName[A[typeof Symbol.toStringTag]];
 
 /** What a window of `A` reads from and fetches into: an array, or the elements that a datatype selects in one. */
 export type Elements<A extends TypedArray> = Like<A> | View<Like<A>>;
