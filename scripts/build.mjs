@@ -25,10 +25,11 @@ function removeStaleOutput() {
   }
 }
 
-// npm would link the package to a temporary clone, and then delete the clone.
-const { npm_config_global, npm_config_install_links, _PACOTE_NO_PREPARE_: gitSource } = process.env;
-if (gitSource && npm_config_global === "true" && npm_config_install_links !== "true") {
-  console.error("To install rankwire globally from git, run: npm install --global --install-links URL");
+// npm passes --global on to the npm that prepares the clone, and the two then overwrite each other's files.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true") {
+  console.error(
+    'To install rankwire globally from git, run: npm install --global "$(npm pack --silent URL)"',
+  );
   process.exit(1);
 }
 
