@@ -1,5 +1,6 @@
 // `npm run bench -- [SECTION…]`. Run it on an idle machine.
 import { cpus } from "node:os";
+import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
 import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
@@ -15,6 +16,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["peers", peersAtWork],
   ["kernels", kernels],
   ["scale", scale],
+  ["replay", replayAgainstSimGrid],
   ["tracing", tracing],
 ]);
 

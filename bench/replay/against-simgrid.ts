@@ -28,12 +28,20 @@ export function replayAgainstSimGrid(): void {
         ([key, value]) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}=${String(value)}`,
       );
       const [ours, ourSeconds] = timed(
-        () => (JSON.parse(output(rankwire("replay", "--json", ...flags, list))) as { seconds: number }).seconds,
+        () =>
+          (JSON.parse(output(rankwire("replay", "--json", ...flags, list))) as { seconds: number }).seconds,
       );
       const [theirs, theirSeconds] = timed(() => simgridSeconds(folder, size, list, costs));
       const title = `${size} ranks, ${trace.flat().length} lines${costs === COSTS ? ", costs" : ""}`;
       const difference = `${(100 * (ours / theirs - 1)).toFixed(2)}%`;
-      return [title, ours.toFixed(6), theirs.toFixed(6), difference, figure(ourSeconds), figure(theirSeconds)];
+      return [
+        title,
+        ours.toFixed(6),
+        theirs.toFixed(6),
+        difference,
+        figure(ourSeconds),
+        figure(theirSeconds),
+      ];
     }),
   );
   rmSync(folder, { recursive: true });

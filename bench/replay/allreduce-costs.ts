@@ -9,7 +9,11 @@ const MOST_IN_RING = 256;
 
 const [bytes = 8, ranksPerNode = 1] = process.argv.slice(2, 4).map(Number);
 const sizes = (process.argv[4] ?? "16,256,4096").split(",").map(Number);
-const algorithms = process.argv[5]?.split(",") ?? ["default", ...FLAT, ...(ranksPerNode > 1 ? NEEDING_NODES : [])];
+const algorithms = process.argv[5]?.split(",") ?? [
+  "default",
+  ...FLAT,
+  ...(ranksPerNode > 1 ? NEEDING_NODES : []),
+];
 // All ranks reduce one array of zeros in place, which spares the memory and changes no message.
 const data = new Float64Array(bytes / 8);
 
@@ -28,4 +32,8 @@ for (const name of algorithms) {
   for (const size of sizes) row.push(await predict(name, size));
   rows.push(row);
 }
-printTable(`Simulated allreduce of ${bytes} B, ${ranksPerNode} a node, in ms:`, ["Ranks", ...sizes.map(String)], rows);
+printTable(
+  `Simulated allreduce of ${bytes} B, ${ranksPerNode} a node, in ms:`,
+  ["Ranks", ...sizes.map(String)],
+  rows,
+);
