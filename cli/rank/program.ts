@@ -4,6 +4,7 @@ import { after } from "../../lib/timer";
 import { compileProgram } from "../loader/compile";
 import { loadProgram } from "../loader/load";
 import { makeWorkFolder } from "../loader/work-folder";
+import { watchForEarlyFailure } from "./early-failure";
 
 /** Node's own code for a top-level await that nothing can settle. */
 const UNSETTLED_EXIT_CODE = 13;
@@ -31,10 +32,12 @@ export async function runAsRank(
     process.exitCode = UNSETTLED_EXIT_CODE;
   };
   process.on("beforeExit", reportUnsettled);
+  const tellOthers = watchForEarlyFailure();
   try {
     await loadProgram({ module, program, args });
   } catch (thrown) {
     process.stderr.write(`${describeThrown(thrown)}\n`);
+    await tellOthers(thrown);
     process.exit(1);
   }
   process.off("beforeExit", reportUnsettled);
