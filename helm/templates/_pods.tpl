@@ -74,8 +74,13 @@ ports:
 startupProbe: { tcpSocket: { port: grpc }, periodSeconds: 1, failureThreshold: 300 }
 {{- if $root.Values.tls.existingSecret }}
 readinessProbe:
+  {{- /* Only a rank can listen and not be ready. */}}
+  {{- if eq $port 7000 }}
   exec:
     command: [node, -e, {{ $root.Files.Get "files/tls-probe.cjs" | quote }}, "{{ $port }}"]
+  {{- else }}
+  tcpSocket: { port: grpc }
+  {{- end }}
   periodSeconds: 5
   timeoutSeconds: 10
 livenessProbe: { tcpSocket: { port: grpc }, timeoutSeconds: 10, failureThreshold: 6 }

@@ -1,0 +1,180 @@
+// What the chart renders. test/cluster/ runs it.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadAll } from "js-yaml";
+import { ROOT, startProcess } from "./support/launch";
+import { describeWith } from "./support/programs";
+
+const describeChart = describeWith("Helm", ["helm", "version"], "conda-forge's kubernetes-helm");
+
+const helm = (args, values) =>
+  startProcess("helm", [...args, "--values=-"], { input: JSON.stringify(values) }).finished;
+
+async function render(values, release = "demo") {
+  const { stdout, stderr } = await helm(["template", release, "helm"], values);
+  expect(stderr).toBe("");
+  const all = loadAll(stdout).filter(Boolean);
+  const of = (component) =>
+    all.filter(({ metadata }) => metadata.labels["app.kubernetes.io/component"] === component);
+  const workload = (component) => of(component).find(({ spec }) => spec?.template);
+  const pod = (component) => workload(component).spec.template.spec;
+  return { all, of, workload, pod, env: (component) => environmentOf(pod(component).containers[0]) };
+}
+
+function environmentOf({ env }) {
+  expect(new Set(env.map(({ name }) => name)).size).toBe(env.length);
+  return Object.fromEntries(env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
+}
+
+const PROGRAM = { program: "console.log(1);" };
+const EVERYTHING = {
+  tls: { existingSecret: "tls", mutual: true },
+  jaeger: { enabled: true },
+  metrics: { enabled: true },
+  networkPolicy: { enabled: true, allowFrom: [{ namespaceSelector: {} }] },
+  extraContainers: [{ name: "client" }],
+};
+
+describeChart("the chart", () => {
+  test.each([
+    ["waiting ranks", EVERYTHING],
+    ["a program", { ...EVERYTHING, ...PROGRAM }],
+  ])("passes helm lint with every part on, for %s", async (_, values) => {
+    expect(await helm(["lint", "--strict", "helm"], values)).toMatchObject({ code: 0 });
+    const { all } = await render(values);
+    const pods = all.flatMap(({ kind, spec }) => (kind === "Pod" ? spec : (spec?.template?.spec ?? [])));
+    expect(pods).toHaveLength(6);
+    for (const { securityContext, containers } of pods) {
+      expect(securityContext.runAsNonRoot).toBe(true);
+      expect(containers[0].securityContext.readOnlyRootFilesystem).toBe(true);
+    }
+  });
+
+  test("agrees with the package and Compose on the version and the command", async () => {
+    const { version, bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+    const { pod } = await render({});
+    expect(pod("rank").containers[0]).toMatchObject({
+      image: `rankwire:${version}`,
+      command: ["node", `/app/${bin.rankwire}`, "rank"],
+    });
+    expect(readFileSync(join(ROOT, "docker-compose.yml"), "utf8")).toContain(`rankwire:${version}`);
+  });
+
+  test.each([
+    [{ ranks: 0 }, /ranks/],
+    [{ rank: 4 }, /'rank'|rank is not allowed/],
+    [{ window: { replicas: "two" } }, /window.replicas/],
+    [{ image: { pullPolicy: "never" } }, /image.pullPolicy/],
+    [{ redis: { url: "redis.example:6379" } }, /redis.url/],
+    [{ env: { A: { from: "x" } } }, /env.A/],
+    [{ env: { RANKWIRE_SIZE: 3 } }, /the chart sets RANKWIRE_SIZE/],
+    [{ ...PROGRAM, programPath: "/a.ts" }, /program or programPath, not both/],
+    [{ program: "heat.ts" }, /--set-file/],
+    [{ program: "/".repeat(500_001) }, /over 500,000 bytes/],
+    [{ args: ["a"] }, /args needs a program/],
+    [{ tls: { mutual: true } }, /tls.mutual needs/],
+    [{ podLabels: { "app.kubernetes.io/instance": "x" } }, /podLabels/],
+  ])("refuses a wrong value by name (%#)", async (values, message) => {
+    const expected = { code: 1, stderr: expect.stringMatching(message) };
+    expect(await helm(["template", "demo", "helm"], values)).toMatchObject(expected);
+  });
+
+  test("names a new generation when the job changes, and only then", async () => {
+    const changes = [
+      {},
+      { networkPolicy: { enabled: true } },
+      { ranks: 5 },
+      { program: "2;" },
+      { args: [1] },
+    ];
+    const renderings = await Promise.all(changes.map((change) => render({ ...PROGRAM, ...change })));
+    const [first, ...others] = renderings.map(({ workload }) => workload("rank").metadata.name);
+    expect(others.map((name) => name === first)).toEqual([true, false, false, false]);
+  });
+
+  test("gives valid and distinct names for any release name", async () => {
+    const releases = ["a".repeat(36), `${"a".repeat(52)}b`, `${"a".repeat(52)}c`, "1.2", "1-2", "true"];
+    const renderings = await Promise.all(releases.map((release) => render({ ranks: 1 }, release)));
+    const objects = renderings.flatMap(({ all }) => all);
+    for (const { kind, metadata } of objects) {
+      expect(metadata.name).toMatch(/^[a-z][-a-z0-9]*$/);
+      // A StatefulSet's pods have a label that is its name and 11 more characters.
+      expect(metadata.name.length).toBeLessThanOrEqual(kind === "StatefulSet" ? 52 : 63);
+    }
+    expect(new Set(objects.map(({ kind, metadata }) => kind + metadata.name)).size).toBe(objects.length);
+  });
+
+  test("passes env in either form, and only settings and tracing beyond the ranks", async () => {
+    const valueFrom = { secretKeyRef: { name: "s", key: "k" } };
+    const list = [
+      { name: "PASSWORD", valueFrom },
+      { name: "RANKWIRE_LOG_JSON", value: "1" },
+    ];
+    for (const given of [list, { PASSWORD: { valueFrom }, RANKWIRE_LOG_JSON: 1 }]) {
+      const { env } = await render({ env: given });
+      expect(env("rank")).toMatchObject({ PASSWORD: valueFrom, RANKWIRE_LOG_JSON: "1" });
+      expect(env("window").RANKWIRE_LOG_JSON).toBe("1");
+      expect(env("coordinator")).not.toHaveProperty("PASSWORD");
+    }
+  });
+
+  test("uses an outside Redis, token and collector, and keeps the URL's password in a Secret", async () => {
+    const url = "rediss://:hunter2@cache:6380";
+    const otlp = { endpoint: "http://collector:4318" };
+    const { all, of, env } = await render({ redis: { url }, token: { existingSecret: "mine" }, otlp });
+    expect(of("redis")).toEqual([]);
+    expect(of("access")[0].data).toEqual({ "redis-url": btoa(url) });
+    expect(JSON.stringify(all)).not.toContain("hunter2");
+    for (const component of ["rank", "coordinator", "window"]) {
+      expect(env(component)).toMatchObject({
+        RANKWIRE_TOKEN: { secretKeyRef: { name: "mine", key: "token" } },
+        OTEL_EXPORTER_OTLP_ENDPOINT: otlp.endpoint,
+      });
+    }
+  });
+
+  test("places pods, and carries what gang schedulers read", async () => {
+    const placement = {
+      schedulerName: "volcano",
+      tolerations: [{ key: "spot" }],
+      nodeSelector: { pool: "big" },
+    };
+    const { workload, pod } = await render({
+      ...PROGRAM,
+      ...placement,
+      podLabels: { size: 4 },
+      podAnnotations: { "scheduling.k8s.io/group-name": "demo" },
+      workloadLabels: { "kueue.x-k8s.io/queue-name": "lab" },
+      redis: { nodeSelector: { pool: "small" } },
+    });
+    expect(workload("rank").metadata.labels["kueue.x-k8s.io/queue-name"]).toBe("lab");
+    expect(workload("rank").spec.template).toMatchObject({
+      metadata: { labels: { size: "4" }, annotations: { "scheduling.k8s.io/group-name": "demo" } },
+      spec: placement,
+    });
+    expect([pod("window").nodeSelector.pool, pod("redis").nodeSelector.pool]).toEqual(["big", "small"]);
+  });
+
+  test("lets an extra container override what it is given, or be a sidecar", async () => {
+    const { pod } = await render({
+      extraContainers: [
+        { name: "own", image: "python", env: [{ name: "RANKWIRE_ADDRESS", value: "elsewhere:1" }] },
+        { name: "sidecar", restartPolicy: "Always" },
+      ],
+    });
+    const { containers, initContainers } = pod("rank");
+    expect(containers[1].image).toBe("python");
+    expect(environmentOf(containers[1]).RANKWIRE_ADDRESS).toBe("elsewhere:1");
+    expect(environmentOf(initContainers[0]).RANKWIRE_ADDRESS).toBe("127.0.0.1:7000");
+  });
+
+  test("has a NetworkPolicy that covers and admits the release's pods, and no other's", async () => {
+    const { all } = await render(EVERYTHING);
+    const { spec } = all.find(({ kind }) => kind === "NetworkPolicy");
+    expect(spec.ingress[0]).toEqual({ from: [{ podSelector: spec.podSelector }] });
+    expect(spec.podSelector.matchLabels["app.kubernetes.io/instance"]).toBe("demo");
+    for (const { metadata } of all.flatMap((one) => (one.kind === "Pod" ? one : (one.spec?.template ?? []))))
+      expect(metadata.labels).toMatchObject(spec.podSelector.matchLabels);
+    expect(spec.ingress[1].ports.map(({ port }) => port)).toEqual([7000, 9464, 16686]);
+  });
+});
