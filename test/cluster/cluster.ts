@@ -34,7 +34,7 @@ export function create(manifest) {
 
 /** Polls until `check` gives something truthy, slowly enough to leave the cluster its cores. */
 export async function until(what: string, check) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(700)) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(1000)) {
     const result = await check();
     if (result) return result;
   }
@@ -43,10 +43,12 @@ export async function until(what: string, check) {
 }
 
 export class Release {
+  generation = "";
+
   constructor(readonly name: string) {}
 
   /** Installs or upgrades. */
-  apply(values, ...flags: string[]) {
+  async apply(values, ...flags: string[]) {
     const all = {
       image: RANKWIRE_TEST_IMAGE ? imageValues(RANKWIRE_TEST_IMAGE) : {},
       resources,
@@ -56,7 +58,8 @@ export class Release {
       redis: { ...(RANKWIRE_TEST_REDIS_IMAGE && { image: RANKWIRE_TEST_REDIS_IMAGE }), ...values.redis },
     };
     const command = ["upgrade", "--install", this.name, join(ROOT, "helm"), "--values=-", ...flags];
-    return execute("helm", ["--namespace", NAMESPACE, ...command], JSON.stringify(all));
+    const notes = await execute("helm", ["--namespace", NAMESPACE, ...command], JSON.stringify(all));
+    this.generation = /-rank-([0-9a-f]{8})/.exec(notes)![1];
   }
 
   selector(component: string) {
@@ -69,20 +72,14 @@ export class Release {
 
   /** The names of the pods of the latest generation, in rank order. */
   async rankPods(): Promise<string[]> {
-    const [{ metadata }] = await this.get("jobs,statefulsets");
     const names = (await this.get("pods")).map((pod) => pod.metadata.name);
-    return names.filter((name) => name.startsWith(metadata.name)).sort();
+    return names.filter((name) => name.includes(this.generation)).sort();
   }
 
   /** Of the latest generation. Empty while a container has not started. */
-  async logs(component = "rank", container = component) {
-    const selector = `${this.selector(component)},rankwire/generation=${await this.generation()}`;
+  logs(component = "rank", container = component) {
+    const selector = `${this.selector(component)},rankwire/generation=${this.generation}`;
     return kubectl("logs", "--tail=-1", selector, "--container", container).catch(() => "");
-  }
-
-  async generation() {
-    const [coordinator] = await this.get("deployments", "coordinator");
-    return coordinator.spec.template.metadata.labels["rankwire/generation"];
   }
 
   waitForLog(pattern: RegExp, count: number, container = "rank") {
