@@ -69,9 +69,10 @@ export class PrivateCopy {
 
   /** Answers a transfer that only reads, in place of the replica. */
   serve(transfer: Transfer): void {
-    for (const { sink } = transfer; sink && transfer.count > 0; transfer.advance(transfer.count)) {
+    while (transfer.sink && transfer.count > 0) {
       const { offset, count, position } = transfer;
-      copyElements(this.shadow.subarray(offset, offset + count), sink, position);
+      copyElements(this.shadow.subarray(offset, offset + count), transfer.sink, position);
+      transfer.advance(count);
     }
     transfer.onDone?.();
   }
