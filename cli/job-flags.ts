@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { MpiError } from "../lib/errors";
-import { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../lib/settings/table";
+import { JOB_SETTINGS, PLACEMENT_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../lib/settings/table";
 import { layOut } from "./launch/layout";
 import type { JobShape } from "./launch/local-job";
 import { addSettingFlags, countFlag, settingsFromFlags } from "./setting-flags";
 
 const MAX_LOCAL_RANKS = 1024;
 const MAX_LOCAL_WINDOW_REPLICAS = 64;
-const SETTINGS = { ...WINDOW_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
+const { ranksPerProcess } = PLACEMENT_SETTINGS;
+const SETTINGS = { ranksPerProcess, ...WINDOW_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
 
 export interface JobFlags {
   readonly ranks: number;

@@ -1,4 +1,5 @@
 // What a message holds, and where an arriving one goes.
+import { copyBytes } from "./copy-bytes";
 import { allocateUnzeroed, bytesOf, ELEMENT_TYPES, elementTypeOf, type TypedArray } from "./element-types";
 import { MpiError } from "./errors";
 
@@ -87,7 +88,7 @@ export class ArraySink implements Sink<Payload> {
   }
 
   write(offsetBytes: number, bytes: Uint8Array): void {
-    if (bytes.length > 0) bytesOf(this.#data!, offsetBytes, bytes.length).set(bytes);
+    if (bytes.length > 0) copyBytes(bytes, bytesOf(this.#data!, offsetBytes, bytes.length));
   }
 
   close(): Payload {

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { parseAddress } from "../../lib/address";
+import { MpiError } from "../../lib/errors";
 import { announce, type LogFields } from "../../lib/log";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import {
@@ -9,18 +10,21 @@ import {
   TELEMETRY_SETTINGS,
 } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
+import { checkProcesses } from "../launch/layout";
 import { findProgram } from "../loader/program-file";
 import { place } from "../rank/placement";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
-const { coordinator, job, rank, size, node, listen, advertise, clientListen } = PLACEMENT_SETTINGS;
-const PLACEMENT = { coordinator, job, rank, size, node, listen, advertise, clientListen };
+const { coordinator, job, rank, size, node, listen, advertise, clientListen, ranksPerProcess } =
+  PLACEMENT_SETTINGS;
+const PLACEMENT = { coordinator, job, rank, size, ranksPerProcess, node, listen, advertise, clientListen };
 const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
 
 const HELP = `
 Without --rank or RANKWIRE_RANK, the rank is JOB_COMPLETION_INDEX (Kubernetes) or SLURM_PROCID, and
 without --size or RANKWIRE_SIZE, the size is SLURM_NTASKS. Each flag has a variable, such as RANKWIRE_TOKEN.
+With --ranks-per-process K, task i runs the K ranks from i × K, and --rank names the first of them.
 
 With no program, gRPC health is SERVING while the world is formed, and for the name "liveness" always.`;
 
@@ -45,9 +49,17 @@ async function startRank(program: string | undefined, args: string[], flags: Acc
   const given = { ...settingsFromFlags(flags, { ...PLACEMENT, ...SETTINGS }), ...accessFromFlags(flags) };
   const placed = place(given, process.env);
   const settings = readSettings(process.env, placed);
+  const count = Math.min(settings.ranksPerProcess, (settings.size ?? 1) - (settings.rank ?? 0));
+  checkProcesses(count, count);
+  if (program === undefined && settings.ranksPerProcess > 1)
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      "a rank that serves clients has a process to itself: name a program, or drop --ranks-per-process",
+    );
   if (program === undefined) return serveClients(settings);
   const file = findProgram(program);
   Object.assign(process.env, toEnvironment(placed));
+  if (count > 1) return (await import("../rank/threads.js")).runAsThreads(file, args, settings, count);
   const { runAsRank } = await import("../rank/program.js");
   return runAsRank(file, args, settings.graceSeconds);
 }

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
+import { addInspectFlags, type InspectFlags, inspectionsFromFlags } from "../launch/inspect-flags";
 import { findProgram } from "../loader/program-file";
 
 export function runCommand(): Command {
@@ -8,8 +9,10 @@ export function runCommand(): Command {
     .argument("<program>", "a .ts, .mts, .js or .mjs file")
     .argument("[args...]", "passed to every rank")
     .passThroughOptions();
-  return addJobFlags(command).action(async (program: string, args: string[], flags: JobFlags) => {
-    const plan = { ...jobShape(flags), program: findProgram(program), args };
+  addInspectFlags(addJobFlags(command));
+  return command.action(async (program: string, args: string[], flags: JobFlags & InspectFlags) => {
+    const inspections = inspectionsFromFlags(flags, flags.ranks);
+    const plan = { ...jobShape(flags), program: findProgram(program), args, inspections };
     const { runLocalJob } = await import("../launch/local-job.js");
     process.exitCode = await runLocalJob(plan);
   });

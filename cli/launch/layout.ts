@@ -22,3 +22,22 @@ export function layOut(layout: string, size: number): string[] {
   if (round.length > size) refuse(layout, `places ${round.length} ranks, but the job has ${size}`);
   return Array.from({ length: size }, (_, rank) => round[rank % round.length]!);
 }
+
+/** Beyond this, each pair's ring would be too small to be of use. */
+const MAX_RANKS_PER_PROCESS = 256;
+
+/** Refuses processes that are too large, or whose ranks would be on several nodes. */
+export function checkProcesses(size: number, ranksPerProcess: number, nodes?: readonly string[]): void {
+  if (Math.min(size, ranksPerProcess) > MAX_RANKS_PER_PROCESS) {
+    const detail = `a process takes at most ${MAX_RANKS_PER_PROCESS} ranks: lower --ranks-per-process`;
+    throw new MpiError("MPI_ERR_ARG", detail);
+  }
+  const stray =
+    nodes?.findIndex((node, rank) => rank % ranksPerProcess > 0 && node !== nodes[rank - 1]) ?? -1;
+  if (stray < 0) return;
+  throw new MpiError(
+    "MPI_ERR_ARG",
+    `ranks ${stray - 1} and ${stray} share a process, but --nodes puts them on two nodes: ` +
+      `give each node blocks of ${ranksPerProcess} ranks, or change --ranks-per-process`,
+  );
+}

@@ -6,10 +6,15 @@ import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import { rankMetricsListen } from "../../lib/tracing";
 import { makeWorkFolder } from "../loader/work-folder";
 import { leaveJobCard } from "../status/job-cards";
+import { checkProcesses } from "./layout";
 import type { LocalServices } from "./local-services";
+import type { Inspection } from "./rank-link";
 import { Supervisor } from "./supervisor";
 
 const LOOPBACK = "127.0.0.1";
+
+/** A rank may stand in a debugger before it joins. */
+const DEBUGGED_JOIN_SECONDS = 7 * 24 * 3600;
 
 /** What the flags of a local job decide. */
 export interface JobShape {
@@ -28,6 +33,8 @@ export interface JobPlan extends JobShape {
   readonly args: readonly string[];
   /** The program is a module of this package's dist/, and runs as it is. */
   readonly isBuiltIn?: boolean;
+  /** The ranks that a debugger may attach to. */
+  readonly inspections?: ReadonlyMap<number, Inspection>;
 }
 
 /** Where many ranks compute on few cores, their lease threads wait long for a turn. */
@@ -36,10 +43,12 @@ function leaseForCrowd(size: number): Partial<Settings> {
   return { leaseSeconds: Math.max(readSettings({}).leaseSeconds, Math.ceil(size / availableParallelism())) };
 }
 
-async function compile({ program, isBuiltIn }: JobPlan, folder: string): Promise<string> {
+async function compile({ program, isBuiltIn, inspections }: JobPlan, folder: string): Promise<string> {
   if (isBuiltIn) return program;
   const { compileProgram } = await import("../loader/compile.js");
-  return compileProgram(program, { folder });
+  const chosen = [...(inspections?.values() ?? [])];
+  const stopsAtStart = chosen.some(({ waitsForDebugger }) => waitsForDebugger);
+  return compileProgram(program, { folder, debugging: chosen.length > 0 ? { stopsAtStart } : undefined });
 }
 
 /**
@@ -55,9 +64,11 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     advertise: LOOPBACK,
     size,
     ...leaseForCrowd(size),
+    ...(plan.inspections?.size ? { joinTimeoutSeconds: DEBUGGED_JOIN_SECONDS } : {}),
     ...plan.settings,
   };
   const settings = readSettings(process.env, shared);
+  checkProcesses(size, settings.ranksPerProcess, plan.nodes);
   if (windowReplicas > 1 && settings.redis === undefined) {
     const detail = `${windowReplicas} window replicas need a Redis to share their epochs and locks: add --redis URL`;
     throw new MpiError("MPI_ERR_ARG", detail);
@@ -70,9 +81,10 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
 
   // Ranks come first: Node and the library load in them while the program compiles and the services start.
   const folder = makeWorkFolder();
-  const { graceSeconds } = settings;
+  const { graceSeconds, ranksPerProcess } = settings;
   const supervisor = new Supervisor({
     size,
+    ranksPerProcess,
     title: program,
     tagOutput: plan.tagOutput,
     graceSeconds,
@@ -98,7 +110,8 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
         node: plan.nodes?.[rank],
         metricsListen: rankMetricsListen(settings, rank),
       };
-      child.start({ module, program, args, environment: toEnvironment({ ...shared, ...placement }) });
+      const environment = toEnvironment({ ...shared, ...placement });
+      child.start({ module, program, args, environment, inspection: plan.inspections?.get(rank) });
     }
     return await supervisor.finish();
   } catch (thrown) {

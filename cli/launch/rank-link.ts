@@ -1,12 +1,42 @@
-// What the launcher and a rank's process say to each other, as lines of JSON on a pipe of their own.
+// What the launcher and a rank say to each other, as lines of JSON on a pipe of their own.
+import { writeFileSync } from "node:fs";
 import type { LoadableProgram } from "../loader/load";
 
-export const LINK_DESCRIPTOR = 3;
+/** The pipes of a process's `index`-th rank. */
+export function descriptorsOf(index: number): { stdout: number; stderr: number; link: number } {
+  return { stdout: 3 * index + 1, stderr: 3 * index + 2, link: 3 * index + 3 };
+}
+
+export interface Inspection {
+  /** 0 for a free one. */
+  readonly port: number;
+  readonly waitsForDebugger: boolean;
+}
 
 /** The one message to a rank, which has been loading the library while the launcher got ready. */
 export interface Start extends LoadableProgram {
   readonly environment: Readonly<Record<string, string>>;
+  readonly inspection?: Inspection | undefined;
+}
+
+export interface Exit {
+  readonly code: number | null;
+  readonly signal: NodeJS.Signals | null;
 }
 
 export type RankNews =
   { readonly kind: "joining" | "finalized" } | { readonly kind: "report"; readonly text: string };
+
+/** A rank's thread has ended, and its process lives on. */
+export interface ThreadEnd {
+  readonly kind: "exited";
+  readonly exit: Exit;
+}
+
+export function tell(index: number, news: RankNews | ThreadEnd): void {
+  try {
+    writeFileSync(descriptorsOf(index).link, `${JSON.stringify(news)}\n`);
+  } catch {
+    // The launcher is gone, and its guardian is about to end this process.
+  }
+}

@@ -1,26 +1,36 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
-import { LINK_DESCRIPTOR, type RankNews, type Start } from "./rank-link";
+import { formatRanks } from "../../lib/rank-list";
+import { descriptorsOf, type Exit, type RankNews, type Start, type ThreadEnd } from "./rank-link";
 
-export interface Exit {
-  readonly code: number | null;
-  readonly signal: NodeJS.Signals | null;
-}
-
-/** One rank's Node process. It loads the library at once, and runs the program when told to start. */
-export class RankProcess {
+/** A rank as the launcher sees it, whether it has a process to itself or a thread. */
+export interface LaunchedRank {
+  readonly rank: number;
+  readonly process: RankProcess;
   /** Resolves after the last news has been passed on. */
   readonly exited: Promise<Exit>;
-  readonly outputs: { readonly stdout: Readable; readonly stderr: Readable } | undefined;
+  readonly outputs?: { readonly stdout: Readable; readonly stderr: Readable };
+  start(start: Start): void;
+}
+
+type OnNews = (rank: number, news: RankNews) => void;
+
+/** The Node process of one rank, or of several. It loads the library at once, and runs the program when told to. */
+export class RankProcess {
+  readonly ranks: readonly LaunchedRank[];
+  readonly exited: Promise<Exit>;
   readonly #child: ChildProcess;
-  readonly #link: Duplex | undefined;
   #hasExited = false;
 
-  /** `title` is only for those who read a list of processes. */
-  constructor(rank: number, title: string, onNews: (news: RankNews) => void) {
-    this.#child = spawn(process.execPath, [join(__dirname, "rank-main.js"), title, `rank=${rank}`], {
-      stdio: [rank === 0 ? "inherit" : "ignore", "pipe", "pipe", "pipe"],
+  /** `ranks` are consecutive. `title` is only for those who read a list of processes. */
+  constructor(ranks: readonly number[], hasThreads: boolean, title: string, onNews: OnNews) {
+    const first = ranks[0]!;
+    const args = hasThreads
+      ? [join(__dirname, "threads-main.js"), title, `ranks=${first}-${ranks.at(-1)!}`]
+      : [join(__dirname, "rank-main.js"), title, `rank=${first}`];
+    this.#child = spawn(process.execPath, args, {
+      stdio: [first === 0 ? "inherit" : "ignore", ...Array<"pipe">(3 * ranks.length).fill("pipe")],
       // In a group of its own, a rank gets Ctrl-C once, from the launcher, and its children end with it.
       detached: process.platform !== "win32",
     });
@@ -28,40 +38,59 @@ export class RankProcess {
       this.#hasExited = true;
       this.exited = new Promise((resolve) => {
         this.#child.once("error", ({ message }) => {
-          onNews({ kind: "report", text: `rank ${rank} could not be started: ${message}` });
+          onNews(first, { kind: "report", text: `${formatRanks(ranks)} could not be started: ${message}` });
           resolve({ code: 1, signal: null });
         });
       });
+      this.ranks = ranks.map((rank) => ({
+        rank,
+        process: this,
+        exited: this.exited,
+        start: () => undefined,
+      }));
       return;
     }
-    this.outputs = { stdout: this.#child.stdout!, stderr: this.#child.stderr! };
-    this.#link = this.#child.stdio[LINK_DESCRIPTOR] as Duplex;
-    const heardAll = listen(this.#link, onNews);
-    this.exited = new Promise((resolve) => {
+    const ended = new Promise<Exit>((resolve) => {
       this.#child.once("exit", (code, signal) => {
         this.#hasExited = true;
-        void heardAll.then(() => resolve({ code, signal }));
+        resolve({ code, signal });
       });
     });
+    this.ranks = ranks.map((rank, index) => this.#follow(rank, index, ended, onNews));
+    this.exited = Promise.all(this.ranks.map(({ exited }) => exited)).then(() => ended);
   }
 
-  /** The process group, while the rank runs. */
+  /** The process group, while the process runs. */
   get group(): number | undefined {
     return this.#hasExited ? undefined : this.#child.pid;
   }
 
-  start(start: Start): void {
-    this.#link?.end(JSON.stringify(start));
-  }
-
-  /** Signals the rank and its children. */
+  /** Signals the process and its children. */
   signal(signal: NodeJS.Signals): void {
     if (!this.#hasExited && !this.#signalGroup(signal)) this.#child.kill(signal);
   }
 
-  /** Ends children that the rank left behind. Call it as the rank exits, before its ID can be reused. */
+  /** Ends children that the ranks left behind. Call it as the process exits, before its ID can be reused. */
   killOrphans(): void {
     this.#signalGroup("SIGKILL");
+  }
+
+  #follow(rank: number, index: number, ended: Promise<Exit>, onNews: OnNews): LaunchedRank {
+    const pipes = this.#child.stdio as unknown as Duplex[];
+    const { stdout, stderr, link } = descriptorsOf(index);
+    const exited = new Promise<Exit>((resolve) => {
+      void listen(pipes[link]!, (news) => (news.kind === "exited" ? resolve(news.exit) : onNews(rank, news)))
+        .then(() => ended)
+        .then(resolve);
+    });
+    const outputs = { stdout: pipes[stdout]!, stderr: pipes[stderr]! };
+    return {
+      rank,
+      process: this,
+      exited,
+      outputs,
+      start: (start) => pipes[link]!.end(JSON.stringify(start)),
+    };
   }
 
   #signalGroup(signal: NodeJS.Signals): boolean {
@@ -73,12 +102,12 @@ export class RankProcess {
   }
 }
 
-function listen(link: Duplex, onNews: (news: RankNews) => void): Promise<void> {
+function listen(link: Duplex, onNews: (news: RankNews | ThreadEnd) => void): Promise<void> {
   let unfinished = "";
   link.setEncoding("utf8").on("data", (text: string) => {
     const lines = (unfinished + text).split("\n");
     unfinished = lines.pop()!;
-    for (const line of lines) onNews(JSON.parse(line) as RankNews);
+    for (const line of lines) onNews(JSON.parse(line) as RankNews | ThreadEnd);
   });
   // A rank that dies early resets the link, and its exit says more than that error.
   link.on("error", () => undefined);

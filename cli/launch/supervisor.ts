@@ -3,7 +3,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { after } from "../../lib/timer";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
-import { RankProcess } from "./rank-process";
+import { type LaunchedRank, RankProcess } from "./rank-process";
 import { signalExitCode, Verdict } from "./verdict";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -16,6 +16,7 @@ const LAST_OUTPUT_MS = 1000;
 
 export interface SupervisorOptions {
   readonly size: number;
+  readonly ranksPerProcess: number;
   readonly title: string;
   readonly tagOutput: boolean;
   readonly graceSeconds: number;
@@ -30,7 +31,10 @@ function isOneDestination(): boolean {
 
 /** Owns a job's processes: their output, the signals that they get, and their end when one fails. */
 export class Supervisor {
-  readonly ranks: readonly RankProcess[];
+  readonly ranks: readonly LaunchedRank[];
+  readonly #processes: readonly RankProcess[];
+  /** The ranks that have exited or are dismissed. */
+  readonly #gone = new Set<number>();
   readonly #options: SupervisorOptions;
   readonly #verdict: Verdict;
   readonly #guardian: Guardian;
@@ -49,7 +53,9 @@ export class Supervisor {
     this.#stderr = isOneDestination() ? this.#stdout : new MergedOutput(process.stderr, () => undefined);
     this.#handleSignals();
     this.#guardian = startGuardian(options.graceSeconds, options.folder);
-    this.ranks = Array.from({ length: options.size }, (_, rank) => this.#spawnRank(rank));
+    const length = Math.ceil(options.size / options.ranksPerProcess);
+    this.#processes = Array.from({ length }, (_, index) => this.#spawn(index * options.ranksPerProcess));
+    this.ranks = this.#processes.flatMap(({ ranks }) => ranks);
     this.#updateGuardian();
   }
 
@@ -62,11 +68,13 @@ export class Supervisor {
     }
   }
 
-  /** A fault-tolerant job goes on without this rank, whose process may be only frozen. */
+  /** A fault-tolerant job goes on without this rank, whose process may be only frozen. It is spared for a mate. */
   dismiss(rank: number, cause: string): void {
     if (!this.#verdict.mustStop)
       this.#stderr.say(`rankwire: warning: the job goes on without rank ${rank}: ${cause}`);
-    this.ranks[rank]!.signal("SIGKILL");
+    this.#gone.add(rank);
+    const child = this.ranks[rank]!.process;
+    if (child.ranks.every((mate) => this.#gone.has(mate.rank))) child.signal("SIGKILL");
   }
 
   /** Ends ranks that have not been started. */
@@ -77,7 +85,7 @@ export class Supervisor {
 
   /** Waits for every rank and all output, prints the first cause of failure, and gives the exit code. */
   async finish(): Promise<number> {
-    await Promise.all(this.ranks.map(({ exited }) => exited));
+    await Promise.all(this.#processes.map(({ exited }) => exited));
     for (const [signal, handler] of this.#signalHandlers) process.off(signal, handler);
     this.#stdout.drain();
     this.#stderr.drain();
@@ -95,17 +103,24 @@ export class Supervisor {
     return exitCode;
   }
 
-  #spawnRank(rank: number): RankProcess {
-    const child = new RankProcess(rank, this.#options.title, (news) => {
+  #spawn(first: number): RankProcess {
+    const { size, ranksPerProcess, title, tagOutput } = this.#options;
+    const ranks = Array.from({ length: Math.min(ranksPerProcess, size - first) }, (_, at) => first + at);
+    const child = new RankProcess(ranks, ranksPerProcess > 1, title, (rank, news) => {
       this.judge((verdict) => verdict.heard(rank, news));
     });
-    if (child.outputs) {
-      const tag = this.#options.tagOutput ? `[${rank}] ` : "";
-      this.#forwarded.push(this.#stdout.forward(child.outputs.stdout, tag));
-      this.#forwarded.push(this.#stderr.forward(child.outputs.stderr, tag));
+    for (const { rank, outputs, exited } of child.ranks) {
+      if (outputs) {
+        const tag = tagOutput ? `[${rank}] ` : "";
+        this.#forwarded.push(this.#stdout.forward(outputs.stdout, tag));
+        this.#forwarded.push(this.#stderr.forward(outputs.stderr, tag));
+      }
+      void exited.then((exit) => {
+        this.#gone.add(rank);
+        this.judge((verdict) => verdict.exited(rank, exit));
+      });
     }
-    void child.exited.then((exit) => {
-      this.judge((verdict) => verdict.exited(rank, exit));
+    void child.exited.then(() => {
       if (this.#verdict.mustStop) child.killOrphans();
       this.#updateGuardian();
     });
@@ -113,7 +128,7 @@ export class Supervisor {
   }
 
   #updateGuardian(): void {
-    this.#guardian.guard(this.ranks.flatMap(({ group }) => group ?? []));
+    this.#guardian.guard(this.#processes.flatMap(({ group }) => group ?? []));
   }
 
   #handleSignals(): void {
@@ -121,10 +136,10 @@ export class Supervisor {
     if (process.platform !== "win32") {
       // Ranks are outside the terminal's process group, so Ctrl-Z and `fg` reach them only through here.
       this.#signalHandlers.set("SIGTSTP", () => {
-        for (const rank of this.ranks) rank.signal("SIGSTOP");
+        for (const child of this.#processes) child.signal("SIGSTOP");
         process.kill(process.pid, "SIGSTOP");
       });
-      this.#signalHandlers.set("SIGCONT", () => this.ranks.forEach((rank) => rank.signal("SIGCONT")));
+      this.#signalHandlers.set("SIGCONT", () => this.#processes.forEach((child) => child.signal("SIGCONT")));
     }
     for (const [signal, handler] of this.#signalHandlers) process.on(signal, handler);
   }
@@ -153,6 +168,6 @@ export class Supervisor {
 
   #signalAll(signal: NodeJS.Signals): void {
     this.#verdict.stopping();
-    for (const rank of this.ranks) rank.signal(signal);
+    for (const child of this.#processes) child.signal(signal);
   }
 }

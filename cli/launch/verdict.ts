@@ -1,8 +1,7 @@
 import { constants } from "node:os";
 import { describeFailure, failureExitCode } from "../../job/report";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
-import type { RankNews } from "./rank-link";
-import type { Exit } from "./rank-process";
+import type { Exit, RankNews } from "./rank-link";
 
 export interface Outcome {
   readonly exitCode: number;

@@ -1,6 +1,14 @@
 // A program is compiled once into one ES module, which any number of ranks then import. That is several
 // times cheaper than a compiler or a loader thread in each rank.
-import { build, type BuildFailure, formatMessages, type Message, type Plugin, stop } from "esbuild";
+import {
+  build,
+  type BuildFailure,
+  formatMessages,
+  type Location,
+  type Message,
+  type Plugin,
+  stop,
+} from "esbuild";
 import { join } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { OWN_LIBRARY } from "../own-package";
@@ -15,12 +23,19 @@ export interface CompileOptions {
   readonly folder: string;
   /** The CommonJS file that stands for "rankwire". The default is the running copy. */
   readonly library?: string;
+  /** The source map then holds the sources, and a debugger may be stopped at the program's first statement. */
+  readonly debugging?: { readonly stopsAtStart: boolean } | undefined;
 }
 
 type Messages = Pick<BuildFailure, "errors" | "warnings">;
 
 /** Writes the module, unless there are errors. */
-async function bundle(program: string, outfile: string, plugins: Plugin[]): Promise<Messages> {
+async function bundle(
+  program: string,
+  outfile: string,
+  plugins: Plugin[],
+  sourcesContent = false,
+): Promise<Messages> {
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
     return await build({
@@ -37,7 +52,7 @@ async function bundle(program: string, outfile: string, plugins: Plugin[]): Prom
       treeShaking: false,
       keepNames: true,
       sourcemap: "inline",
-      sourcesContent: false,
+      sourcesContent,
       banner: { js: `const require = ${requireFromProgram};` },
       define: LOCATION_NAMES,
       logLevel: "silent",
@@ -67,14 +82,16 @@ async function explain(errors: Message[]): Promise<string> {
 export async function compileProgram(program: string, options: CompileOptions): Promise<string> {
   const outfile = join(options.folder, "program.mjs");
   const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
+  const { debugging } = options;
+  const pass = (computed: Location[]): Promise<Messages> => {
+    const locations = locationsPlugin(program, computed, debugging?.stopsAtStart === true);
+    return bundle(program, outfile, [locations, dependencies], debugging !== undefined);
+  };
   try {
-    const first = await bundle(program, outfile, [locationsPlugin(program, []), dependencies]);
+    const first = await pass([]);
     // Only the parser can say where the computed imports are, so a program that has some takes two passes.
     const computed = first.warnings.flatMap(({ id, location }) => (id === COMPUTED_IMPORT && location) || []);
-    const { errors } =
-      computed.length === 0
-        ? first
-        : await bundle(program, outfile, [locationsPlugin(program, computed), dependencies]);
+    const { errors } = computed.length === 0 ? first : await pass(computed);
     if (errors.length === 0) return outfile;
     // This pass shows the user's text as it stands, without what the others added to it.
     const plainErrors = (await bundle(program, outfile, [dependencies])).errors;

@@ -54,18 +54,29 @@ function redirectImports(source: string, places: readonly Location[]): string {
   return lines.join("");
 }
 
-export function locationsPlugin(program: string, computedImports: readonly Location[]): Plugin {
+/** On the first line of code, so that no line moves. It does nothing in a rank that has no debugger. */
+function stopAtStart(source: string): string {
+  return source.replace(/^\uFEFF?(?:#!.*\r?\n)?/, "$&debugger;");
+}
+
+export function locationsPlugin(
+  program: string,
+  computedImports: readonly Location[],
+  stopsAtStart: boolean,
+): Plugin {
   return {
     name: "locations",
     setup(build) {
       build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: "file" }, async ({ path }) => {
         const source = await readFile(path, "utf8");
         const imports = computedImports.filter(({ file }) => resolve(file) === path);
-        if (imports.length === 0 && !ASKS_LOCATION.test(source)) return undefined;
+        const finish = stopsAtStart && path === program ? stopAtStart : undefined;
+        if (imports.length === 0 && !ASKS_LOCATION.test(source))
+          return finish && { contents: finish(source), loader: "default" };
         // Imports are hoisted, so this one can stand last, where it moves no line.
         const addition = `\n;import { __rankwire_location, ${OWN_IMPORT} } from "${LOCATION}";`;
         const contents = answerIfMain(redirectImports(source, imports), path === program) + addition;
-        return { contents, loader: "default" };
+        return { contents: finish?.(contents) ?? contents, loader: "default" };
       });
       build.onResolve({ filter: new RegExp(`^${LOCATION}$`) }, ({ importer }) => ({
         path: importer,

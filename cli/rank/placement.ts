@@ -13,9 +13,14 @@ const SCHEDULER_VARIABLES = { rank: ["JOB_COMPLETION_INDEX", "SLURM_PROCID"], si
 /** The flags, with a scheduler's rank and size where neither they nor our own variables give one. */
 export function place(flags: Partial<Settings>, environment: Environment): Partial<Settings> {
   const placed = { ...flags };
+  const { ranksPerProcess } = readSettings(environment, flags);
   for (const name of ["rank", "size"] as const) {
     const variable = [environmentName(name), ...SCHEDULER_VARIABLES[name]].find((one) => environment[one]);
-    if (variable !== undefined) placed[name] ??= parseSetting(name, environment[variable]!, variable);
+    if (variable !== undefined) {
+      // A scheduler counts processes, and each holds several ranks.
+      const scale = variable === environmentName(name) ? 1 : ranksPerProcess;
+      placed[name] ??= scale * parseSetting(name, environment[variable]!, variable)!;
+    }
   }
   const { coordinator, rank = 0, size } = readSettings(environment, placed);
   if (coordinator === undefined && (rank > 0 || (size ?? 1) > 1)) {

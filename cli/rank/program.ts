@@ -1,13 +1,8 @@
 import { constants } from "node:os";
-import { describeThrown } from "../../job/report";
 import { after } from "../../lib/timer";
 import { compileProgram } from "../loader/compile";
-import { loadProgram } from "../loader/load";
 import { makeWorkFolder } from "../loader/work-folder";
-import { watchForEarlyFailure } from "./early-failure";
-
-/** Node's own code for a top-level await that nothing can settle. */
-const UNSETTLED_EXIT_CODE = 13;
+import { runToItsEnd } from "./run-to-its-end";
 
 /** A container's first process ignores a signal that it has no handler for. */
 function endOn(signal: NodeJS.Signals, graceSeconds: number): void {
@@ -26,19 +21,5 @@ export async function runAsRank(
 ): Promise<void> {
   for (const signal of ["SIGINT", "SIGTERM"] as const) endOn(signal, graceSeconds);
   const module = await compileProgram(program, { folder: makeWorkFolder() });
-  const reportUnsettled = (): void => {
-    if (process.exitCode !== undefined || process.listenerCount("beforeExit") > 1) return;
-    process.stderr.write("rankwire: the program's top-level await never settled\n");
-    process.exitCode = UNSETTLED_EXIT_CODE;
-  };
-  process.on("beforeExit", reportUnsettled);
-  const tellOthers = watchForEarlyFailure();
-  try {
-    await loadProgram({ module, program, args });
-  } catch (thrown) {
-    process.stderr.write(`${describeThrown(thrown)}\n`);
-    await tellOthers(thrown);
-    process.exit(1);
-  }
-  process.off("beforeExit", reportUnsettled);
+  await runToItsEnd({ module, program, args });
 }

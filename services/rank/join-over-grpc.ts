@@ -13,12 +13,15 @@ import { crowdsOutReplica, hasCoreToItself } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
+import { Arena } from "./transports/shared-memory/arena";
+import { MateTransport } from "./transports/shared-memory/mate-transport";
+import { findSeat } from "./transports/shared-memory/seat";
 import { grpcWindowDialer } from "./transports/window/grpc";
 import { rankLog, warnerFor } from "./warnings";
 
 const ALL_INTERFACES = ["0.0.0.0", "::"];
 
-/** Joins a job of real processes. */
+/** Joins a job of real processes, and of the threads in them. */
 export async function joinOverGrpc(coordinator: string, settings: Settings): Promise<Session> {
   const { size } = settings;
   if (size === undefined) {
@@ -28,8 +31,10 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     );
   }
   const coordinatorAddress = parseAddress(coordinator);
+  const seat = findSeat();
+  const arena = seat && seat.count > 1 ? new Arena(seat) : undefined;
   // Before the first await, to see the workers that the program has just started.
-  const handles = new Handles();
+  const handles = new Handles(arena && (() => arena.matesCpuMs()));
   const giveUp = (error: unknown): never => {
     handles.close();
     throw error;
@@ -42,6 +47,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
     const routed = await localAddressTowards(coordinatorAddress);
     const listen = settings.listen === undefined ? { host: routed, port: 0 } : parseAddress(settings.listen);
     const peers = (transport = await PeerTransport.start(formatAddress(listen), settings));
+    arena?.showPort(peers.port);
     const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? routed : listen.host);
     const host = settings.hostName ?? hostname();
     return await joinSession({
@@ -49,7 +55,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
       member: {
         address: formatAddress({ host: advertised, port: peers.port }),
         node: settings.node ?? host,
-        process: randomBytes(6).toString("hex"),
+        process: seat?.process ?? randomBytes(6).toString("hex"),
         host,
       },
       control,
@@ -57,14 +63,16 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
       equip(roster) {
         const peerAddresses = roster.members.map(({ address }) => address);
         handles.exempt(peers.port, [coordinator, ...roster.windowAddresses, ...peerAddresses]);
-        const clock = new RealClock(hasCoreToItself(roster) ? settings.pollSeconds : 0);
+        const pollSeconds = hasCoreToItself(roster) ? settings.pollSeconds : 0;
+        const mates = arena && new MateTransport(arena, roster, peers, pollSeconds);
+        const clock = mates?.clock ?? new RealClock(pollSeconds);
         peers.wire({
           roster,
           requestDial: (rank) => control.send({ $case: "dial", value: { rank } }),
           onTraffic: () => clock.keepPolling(),
         });
         return {
-          transport: peers,
+          transport: mates ?? peers,
           clock,
           observer: observe?.(roster),
           warn: warnerFor(roster.rank, rankLog(settings, roster)),

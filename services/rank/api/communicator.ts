@@ -1,4 +1,5 @@
 import type { TypedArray } from "../../../lib/element-types";
+import { allocateArray } from "../../../lib/shared-arrays";
 import { allgatherValues } from "../collectives/primitives";
 import { meetMembers } from "../construction/among-members";
 import { construct, openChild } from "../construction/child";
@@ -156,6 +157,14 @@ export class Communicator extends RecoveryCalls {
       () => partOf(type, length),
       (window) => new Window<A>(runtime, window),
     );
+  }
+
+  /**
+   * MPI_Alloc_mem: `length` zeros that the other ranks of this process can read where they lie, so that a large
+   * message goes straight to its destination. An ordinary array if there are none. It involves no other rank.
+   */
+  allocateShared<A extends TypedArray>(type: new (length: number) => A, length: number): A {
+    return allocateArray(type, length, this.channel.endpoint.sharesMemory) as A;
   }
 
   override free(): void {

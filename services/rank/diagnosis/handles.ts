@@ -50,19 +50,18 @@ function isRefd(worker: Worker): boolean {
   return handle?.hasRef?.() ?? true;
 }
 
-function otherThreadsMs(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000 - performance.eventLoopUtilization().active;
-}
-
 /** The program's live handles. */
 export class Handles {
   /** Node lists a worker only while somebody listens for its messages, but the program may await its exit. */
   readonly #workers = new Set<Worker>();
   #ownPorts: OwnPorts = { listening: 0, dialled: new Set() };
-  #last = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() };
+  readonly #matesCpuMs: () => number;
+  #last: { readonly atMs: number; readonly otherThreadsMs: number };
 
-  constructor() {
+  /** `matesCpuMs` is the CPU time of other ranks in this process, whose work wakes no program but their own. */
+  constructor(matesCpuMs = (): number => 0) {
+    this.#matesCpuMs = matesCpuMs;
+    this.#last = this.#measure();
     process.on("worker", this.#onWorker);
   }
 
@@ -96,9 +95,15 @@ export class Handles {
     worker.once("exit", () => this.#workers.delete(worker));
   };
 
+  #measure(): { atMs: number; otherThreadsMs: number } {
+    const { user, system } = process.cpuUsage();
+    const ranksMs = performance.eventLoopUtilization().active + this.#matesCpuMs();
+    return { atMs: performance.now(), otherThreadsMs: (user + system) / 1000 - ranksMs };
+  }
+
   #haveOtherThreadsWorked(): boolean {
     const before = this.#last;
-    const now = (this.#last = { atMs: performance.now(), otherThreadsMs: otherThreadsMs() });
+    const now = (this.#last = this.#measure());
     const limitMs = Math.max(OTHER_THREADS_MS, OTHER_THREADS_SHARE * (now.atMs - before.atMs));
     return now.otherThreadsMs - before.otherThreadsMs > limitMs;
   }

@@ -45,6 +45,7 @@ export class Endpoint implements Wire {
   readonly coordinator: CoordinatorClient;
   readonly creditBytes: number;
   readonly buffersCollectives: boolean;
+  readonly sharesMemory: boolean;
   /** The channels that are not freed, by context. */
   readonly channels = new Map<number, Channel>();
   bufferedBytes = 0;
@@ -73,6 +74,7 @@ export class Endpoint implements Wire {
     this.coordinator = new CoordinatorClient(control);
     this.creditBytes = Math.floor(settings.receiveBudgetBytes / roster.members.length);
     this.buffersCollectives = transport.buffersCollectives === true;
+    this.sharesMemory = transport.sharesMemory === true;
     this.#transport = transport;
   }
 
@@ -114,6 +116,10 @@ export class Endpoint implements Wire {
     if (this.frames) this.frames.sent[peer]!++;
     if (peer === this.rank) this.#loopback.send(frame, departure);
     else this.#transport.send(peer, frame, departure);
+  }
+
+  recall(peer: number, frame: Frame): void {
+    this.#transport.recall?.(peer, frame);
   }
 
   onFrame(peer: number, frame: Frame): void {

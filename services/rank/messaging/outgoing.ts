@@ -149,7 +149,10 @@ export class Outgoing implements Departure {
     this.#ended = true;
     if (this.#copied) this.#wire.bufferedBytes -= this.#bufferCost;
     // The array is about to be the caller's again, so the transport must not go on reading it.
-    for (const frame of this.#inFlight) frame.bytes &&= frame.bytes.slice();
+    for (const frame of this.#inFlight) {
+      this.#wire.recall(this.#peer, frame);
+      frame.bytes &&= frame.bytes.slice();
+    }
     this.#onEnd(this);
   }
 }

@@ -12,6 +12,8 @@ export interface Wire {
   /** See the transport's. */
   readonly buffersCollectives: boolean;
   transmit(peer: number, frame: Frame, departure?: Departure): void;
+  /** See the transport's. */
+  recall(peer: number, frame: Frame): void;
 }
 
 /** A bound on the heap that a waiting message takes besides its data: frame, queue entries and array headers. */

@@ -17,10 +17,14 @@ export interface FrameReceiver {
 export interface Transport {
   /** A buffered message moves even while its sender computes, as only a simulated one can. */
   readonly buffersCollectives?: boolean;
+  /** Some peers can read a shared array where it lies. */
+  readonly sharesMemory?: boolean;
   /** Called once, before the first `send`. */
   listen(receiver: FrameReceiver): void;
   /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */
   send(peer: number, frame: Frame, departure?: Departure): void;
+  /** Ends the loan of `frame.bytes` before the departure, where a peer would read them in place. */
+  recall?(peer: number, frame: Frame): void;
   /** The coordinator passes on that `peer` has frames for this rank. */
   onDialRequest?(peer: number): void;
   close(): void;

@@ -1,3 +1,4 @@
+import { copyBytes } from "../../../../lib/copy-bytes";
 import { bytesOf, copyElements, elementTypeOf, type TypedArray } from "../../../../lib/element-types";
 import type { Payload, Sink } from "../../../../lib/payload";
 import type { Kernel } from "../../../../lib/reduce/operators";
@@ -106,7 +107,7 @@ export class ArrayAccumulator implements Accumulator, Divisible<ArrayAccumulator
   write(offsetBytes: number, bytes: Uint8Array): void {
     if (bytes.length === 0) return;
     let out = this.#target;
-    if (this.#arriving === "replacement") return bytesOf(out, offsetBytes, bytes.length).set(bytes);
+    if (this.#arriving === "replacement") return copyBytes(bytes, bytesOf(out, offsetBytes, bytes.length));
     let own = this.#current;
     if (bytes.length < out.byteLength) {
       const start = offsetBytes / out.BYTES_PER_ELEMENT;

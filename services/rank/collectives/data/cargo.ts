@@ -1,3 +1,4 @@
+import { copyBytes } from "../../../../lib/copy-bytes";
 import { bytesOf, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload, Sink } from "../../../../lib/payload";
@@ -52,7 +53,7 @@ export class Span implements Cargo, Divisible<Span>, Sink<void> {
   }
 
   write(offsetBytes: number, bytes: Uint8Array): void {
-    if (bytes.length > 0) bytesOf(this.payload.data, offsetBytes, bytes.length).set(bytes);
+    if (bytes.length > 0) copyBytes(bytes, bytesOf(this.payload.data, offsetBytes, bytes.length));
   }
 
   close(): void {

@@ -1,0 +1,52 @@
+// The life of a rank under the launcher, whether it is a process or a thread.
+import { readFileSync } from "node:fs";
+import "../../index";
+import { installHost } from "../../job/host";
+import { describeThrown } from "../../job/report";
+import { onUncaught } from "../../job/uncaught";
+import { loadProgram } from "../loader/load";
+import { descriptorsOf, type Inspection, type Start, tell } from "./rank-link";
+
+/** Gives the reason if it cannot. */
+function openInspector({ port, waitsForDebugger }: Inspection, rank: string): string | undefined {
+  const inspector = process.getBuiltinModule("node:inspector");
+  inspector.open(port, "127.0.0.1");
+  const url = inspector.url();
+  if (url === undefined)
+    return `rank ${rank} cannot listen for a debugger on port ${port}: choose other ports with --inspect-port`;
+  const state = waitsForDebugger ? "waits" : "listens";
+  process.stderr.write(`rankwire: rank ${rank} ${state} for a debugger at ${url}\n`);
+  if (waitsForDebugger) inspector.waitForDebugger();
+  return undefined;
+}
+
+/** Waits for the launcher's word, and runs the program. `index` is the rank's place in its process. */
+export function runLaunchedRank(index: number): void {
+  const rank = (): string => process.env.RANKWIRE_RANK ?? "?";
+  const report = (text: string): void => tell(index, { kind: "report", text });
+  const fail = (text: string): never => {
+    report(text);
+    process.exit(1);
+  };
+  installHost({
+    joining: () => tell(index, { kind: "joining" }),
+    finalized: () => tell(index, { kind: "finalized" }),
+    report,
+  });
+  // For errors outside `run`, such as at the top of the program, which every rank would otherwise print.
+  onUncaught((thrown) => fail(`rank ${rank()} failed\n${describeThrown(thrown)}`));
+
+  const start = JSON.parse(readFileSync(descriptorsOf(index).link, "utf8")) as Start;
+  Object.assign(process.env, start.environment);
+  const refusal = start.inspection && openInspector(start.inspection, rank());
+  if (refusal !== undefined) fail(refusal);
+
+  // As under plain Node, a top-level await that nothing can settle is a failure.
+  const reportUnsettled = (): void => {
+    if (process.exitCode !== undefined || process.listenerCount("beforeExit") > 1) return;
+    report("the program's top-level await never settled");
+    process.exitCode = 13;
+  };
+  process.on("beforeExit", reportUnsettled);
+  void loadProgram(start).finally(() => process.off("beforeExit", reportUnsettled));
+}

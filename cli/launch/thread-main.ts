@@ -1,0 +1,12 @@
+// The entry point of each rank's thread under the launcher. Its task is its rank.
+import { workerData } from "node:worker_threads";
+import { becomeRank } from "../threads/become-rank";
+import type { ThreadOrders } from "../threads/link";
+import { ownOutput } from "../threads/streams";
+import { runLaunchedRank } from "./launched-rank";
+import { descriptorsOf } from "./rank-link";
+
+const orders = workerData as ThreadOrders<number>;
+const { stdout, stderr } = descriptorsOf(orders.seat.index);
+becomeRank(orders, { stdout: ownOutput(stdout), stderr: ownOutput(stderr), hasInput: orders.task === 0 });
+runLaunchedRank(orders.seat.index);

@@ -1,0 +1,114 @@
+import { performance } from "node:perf_hooks";
+import { RealClock } from "../real-clock";
+
+/** How long a rank spins for one frame. After that it looks once in each turn of the event loop. */
+const SPIN_MS = 0.02;
+/** The longest that frames in quick succession keep the event loop from turning. */
+const TURN_EVERY_MS = 0.2;
+/** Reading the time costs several looks. */
+const LOOKS_PER_READING = 16;
+
+export interface Rings {
+  /** Takes what has come, and writes what has room. True if anything moved. */
+  look(): boolean;
+  sleep(wakeUp: () => void): void;
+  stayAwake(): void;
+}
+
+const settled = Promise.resolve();
+
+/**
+ * Real time for a rank with mates, which also decides when it looks at its rings. While it waits, and for
+ * `pollSeconds`, it spins whenever its promises have settled, and looks in each turn. Otherwise mates wake it.
+ */
+export class RingClock extends RealClock {
+  readonly #rings: Rings;
+  readonly #pollMs: number;
+  /** Spinning delays gRPC, so it stops when it was in vain, until the rings move again. */
+  #isSpinningWorthIt = true;
+  #isWaiting = false;
+  #isRenewed = false;
+  #isSpinDue = false;
+  #isTurnDue = false;
+  #isStopped = false;
+  #pollUntilMs = 0;
+  #turnAtMs = 0;
+
+  constructor(rings: Rings, pollSeconds: number) {
+    super(0);
+    this.#rings = rings;
+    this.#pollMs = pollSeconds * 1000;
+    this.#awaitTurn();
+  }
+
+  override setWaiting(waiting: boolean): void {
+    this.#isWaiting = waiting;
+    if (waiting) this.keepPolling();
+  }
+
+  override keepPolling(): void {
+    this.#isRenewed = true;
+    if (!this.#isWaiting) return;
+    this.#awaitTurn();
+    this.#awaitSpin();
+  }
+
+  override stopPolling(): void {
+    this.#isRenewed = this.#isSpinningWorthIt = false;
+    this.#pollUntilMs = 0;
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+  }
+
+  #awaitTurn(): void {
+    if (this.#isTurnDue) return;
+    this.#isTurnDue = true;
+    this.#turnAtMs = performance.now() + TURN_EVERY_MS;
+    this.#rings.stayAwake();
+    setImmediate(this.#turn);
+  }
+
+  /** A tick that a microtask asks for runs once no microtask is left: the program can do no more without a frame. */
+  #awaitSpin(): void {
+    if (this.#isSpinDue || !this.#isSpinningWorthIt) return;
+    this.#isSpinDue = true;
+    void settled.then(this.#askForTick);
+  }
+
+  readonly #askForTick = (): void => process.nextTick(this.#spin);
+
+  readonly #spin = (): void => {
+    this.#isSpinDue = false;
+    if (!this.#isWaiting || this.#isStopped) return;
+    const startMs = performance.now();
+    if (startMs > this.#turnAtMs) return;
+    const untilMs = startMs + Math.min(SPIN_MS, this.#pollMs);
+    for (let looks = 1; !this.#rings.look(); looks++) {
+      if (this.#pollMs > 0 && (looks % LOOKS_PER_READING !== 0 || performance.now() < untilMs)) continue;
+      this.#isSpinningWorthIt = false;
+      return;
+    }
+    this.keepPolling();
+  };
+
+  readonly #turn = (): void => {
+    this.#isTurnDue = false;
+    if (this.#isStopped) return;
+    const nowMs = performance.now();
+    if (this.#isRenewed) this.#pollUntilMs = nowMs + this.#pollMs;
+    this.#isRenewed = false;
+    const isPolling = this.#isWaiting && nowMs < this.#pollUntilMs;
+    if (!isPolling) this.#rings.sleep(this.#wakeUp);
+    if (this.#rings.look()) {
+      this.#isSpinningWorthIt = true;
+      this.#awaitTurn();
+      this.keepPolling();
+    } else if (isPolling) this.#awaitTurn();
+  };
+
+  readonly #wakeUp = (): void => {
+    if (!this.#isTurnDue) this.#turn();
+  };
+}

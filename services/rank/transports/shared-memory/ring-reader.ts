@@ -1,0 +1,105 @@
+import { copyBytes } from "../../../../lib/copy-bytes";
+import type { Frame, Signature } from "../../ports/frames";
+import type { SignatureCache } from "../codec/signature-cache";
+import { Amount, bodyOffset, Form, isCollective, LoanState, readEnvelope, traceLength, Word } from "./record";
+import { NO_RECORD, type Ring } from "./ring";
+import type { Shelf } from "./shelf";
+
+/** What one look takes from a ring at most, so that a mate that never stops writing cannot hold the thread. */
+const RECORDS_PER_LOOK = 256;
+const BYTES_PER_LOOK = 2 ** 20;
+
+export interface ReaderParts {
+  readonly ring: Ring;
+  readonly stamp: number;
+  readonly signatures: SignatureCache;
+  readonly shelf: Shelf;
+  readonly mate: number;
+  readonly wakeWriter: () => void;
+  readonly onFrame: (frame: Frame) => void;
+}
+
+/** The frames from one mate. Their bytes are views of the ring, or of the mate's own array. */
+export class RingReader {
+  readonly #parts: ReaderParts;
+  readonly #ring: Ring;
+  readonly #memory: ArrayBufferLike;
+  readonly #ringOffset: number;
+  #signature: Signature | undefined;
+  /** Gathers the bytes of a frame that comes in parts. */
+  #whole: Uint8Array | undefined;
+  #gatheredBytes = 0;
+
+  constructor(parts: ReaderParts) {
+    this.#parts = parts;
+    this.#ring = parts.ring;
+    this.#memory = parts.ring.bytes.buffer;
+    this.#ringOffset = parts.ring.bytes.byteOffset;
+  }
+
+  /** True if anything had come. */
+  read(): boolean {
+    const ring = this.#ring;
+    let records = 0;
+    for (let bytes = 0; records < RECORDS_PER_LOOK && bytes < BYTES_PER_LOOK; records++) {
+      const record = ring.peek();
+      if (record === NO_RECORD) break;
+      if (ring.words[(record >> 2) + Word.Stamp] === this.#parts.stamp) bytes += this.#take(record);
+      if (ring.release(record)) this.#parts.wakeWriter();
+    }
+    return records > 0;
+  }
+
+  /** Gives the number of bytes that it passed on. */
+  #take(record: number): number {
+    const form: Form = this.#ring.words[(record >> 2) + Word.Form]!;
+    if (form === Form.Loan) return this.#borrow(record);
+    if (form === Form.Forget) {
+      this.#parts.shelf.forget(this.#parts.mate, this.#amount(record, Amount.ArrayId));
+      return 0;
+    }
+    const bytes = form === Form.Bare ? undefined : this.#body(record, form === Form.Part);
+    if (form === Form.Signature) this.#signature = this.#parts.signatures.decode(bytes!, 0, bytes!.length);
+    else if (form !== Form.Part) this.#deliver(record, bytes);
+    return bytes?.length ?? 0;
+  }
+
+  #body(record: number, isPart: boolean): Uint8Array {
+    const length = this.#ring.words[(record >> 2) + Word.Length]!;
+    const offset = record + bodyOffset(length, traceLength(this.#ring, record) > 0);
+    const body = new Uint8Array(this.#memory, this.#ringOffset + offset, length);
+    if (!isPart && this.#whole === undefined) return body;
+    const whole = this.#whole ?? new Uint8Array(this.#amount(record, Amount.WholeLength));
+    copyBytes(body, whole.subarray(this.#gatheredBytes, this.#gatheredBytes + length));
+    this.#whole = isPart ? whole : undefined;
+    this.#gatheredBytes = isPart ? this.#gatheredBytes + length : 0;
+    return isPart ? body : whole;
+  }
+
+  #borrow(record: number): number {
+    const { shelf, mate, wakeWriter } = this.#parts;
+    const { words } = this.#ring;
+    const stateAt = (record >> 2) + Word.LoanState;
+    const length = this.#amount(record, Amount.WholeLength);
+    const buffer = shelf.get(mate, this.#amount(record, Amount.ArrayId));
+    const bytes = new Uint8Array(buffer, this.#amount(record, Amount.ArrayOffset), length);
+    const state: LoanState = Atomics.compareExchange(words, stateAt, LoanState.Open, LoanState.Reading);
+    // A recalled chunk comes empty, so that both ends still count the same frames.
+    this.#deliver(record, state === LoanState.Open ? bytes : undefined);
+    Atomics.store(words, stateAt, LoanState.Ended);
+    Atomics.notify(words, stateAt);
+    wakeWriter();
+    return length;
+  }
+
+  #deliver(record: number, bytes: Uint8Array | undefined): void {
+    const frame = readEnvelope(this.#ring, record);
+    if (isCollective(this.#ring, record)) frame.signature = this.#signature;
+    frame.bytes = bytes;
+    this.#parts.onFrame(frame);
+  }
+
+  #amount(record: number, amount: Amount): number {
+    return this.#ring.numbers[(record >> 3) + amount]!;
+  }
+}
