@@ -7,6 +7,7 @@ import { rankLog } from "../services/rank/warnings";
 import { type Embedded, ownEmbedding, type World } from "./embedding";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
+import { warnWhenIdle } from "./idle-warning";
 import { joinJob } from "./join";
 import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
@@ -101,6 +102,7 @@ async function embed(): Promise<Embedded> {
   const joined = await join();
   const { session } = joined;
   void exitOnFailure(joined, () => session.failure?.cause?.code === "MPI_ERR_PROC_ABORTED");
+  warnWhenIdle(session);
   return {
     world: Object.assign(session.world, { finalize: () => leave(session) }),
     isOver: () => session.phase !== "running" || session.failure !== undefined,

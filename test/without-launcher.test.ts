@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { rankwire, ROOT, scratchFolder, startProcess, startRankwire } from "./support/launch";
+import { rankwire, ROOT, scratchFolder, startJob, startProcess, startRankwire } from "./support/launch";
 
 /** Plain `node` on a program that sees `run`, `init` and `finalize`. */
 function node(body, env = {}) {
@@ -145,6 +145,13 @@ describe("ranks that are started by hand beside `rankwire coordinator`", () => {
     coordinator.child.kill("SIGTERM");
     expect(await coordinator.finished).toMatchObject({ code: 0 });
   });
+});
+
+test("a program that forgets finalize is told why it does not end", async () => {
+  const job = startJob(1, `import { init } from "rankwire"; await init();`);
+  await job.waitFor(/nothing left to do.*finalize\(\)/);
+  job.child.kill("SIGTERM");
+  expect(await job.finished).toMatchObject({ code: 143 });
 });
 
 test("a dependency whose own rankwire speaks another protocol gets one clear error", async () => {

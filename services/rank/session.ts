@@ -109,6 +109,11 @@ export class Session implements Runtime, ControlListener {
     });
   }
 
+  /** No call is pending, and nothing of the program's own could wake it. */
+  isIdle(): boolean {
+    return this.endpoint.operations.count === 0 && this.#parts.probes?.outside().length === 0;
+  }
+
   /** Lets the rank's process be killed if it computes on after its job has failed. */
   endProcessWithJob(): void {
     if (this.#parts.probes) this.#parts.probes.journal.endsWithJob = true;
