@@ -10,6 +10,7 @@ import {
 } from "./programs.js";
 
 export const OURS = "Rankwire gRPC";
+export const THREADS = "Rankwire threads";
 export const BASELINE = "Open MPI TCP";
 
 /** How many times each program runs. They take turns, so that a noisy minute hits all alike. */
@@ -18,6 +19,7 @@ const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 /** Two-rank programs that take case names as arguments, by column title. */
 export function contestants(): Map<string, Command> {
   const all = new Map([[OURS, rankwire("bench", "-n", "2", "--json")]]);
+  all.set(THREADS, rankwire("bench", "-n", "2", "--ranks-per-process", "2", "--json"));
   const mpirun = openMpi();
   if (mpirun) all.set(BASELINE, mpirun(2, OPEN_MPI_TCP)).set("Open MPI shm", mpirun(2, []));
   if (isInstalled("Gloo", [PYTHON, "-c", "import torch.distributed"], "python3-torch")) {

@@ -1,5 +1,5 @@
 import { caseName, caseTitle, parseCase, STANDARD_CASES } from "../../cli/bench/cases.js";
-import { BASELINE, contestants, OURS, race } from "../contestants.js";
+import { BASELINE, contestants, OURS, race, THREADS } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
 
 /** The most that our time over gRPC should be, as a multiple of Open MPI's over TCP. */
@@ -16,6 +16,9 @@ const GOALS: Readonly<Record<(typeof STANDARD_CASES)[number], number>> = {
   "fence:1000": 8,
 };
 
+/** The most that the geometric mean on threads should be, over the cases without windows. */
+const THREADS_GOAL = 0.8;
+
 export function twoRanks(): void {
   const programs = contestants();
   const titles = [...programs.keys()];
@@ -31,4 +34,17 @@ export function twoRanks(): void {
     ];
   });
   printTable("Two ranks, in µs:", ["Case", ...titles, "gRPC ÷ TCP", "Goal"], rows);
+
+  const names = STANDARD_CASES.map(parseCase)
+    .filter(({ kind }) => kind !== "fence")
+    .map(caseName);
+  const product = names.reduce(
+    (all, name) => (all * time(THREADS, name)!) / (time(BASELINE, name) ?? NaN),
+    1,
+  );
+  printTable(
+    "On threads, as a multiple of Open MPI's time over TCP:",
+    ["Cases", "Geometric mean", "Goal"],
+    [[`the ${names.length} without windows`, figure(product ** (1 / names.length)), figure(THREADS_GOAL)]],
+  );
 }

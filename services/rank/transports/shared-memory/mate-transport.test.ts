@@ -1,0 +1,85 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { seededRandom } from "../../../../lib/random";
+import { Frame, FrameKind } from "../../ports/frames";
+import { Arena, makeSeats } from "./arena";
+import { MateTransport } from "./mate-transport";
+
+const opened = [];
+afterEach(() => opened.splice(0).forEach((transport) => transport.close()));
+
+/** The first two seats, both in this thread. */
+function pair(seats, generation = "first") {
+  const arenas = seats.slice(0, 2).map((seat) => new Arena(seat));
+  arenas.forEach((arena, rank) => arena.showPort(100 + rank));
+  const members = arenas.map((_, rank) => ({ address: `host:${100 + rank}`, process: "process" }));
+  const received = [];
+  const [sender, receiver] = arenas.map((arena, rank) => {
+    const remote = { listen() {}, close() {} };
+    const transport = new MateTransport(arena, { job: "job", generation, rank, members }, remote, 0);
+    const onFrame = (_peer, frame) =>
+      received.push({ ...frame, bytes: frame.bytes && Buffer.from(frame.bytes) });
+    transport.listen({ onFrame });
+    opened.push(transport);
+    return transport;
+  });
+  return { sender, receiver, received };
+}
+
+const frameOf = (kind, fields) => Object.assign(new Frame(kind), fields);
+
+test.each([2, 128])("frames of any size arrive whole and in order, in a process of %i", async (count) => {
+  const { sender, received } = pair(makeSeats(count, "process"));
+  const random = seededRandom(count);
+  const pool = Buffer.from(Uint8Array.from({ length: 2 ** 21 }, (_, at) => at * at + (at >> 8)));
+  const frames = Array.from({ length: 300 }, (_, index) => {
+    const length = Math.floor(2 ** (random() * 21)) - 1;
+    const label = "label".repeat(index % 50 === 0 ? 20_000 : index % 4);
+    return frameOf(index % 2 ? FrameKind.Eager : FrameKind.Chunk, {
+      ...{ id: 2 ** 40 + index, context: 2 ** 33, source: 3, tag: index - 1, type: 15, sequence: index },
+      ...{ byteLength: length, oldest: index % 7 === 0 },
+      signature:
+        index % 5 < 2
+          ? { kind: "bcast", label, op: "", root: 1, type: 2, count: 3, algorithm: "" }
+          : undefined,
+      trace: index % 3 === 0 ? new Uint8Array(37).fill(index) : undefined,
+      bytes: index % 11 === 0 ? undefined : pool.subarray(index, index + length),
+    });
+  });
+  const departed = [];
+  for (const frame of frames) sender.send(1, frame, { departed: () => departed.push(frame.id) });
+  expect(departed).toEqual([]);
+  while (received.length < frames.length || departed.length < frames.length) await nextTurn();
+  expect(departed).toEqual(frames.map(({ id }) => id));
+  const fields = (frame) => ({ ...frame, bytes: undefined });
+  expect(received.map(fields)).toEqual(frames.map(fields));
+  expect(frames.filter(({ bytes }, at) => bytes && !bytes.equals(received[at].bytes))).toEqual([]);
+});
+
+test("a chunk of a shared array is read in place, departs only then, and can be recalled before", async () => {
+  const { sender, receiver, received } = pair(makeSeats(2, "process"));
+  const bytes = new Uint8Array(new SharedArrayBuffer(8), 2, 3);
+  const [kept, recalled] = [1, 2].map((id) => frameOf(FrameKind.Chunk, { id, bytes }));
+  const departure = { departed: jest.fn() };
+  for (const frame of [kept, recalled]) sender.send(1, frame, departure);
+  await Promise.resolve();
+  expect(departure.departed).not.toHaveBeenCalled();
+  bytes.fill(7);
+  sender.recall(1, recalled);
+  receiver.look();
+  expect(received.map((frame) => frame.bytes && [...frame.bytes])).toEqual([[7, 7, 7], undefined]);
+  while (departure.departed.mock.calls.length < 2) await nextTurn();
+});
+
+test("what an earlier run of the job left in a ring is dropped", () => {
+  const seats = makeSeats(2, "process");
+  pair(seats).sender.send(1, frameOf(FrameKind.Accept, { id: 1 }));
+  opened.splice(0).forEach((transport) => transport.close());
+  const { sender, receiver, received } = pair(seats, "second");
+  sender.send(1, frameOf(FrameKind.Accept, { id: 2 }));
+  receiver.look();
+  expect(received.map(({ id }) => id)).toEqual([2]);
+});
+
+test.each([2, 9, 64, 256])("%i ranks take about 8 MiB of rings each at most", (count) => {
+  expect(makeSeats(count, "process")[0].memory.byteLength / count).toBeLessThanOrEqual(8 * 2 ** 20 + 64);
+});
