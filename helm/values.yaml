@@ -8,6 +8,8 @@ program: ""
 programPath: ""
 # The program's arguments.
 args: []
+# Runs this many of the program's ranks in each pod, as threads that share memory.
+ranksPerProcess: 1
 # How often a job that has failed starts again, on all ranks.
 restarts: 0
 

@@ -72,6 +72,7 @@ describeChart("the chart", () => {
     [{ program: "heat.ts" }, /--set-file/],
     [{ program: "/".repeat(500_001) }, /over 500,000 bytes/],
     [{ args: ["a"] }, /args needs a program/],
+    [{ ranksPerProcess: 2 }, /ranksPerProcess needs a program/],
     [{ tls: { mutual: true } }, /tls.mutual needs/],
     [{ podLabels: { "app.kubernetes.io/instance": "x" } }, /podLabels/],
   ])("refuses a wrong value by name (%#)", async (values, message) => {

@@ -27,14 +27,18 @@ const RING = program(`const window = await world.createWindow(new Int32Array(1))
 function site(files = {}) {
   const folder = scratchFolder({
     hosts: "127.0.0.1 localhost\n127.0.1.1 left right\n",
+    "hosts-of-head": "127.0.0.1 localhost\n127.0.1.1 head\n",
     "resolv.conf": "nameserver 127.0.0.1\n",
     "program.ts": RING,
     ...files,
   });
-  const enter = `hostname $0 && mount --bind hosts /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && exec "$@"`;
+  const enter = `hostname $0 && mount --bind $NAMES /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && exec "$@"`;
   const on = (host, args, env = {}) => {
     const inside = ["netns", "exec", namespaceOf(host), "unshare", "--uts", "sh", "-c", enter, host];
-    const options = { cwd: folder, env: { RANKWIRE_TOKEN: "secret", ...env } };
+    const options = {
+      cwd: folder,
+      env: { NAMES: host === "head" ? "hosts-of-head" : "hosts", RANKWIRE_TOKEN: "secret", ...env },
+    };
     return startProcess("ip", [...inside, process.execPath, CLI, ...args.split(" ")], options);
   };
   return { on, addName: (host) => appendFileSync(join(folder, "hosts"), `${ADDRESSES[host]} ${host}\n`) };
@@ -82,13 +86,20 @@ describeHosts("on several hosts", () => {
   });
 
   describe("with a coordinator", () => {
-    const { on } = site({
+    const { on, addName } = site({
       "barrier.ts": program("await world.barrier();"),
       "early.ts": `throw new Error("no input");`,
     });
     const rank = (host, job, flags, file = "barrier.ts") =>
       on(host, `rank --coordinator ${ADDRESSES.head}:7500 --job ${job} ${flags} ${file}`).finished;
     beforeAll(() => on("head", "coordinator --listen 0.0.0.0:7500").waitFor(/listening/));
+
+    test("peers reach a rank on the coordinator's host, where its name resolves to 127.0.1.1", async () => {
+      addName("head");
+      const command = "rank --coordinator head:7500 --job shared --size 2 barrier.ts";
+      const both = await Promise.all(["head", "left"].map((host) => on(host, command).finished));
+      expect(both).toMatchObject(Array(2).fill({ code: 0, stderr: "" }));
+    });
 
     test("a join timeout lists who is missing", async () => {
       const { code, stderr } = await rank("left", "short", "--size 3 --rank 1 --join-timeout-seconds 3");

@@ -60,6 +60,10 @@
 
 {{/* Which rank a pod is. */}}
 {{- define "rankwire.indexEnv" -}}
+{{- if gt (int .Values.ranksPerProcess) 1 -}}
+{{- /* The pod works out its first rank from JOB_COMPLETION_INDEX. */ -}}
+- { name: RANKWIRE_RANKS_PER_PROCESS, value: "{{ int .Values.ranksPerProcess }}" }
+{{- else -}}
 - name: RANKWIRE_RANK
   valueFrom:
     fieldRef:
@@ -68,5 +72,6 @@
       {{- else }}
       fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
       {{- end }}
+{{- end }}
 - { name: RANKWIRE_SIZE, value: "{{ int .Values.ranks }}" }
 {{- end }}

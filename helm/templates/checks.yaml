@@ -5,6 +5,7 @@
 {{- fail "program is over 500,000 bytes, and Helm could not store the release: put it in the image and set programPath" }}
 {{- end }}
 {{- if not (include "rankwire.isJob" $) }}
+{{- if gt (int .ranksPerProcess) 1 }}{{ fail "ranksPerProcess needs a program: set program or programPath" }}{{ end }}
 {{- range $name := list "args" "restarts" }}
 {{- if get $.Values $name }}{{ fail (printf "%s needs a program: set program or programPath" $name) }}{{ end }}
 {{- end }}

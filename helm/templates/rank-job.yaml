@@ -1,12 +1,13 @@
 {{- if include "rankwire.isJob" . }}
+{{- $pods := divf .Values.ranks .Values.ranksPerProcess | ceil | int }}
 apiVersion: batch/v1
 kind: Job
 metadata:
   {{- include "rankwire.ranksMetadata" . | nindent 2 }}
 spec:
   completionMode: Indexed
-  completions: {{ int .Values.ranks }}
-  parallelism: {{ int .Values.ranks }}
+  completions: {{ $pods }}
+  parallelism: {{ $pods }}
   # Ranks fail together, so a retry of each index is a restart of the whole job. They also stop by themselves:
   # at a limit for the whole Job, Kubernetes would delete the other pods, and their logs with them.
   backoffLimitPerIndex: {{ int .Values.restarts }}

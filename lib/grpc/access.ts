@@ -33,9 +33,14 @@ export function isAuthorized({ token }: Access, metadata: Metadata): boolean {
   return timingSafeEqual(digest(shown), digest(token.trim()));
 }
 
+/** Whether a service may listen beyond loopback. */
+export function mayListenWidely({ token, mutualTls, allowUnauthenticated }: Access): boolean {
+  return token !== undefined || mutualTls === true || allowUnauthenticated === true;
+}
+
 /** Refuses to offer a service to the network with nothing to keep strangers out. */
-export function checkExposure(host: string, { token, mutualTls, allowUnauthenticated }: Access): void {
-  if (isLoopback(host) || token !== undefined || mutualTls === true || allowUnauthenticated === true) return;
+export function checkExposure(host: string, access: Access): void {
+  if (isLoopback(host) || mayListenWidely(access)) return;
   throw new MpiError(
     "MPI_ERR_ACCESS",
     `listening on ${host} needs a token (RANKWIRE_TOKEN) or mutual TLS (RANKWIRE_MUTUAL_TLS). ` +

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { formatAddress, parseAddress } from "../../lib/address";
+import { type Address, formatAddress, isLoopback, parseAddress } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
+import { mayListenWidely } from "../../lib/grpc/access";
 import { localAddressTowards } from "../../lib/route";
 import type { Settings } from "../../lib/settings";
 import { Handles } from "./diagnosis/handles";
@@ -20,6 +21,14 @@ import { grpcWindowDialer } from "./transports/window/grpc";
 import { rankLog, warnerFor } from "./warnings";
 
 const ALL_INTERFACES = ["0.0.0.0", "::"];
+
+/** Where a rank listens by default, and the host that it gives its peers. */
+async function ownHosts(coordinator: Address, settings: Settings): Promise<{ bound: string; shown: string }> {
+  const routed = await localAddressTowards(coordinator);
+  // On the coordinator's own host its name may resolve to 127.0.1.1, while other hosts get a real address for it.
+  const isMasked = isLoopback(routed) && !isLoopback(coordinator.host) && mayListenWidely(settings);
+  return isMasked ? { bound: "0.0.0.0", shown: coordinator.host } : { bound: routed, shown: routed };
+}
 
 /** Joins a job of real processes, and of the threads in them. */
 export async function joinOverGrpc(coordinator: string, settings: Settings): Promise<Session> {
@@ -44,11 +53,12 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
   const control = new LeasedLine(line, coordinator, settings, handles);
   let transport: PeerTransport | undefined;
   try {
-    const routed = await localAddressTowards(coordinatorAddress);
-    const listen = settings.listen === undefined ? { host: routed, port: 0 } : parseAddress(settings.listen);
+    const own = await ownHosts(coordinatorAddress, settings);
+    const listen =
+      settings.listen === undefined ? { host: own.bound, port: 0 } : parseAddress(settings.listen);
     const peers = (transport = await PeerTransport.start(formatAddress(listen), settings));
     arena?.showPort(peers.port);
-    const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? routed : listen.host);
+    const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? own.shown : listen.host);
     const host = settings.hostName ?? hostname();
     return await joinSession({
       settings: { ...settings, size },

@@ -55,6 +55,16 @@ test("a rank that fails before it joins stops the others, with its cause", async
   expect(await job.logs("coordinator")).toMatch(/rank 1 failed\nError: no input/);
 });
 
+test("ranksPerProcess runs several ranks in each pod", async () => {
+  const text = program(`const pods = await world.allgather(process.env.RANKWIRE_HOST_NAME);
+    if (world.rank === 0) console.log(JSON.stringify(pods));`);
+  await job.apply({ ranks: 3, ranksPerProcess: 2, program: text });
+
+  expect(await job.outcome()).toBe("Complete");
+  const [first, second] = await job.rankPods();
+  expect(JSON.parse(await job.logs())).toEqual([first, first, second]);
+});
+
 test("a rank that is killed for memory stops all, and the cause names rank and pod", async () => {
   const text = program(`await world.barrier();
     if (world.rank === 1) for (const held = []; held.length < 64; ) held.push(Buffer.alloc(2 ** 24, 1));
