@@ -1,6 +1,7 @@
 // `npm run bench -- [SECTION…]`. Run it on an idle machine.
 import { cpus } from "node:os";
 import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
+import { fences } from "./sections/fences.js";
 import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
@@ -14,6 +15,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["sizes", sizes],
   ["link", link],
   ["peers", peersAtWork],
+  ["fences", fences],
   ["kernels", kernels],
   ["scale", scale],
   ["replay", replayAgainstSimGrid],
