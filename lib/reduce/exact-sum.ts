@@ -51,6 +51,8 @@ function canonical(value: number): number {
 
 /** The span of a value with no digits: it loses every "max". */
 const NO_SPAN = -128;
+/** All digits but the two for carries. */
+const VALUE_DIGITS = DIGITS - 2;
 
 const hasDigits = (value: number): boolean => value !== 0 && Number.isFinite(value);
 
@@ -72,11 +74,26 @@ function widthOf(spans: Int8Array, i: number): number {
   return Math.max(spans[2 * i]! + spans[2 * i + 1]!, 1);
 }
 
-/** The values as digits within the merged spans. Merge the ranks' digits with "sum". */
-export function toExactDigits(values: Float64Array, spans: Int8Array): Float64Array {
+/** Spans that hold any values, and so need no agreement. */
+export function fullSpans(count: number): Int8Array {
+  const spans = new Int8Array(2 * count);
+  for (let i = 0; i < count; i++) spans[2 * i + 1] = VALUE_DIGITS;
+  return spans;
+}
+
+export function countDigits(spans: Int8Array): number {
   let total = 0;
-  for (let i = 0; i < values.length; i++) total += widthOf(spans, i);
-  const digits = new Float64Array(total);
+  for (let i = 0; 2 * i < spans.length; i++) total += widthOf(spans, i);
+  return total;
+}
+
+/** The values as digits within the merged spans. Merge the ranks' digits with "sum". */
+export function toExactDigits(
+  values: Float64Array,
+  spans: Int8Array,
+  digits: Float64Array = new Float64Array(countDigits(spans)),
+): Float64Array {
+  digits.fill(0);
   const words = wordsOf(values);
   for (let i = 0, at = 0; i < values.length; at += widthOf(spans, i++)) {
     if (hasDigits(values[i]!)) deposit(digits, at + spans[2 * i]!, words[2 * i]!, words[2 * i + 1]!);
@@ -90,7 +107,8 @@ export function roundExactDigits(out: Float64Array, digits: Float64Array, spans:
   const scratch = new Float64Array(DIGITS);
   for (let i = 0, at = 0; i < out.length; at += widthOf(spans, i++)) {
     const width = widthOf(spans, i);
-    if (width === 1 || !Number.isFinite(digits[at])) {
+    // A digit is -0 only if every value was.
+    if (!Number.isFinite(digits[at]) || Object.is(digits[at], -0)) {
       out[i] = canonical(digits[at]!);
       continue;
     }

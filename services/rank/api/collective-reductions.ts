@@ -1,7 +1,14 @@
 import type { Destination } from "../../../lib/data";
+import type { View } from "../../../lib/datatypes";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
+import { prepareExactTotal } from "../collectives/calls/exact";
 import { refuseStruct } from "../collectives/calls/operand";
-import type { ReduceScatterOptions, ReductionOptions, Rooted } from "../collectives/calls/options";
+import type {
+  CollectiveOptions,
+  ReduceScatterOptions,
+  ReductionOptions,
+  Rooted,
+} from "../collectives/calls/options";
 import {
   prepareAllreduce,
   prepareReduce,
@@ -33,6 +40,14 @@ export class CollectiveReductions extends CollectiveChoices {
   allreduce<T>(data: T, op: Combiner<T>, options?: ReductionOptions): Promise<T>;
   allreduce(data: unknown, op: unknown, options?: ReductionOptions): Promise<unknown> {
     return this.startCollective("allreduce", options, (call) => prepareAllreduce(call, data, op, options));
+  }
+
+  /**
+   * An MPI_Allreduce to one number: the correctly rounded total of all elements of all ranks' arrays, which may
+   * differ in length. It has the same bits however the values are ordered or spread.
+   */
+  exactSum(array: Float64Array | View<Float64Array>, options?: CollectiveOptions): Promise<number> {
+    return this.startCollective("allreduce", options, (call) => prepareExactTotal(call, array));
   }
 
   /** MPI_Scan: the data of ranks 0 to this one, combined. */

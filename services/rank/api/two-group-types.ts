@@ -1,7 +1,7 @@
 import type { TwoGroupRoot } from "../collectives/inter/two-group-call";
 
 /** A collective's options on an intercommunicator, where nothing chooses among algorithms. */
-export type TwoGroupOptions<Options> = Omit<Options, "algorithm" | "count">;
+export type TwoGroupOptions<Options> = Omit<Options, "algorithm" | "count" | "exact">;
 
 /** The same for a collective with a root. */
 export type TwoGroupRooted<Options, Root extends TwoGroupRoot = TwoGroupRoot> = TwoGroupOptions<Options> & {

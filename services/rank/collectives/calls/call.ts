@@ -100,6 +100,11 @@ export class Call<C extends Collective = Collective> {
     return this.#state.table.choose(this.kind, shape, this.#requested);
   }
 
+  /** For an allreduce that is one step of this call. Ask before `choose`, which has the last word. */
+  chooseInnerAllreduce(shape: CallShape): AlgorithmOf<"allreduce"> {
+    return this.#state.table.choose("allreduce", shape, undefined);
+  }
+
   signature(algorithm: { readonly name: string }, type = UNKNOWN, count = UNKNOWN, op = ""): Signature {
     return {
       kind: this.kind,

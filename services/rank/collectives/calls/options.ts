@@ -28,6 +28,8 @@ export interface IntoOptions extends CollectiveOptions {
 export interface ReductionOptions extends IntoOptions {
   /** Lets a function be applied in any order of the ranks. Built-in operators always may. */
   commutative?: boolean | undefined;
+  /** Rounds a "sum" of float64 values once, from the true sum, so that no algorithm or rank count changes a bit. */
+  exact?: boolean | undefined;
 }
 
 /** Options of reduceScatter. */

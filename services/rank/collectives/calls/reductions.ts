@@ -5,6 +5,7 @@ import { Team } from "../team";
 import type { Call } from "./call";
 import { equalCounts, flatPayload, offsetsOf, perRank } from "./counts";
 import { deliver, detached, overlap, placeIn } from "./delivery";
+import { ExactOperand, isExact } from "./exact";
 import { type Operand, operandOf } from "./operand";
 import type { ReduceScatterOptions, ReductionOptions, Rooted } from "./options";
 
@@ -48,6 +49,11 @@ export function prepareAllreduce(
   op: unknown,
   options: ReductionOptions | undefined,
 ): Prepared {
+  if (isExact(options)) {
+    return new ExactOperand(call, data, op).whole(options, (algorithm, team, digits) =>
+      algorithm.run(team, digits),
+    );
+  }
   const operand = operandIn(call, data, op, options, true);
   const algorithm = call.choose(operand.shape);
   return prepared(call, algorithm, operand, true, (team) => algorithm.run(team, operand.partial));
@@ -60,6 +66,12 @@ export function prepareReduce(
   options: (ReductionOptions & Rooted) | undefined,
 ): Prepared {
   const root = call.rootIn(options);
+  if (isExact(options)) {
+    return new ExactOperand(call, data, op).whole(
+      call.rank === root ? options : undefined,
+      (algorithm, team, digits) => algorithm.run(team, digits, root),
+    );
+  }
   const operand = operandIn(call, data, op, options, call.rank === root);
   const algorithm = call.choose(operand.shape);
   return prepared(call, algorithm, operand, call.rank === root, (team) =>
@@ -75,6 +87,12 @@ export function prepareScan(
 ): Prepared {
   const exclusive = call.kind === "exscan";
   const getsResult = !exclusive || call.rank > 0;
+  if (isExact(options)) {
+    return new ExactOperand(call, data, op).whole(
+      getsResult ? options : undefined,
+      (algorithm, team, digits) => algorithm.run(team, digits, exclusive),
+    );
+  }
   const operand = operandIn(call, data, op, options, getsResult);
   const algorithm = call.choose(operand.shape);
   return prepared(call, algorithm, operand, getsResult, (team) =>
@@ -91,6 +109,11 @@ export function prepareReduceScatter(
   const input = flatPayload(call, array);
   const { type, data } = input;
   const offsets = offsetsOf(sharesOf(call, data.length, options?.counts));
+  if (isExact(options)) {
+    return new ExactOperand(call, data, op).scattered(offsets, options, (algorithm, ...rest) =>
+      algorithm.run(...rest),
+    );
+  }
   const operand = operandIn(call, data, op, options, false);
   const algorithm = call.choose(operand.shape, data.byteLength);
   const into = options?.into;

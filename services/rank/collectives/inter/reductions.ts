@@ -1,10 +1,12 @@
 // The two-group reductions. A group reduces to its rank 0, which hands the result to the other side.
 import { toPayload } from "../../../../lib/data";
+import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";
 import { deliver, detached } from "../calls/delivery";
+import { isExact } from "../calls/exact";
 import { operandOf } from "../calls/operand";
 import type { Call } from "../calls/call";
 import type { ReduceScatterOptions, ReductionOptions } from "../calls/options";
@@ -17,6 +19,14 @@ import { spreadBlocks, type TwoGroupCall, type TwoGroupRoot } from "./two-group-
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 
+function refuseExact(options: ReductionOptions | undefined): void {
+  if (!isExact(options)) return;
+  throw new MpiError(
+    "MPI_ERR_COMM",
+    "an intercommunicator has no exact sums: merge it, or leave out `exact`",
+  );
+}
+
 /** Gives the group's result at its rank 0, and no block elsewhere. */
 function groupReduction(
   call: TwoGroupCall,
@@ -24,6 +34,7 @@ function groupReduction(
   op: unknown,
   options: ReductionOptions | undefined,
 ): Prepared {
+  refuseExact(options);
   const leads = call.rank === call.own.start;
   const operand = operandOf(data, op, options?.commutative === true, leads ? {} : undefined, call.scratch);
   return {
@@ -56,6 +67,7 @@ export function prepareReduce(
       finish: () => undefined,
     };
   }
+  refuseExact(options);
   // The root's group has no data, but its operator is checked like the others'.
   const standIn = op === "minloc" || op === "maxloc" ? { value: 0, index: 0 } : 0;
   const idle = standBy(
