@@ -36,6 +36,10 @@ const RESTRICTIONS = {
   "services/rank/rma/**": rankCore("api", "collectives"),
   "services/rank/messaging/**": rankCore("api", "collectives", "rma"),
   "services/rank/ports/**": rankCore("api", "collectives", "rma", "messaging"),
+  "services/rank/patterns/**": [
+    ...rank,
+    above("collectives", "rma", "messaging", "ports", "transports", "gateway"),
+  ],
   "services/rank/transports/**": [...rank, above("api", "collectives", "rma", "messaging", "gateway")],
 };
 

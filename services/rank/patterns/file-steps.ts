@@ -1,0 +1,44 @@
+// What the patterns that use files share: errors with MPI's classes, and steps that fail on all ranks or on none.
+import { createHash } from "node:crypto";
+import { messageOf, MpiError, type MpiErrorCode } from "../../../lib/errors";
+import type { Communicator } from "../api/communicator";
+
+const CLASSES: Readonly<Record<string, MpiErrorCode>> = {
+  ENOENT: "MPI_ERR_NO_SUCH_FILE",
+  EACCES: "MPI_ERR_ACCESS",
+  EPERM: "MPI_ERR_ACCESS",
+  EROFS: "MPI_ERR_ACCESS",
+};
+
+export function fileError(thrown: unknown, deed: string, { rank }: Communicator): MpiError {
+  if (thrown instanceof MpiError) return thrown;
+  const code = CLASSES[(thrown as NodeJS.ErrnoException).code ?? ""] ?? "MPI_ERR_IO";
+  const advice =
+    rank > 0 && code === "MPI_ERR_NO_SUCH_FILE"
+      ? "use a folder that all ranks share"
+      : "check the file and its path";
+  return new MpiError(code, `rank ${rank} cannot ${deed} (${messageOf(thrown)}): ${advice}`);
+}
+
+/** Every rank's result of `step`, which may throw only an MpiError. All ranks throw the lowest rank's. */
+export async function together<T>(own: Communicator, step: () => Promise<T>): Promise<T[]> {
+  const outcome: { value: T } | { error: unknown } = await step().then(
+    (value) => ({ value }),
+    (error: unknown) => ({ error }),
+  );
+  return (await own.allgather(outcome)).map((theirs) => {
+    if ("error" in theirs) throw theirs.error;
+    return theirs.value;
+  });
+}
+
+/** Returns once all ranks have come, and have the same `value`. */
+export async function checkSame(own: Communicator, what: string, value: unknown): Promise<void> {
+  const digests = await own.allgather(createHash("sha256").update(JSON.stringify(value)).digest("base64"));
+  const other = digests.findIndex((digest) => digest !== digests[0]);
+  if (other < 0) return;
+  throw new MpiError(
+    "MPI_ERR_NOT_SAME",
+    `ranks 0 and ${other} disagree on ${what}: pass the same on all ranks`,
+  );
+}
