@@ -82,3 +82,18 @@ export type { SimulationOptions } from "./simulator/options";
 export { type Prediction, type RankTimes, SimulationError } from "./simulator/outcome";
 export type { PlatformOptions } from "./simulator/platform/platform";
 export { simulate, type Simulated } from "./simulator/simulate";
+export {
+  blockOwner,
+  blockRange,
+  type BlockRange,
+  type LineBatch,
+  type Mapped,
+  type Mapper,
+  type MapProgress,
+  parallelMap,
+  type ParallelMapOptions,
+  readLines,
+  type ReadLinesOptions,
+  writeInOrder,
+  type WriteInOrderOptions,
+} from "./services/rank/patterns";
