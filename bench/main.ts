@@ -1,5 +1,7 @@
 // `npm run bench -- [SECTION…]`. Run it on an idle machine.
 import { cpus } from "node:os";
+import { conjugateGradients } from "./sections/conjugate-gradients.js";
+import { exactSums } from "./sections/exact-sums.js";
 import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
 import { fences } from "./sections/fences.js";
 import { kernels } from "./sections/kernels.js";
@@ -18,6 +20,8 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["fences", fences],
   ["kernels", kernels],
   ["scale", scale],
+  ["exact-sums", exactSums],
+  ["conjugate-gradients", conjugateGradients],
   ["replay", replayAgainstSimGrid],
   ["tracing", tracing],
 ]);
