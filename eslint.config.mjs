@@ -14,10 +14,8 @@ export default defineConfig(
     rules: {
       "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
-      "@typescript-eslint/no-confusing-void-expression": [
-        "error",
-        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
-      ],
+      // `return refuse(…)` is how a function with no result ends early here.
+      "@typescript-eslint/no-confusing-void-expression": "off",
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       // With noUncheckedIndexedAccess, `!` marks an index that the code around it has bounded.
       "@typescript-eslint/no-non-null-assertion": "off",
@@ -31,4 +29,5 @@ export default defineConfig(
     extends: [typescript.configs.disableTypeChecked],
     rules: { "@typescript-eslint/explicit-function-return-type": "off", "no-undef": "off" },
   },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 );

@@ -41,7 +41,7 @@ export class OutsideWork {
   constructor(stage: Stage, measureCompute: boolean) {
     this.#stage = stage;
     // Node opens these on first use, and they must not count as that rank's handles.
-    void [process.stdout, process.stderr];
+    for (const stream of [process.stdout, process.stderr]) stream.write("");
     if (measureCompute) for (const { clock } of stage.ranks) clock.settleAccount = this.#charge;
     this.#hook = createHook({
       init: (id, type, _trigger, resource) => {

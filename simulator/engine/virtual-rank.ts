@@ -2,7 +2,7 @@ import { LinkedList } from "../../lib/linked-list";
 import { seededRandom } from "../../lib/random";
 import type { Operation } from "../../services/rank/messaging/operation";
 import type { Frame } from "../../services/rank/ports/frames";
-import type { CallFacts, CallObservation, Observer } from "../../services/rank/ports/observer";
+import type { CallObservation, Observer } from "../../services/rank/ports/observer";
 import type { Platform } from "../platform/platform";
 import type { Agenda } from "./agenda";
 import type { Fabric, Socket } from "./fabric";
@@ -82,12 +82,12 @@ export class VirtualRank implements Observer {
     );
   }
 
-  began(call: CallFacts): CallObservation {
+  began(call: Operation): CallObservation {
     const { stirred, timeline } = this.#stage;
     const { clock } = this;
     clock.settleAccount?.();
     const start = clock.time;
-    const entry = this.#calls.push(call as Operation);
+    const entry = this.#calls.push(call);
     this.#lastCallName = call.name;
     stirred.add(this);
     return {

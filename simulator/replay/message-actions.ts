@@ -22,7 +22,9 @@ function sending(mode: SendManner["mode"], blocking: boolean): Action {
       const bytes = fields.count("the count") * fields.typeBytes();
       return ({ requests }) => {
         const request = requests.send(manner, dest, tag, bytes);
-        return blocking ? requests.finish(request) : void requests.keep(request);
+        if (blocking) return requests.finish(request);
+        requests.keep(request);
+        return undefined;
       };
     },
   };
@@ -38,7 +40,9 @@ function receiving(blocking: boolean): Action {
       fields.typeBytes();
       return ({ requests }) => {
         const request = requests.receive(source, tag);
-        return blocking ? requests.finish(request) : void requests.keep(request);
+        if (blocking) return requests.finish(request);
+        requests.keep(request);
+        return undefined;
       };
     },
   };

@@ -4,7 +4,13 @@ import { seededRandom } from "../../lib/random";
 const LENGTH = 40;
 /** Element 0 of each part counts its exclusive sections, which tells the model their order. */
 const TURNS = 0;
-const MODEL = { sum: (a, b) => (a + b) | 0, prod: Math.imul, bxor: (a, b) => a ^ b, max: Math.max, replace: (_, b) => b };
+const MODEL = {
+  sum: (a, b) => (a + b) | 0,
+  prod: Math.imul,
+  bxor: (a, b) => a ^ b,
+  max: Math.max,
+  replace: (_, b) => b,
+};
 
 function generate(size: number, seed: number, phaseCount: number) {
   const random = seededRandom(seed);
@@ -18,19 +24,31 @@ function generate(size: number, seed: number, phaseCount: number) {
       for (let offset = 1, count; offset < LENGTH; offset += count) {
         count = Math.min(1 + below(6), LENGTH - offset);
         const add = (origin, call, op?) =>
-          steps[origin].push({ call, op, target, offset, values: Array.from({ length: count }, () => below(99) - 20) });
+          steps[origin].push({
+            call,
+            op,
+            target,
+            offset,
+            values: Array.from({ length: count }, () => below(99) - 20),
+          });
         const [use, origin, op] = [below(6), below(size), pick(["sum", "prod", "bxor", "max"])];
         if (use === 0) add(target, "store", "replace");
         else if (use === 1) add(origin, "put", "replace");
         else if (use === 2) for (let n = below(4); n > 0; n--) add(below(size), "get");
         else if (use === 3) for (let n = below(5); n > 0; n--) add(below(size), "accumulate", op);
         else if (use === 4)
-          for (let n = below(5); n > 0; n--) add(origin, pick(["accumulate", "getAccumulate"]), pick(Object.keys(MODEL)));
+          for (let n = below(5); n > 0; n--)
+            add(origin, pick(["accumulate", "getAccumulate"]), pick(Object.keys(MODEL)));
       }
     }
     return { steps, awaits: random() < 0.5 };
   };
-  const section = () => ({ kind: pick(["exclusive", "exclusive", "shared", "all"]), target: below(size), offset: 1 + below(LENGTH - 1), value: below(99) });
+  const section = () => ({
+    kind: pick(["exclusive", "exclusive", "shared", "all"]),
+    target: below(size),
+    offset: 1 + below(LENGTH - 1),
+    value: below(99),
+  });
   const lockPhase = () => ({ sections: perRank(() => Array.from({ length: below(5) }, section)) });
   return Array.from({ length: phaseCount }, () => (random() < 0.5 ? fencePhase() : lockPhase()));
 }
@@ -62,8 +80,12 @@ async function runSection(win, { kind, target, offset, value }) {
 
 function checkSteps(memory, steps, results) {
   steps.forEach(({ call, op, target, offset, values }, index) => {
-    if (call.startsWith("get")) expect([...results[index]]).toEqual(memory[target].slice(offset, offset + values.length));
-    if (op) values.forEach((value, i) => (memory[target][offset + i] = MODEL[op](memory[target][offset + i], value)));
+    if (call.startsWith("get"))
+      expect([...results[index]]).toEqual(memory[target].slice(offset, offset + values.length));
+    if (op)
+      values.forEach(
+        (value, i) => (memory[target][offset + i] = MODEL[op](memory[target][offset + i], value)),
+      );
   });
 }
 
@@ -98,7 +120,12 @@ export async function checkRandomProgram(runWorld, size: number, seed: number, p
   phases.forEach(({ steps, sections }, phase) => {
     steps?.forEach((own, rank) => checkSteps(memory, own, logs[rank][phase].results));
     if (sections)
-      checkSections(memory, sections.flatMap((own, rank) => own.map((section, i) => ({ ...section, ...logs[rank][phase].results[i] }))));
+      checkSections(
+        memory,
+        sections.flatMap((own, rank) =>
+          own.map((section, i) => ({ ...section, ...logs[rank][phase].results[i] })),
+        ),
+      );
     expect(logs.map((log) => log[phase].local)).toEqual(memory);
   });
 }

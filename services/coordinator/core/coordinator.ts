@@ -28,6 +28,7 @@ export interface CoordinatorParts {
   readonly after: (seconds: number, expire: () => void) => () => void;
   readonly onJobStarted?: ((job: string, generation: string, size: number) => JobObservation) | undefined;
   readonly onJobFailed?: ((job: string, failure: JobFailed) => void) | undefined;
+  readonly onJobFormed?: ((job: string) => void) | undefined;
   /** A fault-tolerant job goes on without this rank. */
   readonly onRankFailed?: ((job: string, rank: number, cause: Failure) => void) | undefined;
 }

@@ -2,7 +2,7 @@
 // so only the world's simple collectives keep their names: all else is written as the messages that it sent.
 import { storageOf } from "../../../lib/payload";
 import { WORLD_CONTEXT } from "../../../lib/protocol";
-import type { Operation } from "../messaging/operation";
+import { Operation } from "../messaging/operation";
 import { type Frame, UNKNOWN } from "../ports/frames";
 import type { CallFacts, CallObservation, Observer } from "../ports/observer";
 import type { Line, TraceWriter } from "./trace-writer";
@@ -85,9 +85,9 @@ export class Recorder implements Observer {
         this.#lastEventAt = this.#now();
         if (call.scope.id === WORLD_CONTEXT && call.sequence !== undefined)
           this.#writeCollectives(call.sequence);
-        if (transfers.length === 0) return;
-        if ((call as Operation).request.observed) this.#wait(transfers);
-        else this.#unawaited.push({ call: call as Operation, transfers });
+        if (transfers.length === 0 || !(call instanceof Operation)) return;
+        if (call.request.observed) this.#wait(transfers);
+        else this.#unawaited.push({ call, transfers });
       },
     };
   }

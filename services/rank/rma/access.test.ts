@@ -16,22 +16,31 @@ describeOnBothStores("RMA calls", (runWorld) => {
     });
   const target = 1;
 
-  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))("every call and operator on a %s", async (name, Array) => {
-    const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);
-    const results = { sum: 9, prod: 18, min: 3, max: 6, land: 1, lor: 1, lxor: 0, replace: 3, noop: 6 };
-    if (!name.startsWith("Float")) Object.assign(results, { band: 2, bor: 7, bxor: 5 });
-    await onPart(new Array(5), async (win) => {
-      for (const [op, result] of Object.entries(results)) {
-        await win.put(new Array(4).fill(of(6)), { target, offset: 1 });
-        await win.accumulate(Array.of(of(3)), op, { target, offset: 1 });
-        expect(await win.getAccumulate(Array.of(of(3)), op, { target, offset: 2 })).toEqual(Array.of(of(6)));
-        expect(await win.fetchAndOp(of(3), op, { target, offset: 3 })).toBe(of(6));
-        expect(await win.get({ target })).toEqual(Array.from([0, result, result, result, 6], of));
-      }
-      const swaps = [[5, 1], [6, 2], [6, 3]].map(([expected, value]) => win.compareAndSwap(of(expected), of(value), { target, offset: 4 }));
-      expect(await Promise.all(swaps)).toEqual([6, 6, 2].map(of));
-    });
-  });
+  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))(
+    "every call and operator on a %s",
+    async (name, Array) => {
+      const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);
+      const results = { sum: 9, prod: 18, min: 3, max: 6, land: 1, lor: 1, lxor: 0, replace: 3, noop: 6 };
+      if (!name.startsWith("Float")) Object.assign(results, { band: 2, bor: 7, bxor: 5 });
+      await onPart(new Array(5), async (win) => {
+        for (const [op, result] of Object.entries(results)) {
+          await win.put(new Array(4).fill(of(6)), { target, offset: 1 });
+          await win.accumulate(Array.of(of(3)), op, { target, offset: 1 });
+          expect(await win.getAccumulate(Array.of(of(3)), op, { target, offset: 2 })).toEqual(
+            Array.of(of(6)),
+          );
+          expect(await win.fetchAndOp(of(3), op, { target, offset: 3 })).toBe(of(6));
+          expect(await win.get({ target })).toEqual(Array.from([0, result, result, result, 6], of));
+        }
+        const swaps = [
+          [5, 1],
+          [6, 2],
+          [6, 3],
+        ].map(([expected, value]) => win.compareAndSwap(of(expected), of(value), { target, offset: 4 }));
+        expect(await Promise.all(swaps)).toEqual([6, 6, 2].map(of));
+      });
+    },
+  );
 
   test("64-bit integers are exact, and wrap", async () => {
     const top = 2n ** 64n - 1n;
@@ -60,7 +69,12 @@ describeOnBothStores("RMA calls", (runWorld) => {
   test("one origin's accumulates apply in order, across batches and past the credit", async () => {
     const length = 700_000;
     await onPart(new Float64Array(length), async (win) => {
-      const calls = [[1, "sum"], [3, "prod"], [4, "sum"], [5, "prod"]].flatMap(([value, op]) => [
+      const calls = [
+        [1, "sum"],
+        [3, "prod"],
+        [4, "sum"],
+        [5, "prod"],
+      ].flatMap(([value, op]) => [
         win.accumulate(new Float64Array(length).fill(value), op, { target }),
         win.accumulate(Float64Array.of(1), "sum", { target, offset: length - 1 }),
       ]);
@@ -90,7 +104,10 @@ describeOnBothStores("RMA calls", (runWorld) => {
     const odd = datatype.vector({ count: 3, blockLength: 1, stride: 2 });
     await onPart(new Int32Array(9), async (win) => {
       await win.put(odd.over(Int32Array.of(1, 0, 2, 0, 3)), { target, offset: 1, datatype: column });
-      await win.accumulate(Int32Array.of(10, 20, 30, 40), "sum", { target, datatype: datatype.resized({ of: datatype.contiguous({ count: 2 }), extent: 4 }) });
+      await win.accumulate(Int32Array.of(10, 20, 30, 40), "sum", {
+        target,
+        datatype: datatype.resized({ of: datatype.contiguous({ count: 2 }), extent: 4 }),
+      });
       expect([...(await win.get({ target }))]).toEqual([10, 21, 0, 0, 32, 40, 0, 3, 0]);
       expect([...(await win.get({ target, offset: 1, datatype: column }))]).toEqual([21, 32, 3]);
       const into = new Int32Array(5).fill(-1);
@@ -119,7 +136,10 @@ describeOnBothStores("RMA calls", (runWorld) => {
     const twice = datatype.vector({ count: 2, blockLength: 1, stride: 0 });
     await onPart(Int32Array.of(1, 2, 3), async (win) => {
       const refusals = [
-        [win.put(pair, { target, offset: 2 }), "RMA_RANGE: put reaches elements 2 to 3 of rank 1, whose part"],
+        [
+          win.put(pair, { target, offset: 2 }),
+          "RMA_RANGE: put reaches elements 2 to 3 of rank 1, whose part",
+        ],
         [win.put(pair, { target, offset: -1 }), "RMA_RANGE"],
         [win.put(pair, { target: 0 }), "RMA_RANGE"],
         [win.put(pair, { target, datatype: spread }), "RMA_RANGE: put reaches elements 0 to 3"],

@@ -20,7 +20,12 @@ function watchedReplicas(stores, settings = {}) {
       };
     },
   );
-  return { addresses: Object.keys(cores), dialerFor: () => dial, usage: () => cores.map(({ usage }) => usage.bytes), messages };
+  return {
+    addresses: Object.keys(cores),
+    dialerFor: () => dial,
+    usage: () => cores.map(({ usage }) => usage.bytes),
+    messages,
+  };
 }
 
 describeOnBothStores("creation", (runWorld) => {
@@ -39,17 +44,31 @@ describeOnBothStores("creation", (runWorld) => {
 
   test("finalize names a window that was never freed, once, and returns", async () => {
     const warnings = [];
-    await runWorld({ size: 3, onWarning: (line) => warnings.push(line) }, (world) => world.allocateWindow(Int8Array, 2));
+    await runWorld({ size: 3, onWarning: (line) => warnings.push(line) }, (world) =>
+      world.allocateWindow(Int8Array, 2),
+    );
     expect(warnings).toEqual(["windows were never freed: world.window0 (Int8Array, 6 elements)"]);
   });
 });
 
 test.each([
-  ["an array of the wrong kind", (world) => world.createWindow(world.rank === 1 ? [1] : new Int8Array(9)), /^MPI_ERR_BUFFER: createWindow failed on rank 1/],
+  [
+    "an array of the wrong kind",
+    (world) => world.createWindow(world.rank === 1 ? [1] : new Int8Array(9)),
+    /^MPI_ERR_BUFFER: createWindow failed on rank 1/,
+  ],
   ["a negative length", (world) => world.allocateWindow(Int8Array, 1 - world.rank), /^MPI_ERR_SIZE.*rank 2/],
   ["no class", (world) => world.allocateWindow(world.rank ? Int8Array : "int8", 1), /^MPI_ERR_TYPE.*rank 0/],
-  ["another type", (world) => world.allocateWindow(world.rank ? Int8Array : Int16Array, 1), /^MPI_ERR_NOT_SAME.*Int16Array and rank 1/],
-  ["too much memory", (world) => world.allocateWindow(Int8Array, world.rank === 1 ? 2000 : 9), /^MPI_ERR_NO_MEM.*rank 1.*at most 1 KiB.*RANKWIRE_WINDOW_MEMORY_BYTES/],
+  [
+    "another type",
+    (world) => world.allocateWindow(world.rank ? Int8Array : Int16Array, 1),
+    /^MPI_ERR_NOT_SAME.*Int16Array and rank 1/,
+  ],
+  [
+    "too much memory",
+    (world) => world.allocateWindow(Int8Array, world.rank === 1 ? 2000 : 9),
+    /^MPI_ERR_NO_MEM.*rank 1.*at most 1 KiB.*RANKWIRE_WINDOW_MEMORY_BYTES/,
+  ],
 ])("creation with %s on one rank fails on all, and leaves nothing behind", async (_, create, expected) => {
   const replicas = watchedReplicas([new MemoryStore()], { windowMemoryBytes: 1024 });
   await runWorld({ size: 3, replicas }, async (world) => {
@@ -64,7 +83,9 @@ test.each([
 test("a replica holds no more parts than its limit", async () => {
   await runWorld({ size: 2, settings: { maxWindowParts: 3 } }, async (world) => {
     const first = await world.allocateWindow(Int8Array, 0);
-    expect(await failureOf(world.allocateWindow(Int8Array, 0))).toMatch(/^MPI_ERR_NO_MEM.*RANKWIRE_MAX_WINDOW_PARTS/);
+    expect(await failureOf(world.allocateWindow(Int8Array, 0))).toMatch(
+      /^MPI_ERR_NO_MEM.*RANKWIRE_MAX_WINDOW_PARTS/,
+    );
     await first.free();
   });
 });

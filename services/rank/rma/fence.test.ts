@@ -19,27 +19,32 @@ describeOnBothStores("fence", (runWorld) => {
       await win.free();
       return [...win.local, ...(await stored)];
     });
-    expect(seen).toEqual(seen.map((_, rank) => [rank || size, rank ? 10 : 10 + size, 100 + rank, 100 + ((rank + 1) % size)]));
+    expect(seen).toEqual(
+      seen.map((_, rank) => [rank || size, rank ? 10 : 10 + size, 100 + rank, 100 + ((rank + 1) % size)]),
+    );
   });
 
-  test.each([true, false])("a put is held until a slow target reaches the opening fence (awaited: %p)", async (awaited) => {
-    const seen = await runWorld({ size: 2 }, async (world) => {
-      const win = await world.createWindow(new Int32Array(1));
-      if (world.rank === 1) {
-        await sleep(30);
-        await win.sync();
-        expect(win.local[0]).toBe(0);
-        win.local[0] = 5;
-      }
-      const opening = win.fence({ noPrecede: true });
-      if (awaited) await opening;
-      if (world.rank === 0) await win.accumulate(Int32Array.of(2), "prod", { target: 1 });
-      await Promise.all([opening, win.fence()]);
-      await win.free();
-      return win.local[0];
-    });
-    expect(seen).toEqual([0, 10]);
-  });
+  test.each([true, false])(
+    "a put is held until a slow target reaches the opening fence (awaited: %p)",
+    async (awaited) => {
+      const seen = await runWorld({ size: 2 }, async (world) => {
+        const win = await world.createWindow(new Int32Array(1));
+        if (world.rank === 1) {
+          await sleep(30);
+          await win.sync();
+          expect(win.local[0]).toBe(0);
+          win.local[0] = 5;
+        }
+        const opening = win.fence({ noPrecede: true });
+        if (awaited) await opening;
+        if (world.rank === 0) await win.accumulate(Int32Array.of(2), "prod", { target: 1 });
+        await Promise.all([opening, win.fence()]);
+        await win.free();
+        return win.local[0];
+      });
+      expect(seen).toEqual([0, 10]);
+    },
+  );
 
   test("fences that are not awaited keep their order, and each ends after its gets", async () => {
     await runWorld({ size: 3, seed: 4 }, async (world) => {
@@ -55,23 +60,26 @@ describeOnBothStores("fence", (runWorld) => {
     });
   });
 
-  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))("stores and puts in neighbouring elements of a %s both survive", async (name, Array) => {
-    const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);
-    await runWorld({ size: 2 }, async (world) => {
-      const win = await world.createWindow(new Array(80).subarray(3, 73));
-      await win.fence();
-      for (let offset = 0; offset < 70; offset += 2) {
-        win.local[offset] = of(1);
-        await win.put(Array.of(of(2)), { target: 1 - world.rank, offset: offset + 1 });
-      }
-      await win.fence();
-      const expected = new Array(70).map((_, index) => of(1 + (index % 2)));
-      expect(win.local).toEqual(expected);
-      expect(await win.get({ target: world.rank })).toEqual(expected);
-      await win.fence();
-      await win.free();
-    });
-  });
+  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))(
+    "stores and puts in neighbouring elements of a %s both survive",
+    async (name, Array) => {
+      const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);
+      await runWorld({ size: 2 }, async (world) => {
+        const win = await world.createWindow(new Array(80).subarray(3, 73));
+        await win.fence();
+        for (let offset = 0; offset < 70; offset += 2) {
+          win.local[offset] = of(1);
+          await win.put(Array.of(of(2)), { target: 1 - world.rank, offset: offset + 1 });
+        }
+        await win.fence();
+        const expected = new Array(70).map((_, index) => of(1 + (index % 2)));
+        expect(win.local).toEqual(expected);
+        expect(await win.get({ target: world.rank })).toEqual(expected);
+        await win.fence();
+        await win.free();
+      });
+    },
+  );
 
   test("a store of -0 is published, and an untouched NaN erases no put", async () => {
     await runWorld({ size: 2 }, async (world) => {
@@ -100,22 +108,27 @@ describeOnBothStores("fence", (runWorld) => {
     });
   });
 
-  test.each(["noPrecede", "noSucceed"])("ranks that disagree on %s all fail, and can go on", async (assertion) => {
-    await runWorld({ size: 3 }, async (world) => {
-      const win = await world.allocateWindow(Int32Array, 1);
-      expect(await failureOf(win.fence({ [assertion]: world.rank === 2 }))).toMatch(
-        `MPI_ERR_RMA_SYNC: rank 2 asserted ${assertion} at fence 0 of world.window0, but rank 0 did not`,
-      );
-      await win.fence();
-      await win.free();
-    });
-  });
+  test.each(["noPrecede", "noSucceed"])(
+    "ranks that disagree on %s all fail, and can go on",
+    async (assertion) => {
+      await runWorld({ size: 3 }, async (world) => {
+        const win = await world.allocateWindow(Int32Array, 1);
+        expect(await failureOf(win.fence({ [assertion]: world.rank === 2 }))).toMatch(
+          `MPI_ERR_RMA_SYNC: rank 2 asserted ${assertion} at fence 0 of world.window0, but rank 0 did not`,
+        );
+        await win.fence();
+        await win.free();
+      });
+    },
+  );
 
   test("a write to a rank that asserted noPut is refused, and a get is not", async () => {
     await runWorld({ size: 2 }, async (world) => {
       const win = await world.createWindow(Int32Array.of(4));
       await win.fence({ noPut: world.rank === 1 });
-      expect(await failureOf(win.put(one, { target: 1 }))).toMatch(/^MPI_ERR_RMA_SYNC.*rank 1, which asserted noPut/);
+      expect(await failureOf(win.put(one, { target: 1 }))).toMatch(
+        /^MPI_ERR_RMA_SYNC.*rank 1, which asserted noPut/,
+      );
       expect(await win.get({ target: 1 })).toEqual(Int32Array.of(4));
       await win.accumulate(one, "sum", { target: 0 });
       await win.fence();

@@ -44,7 +44,9 @@ describeOnBothStores("locks", (runWorld) => {
       if (world.rank === 0) await win.lock(0, { shared: true });
       await meet(world);
       if (world.rank === 1) {
-        await expect(win.lock(0, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({ name: "TimeoutError" });
+        await expect(win.lock(0, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
+          name: "TimeoutError",
+        });
         expect(await failureOf(win.unlock(0))).toMatch("call lock(0) first");
       }
       await meet(world);
@@ -112,12 +114,16 @@ describeOnBothStores("locks", (runWorld) => {
 
   test("a free waits for an unlock that nobody awaited", async () => {
     for (let seed = 0; seed < 10; seed++) {
-      const wins = await withWindow(2, async (win, world) => {
-        await win.lock(1 - world.rank);
-        void win.put(Int32Array.of(6), { target: 1 - world.rank });
-        void win.unlock(1 - world.rank);
-        return win;
-      }, seed);
+      const wins = await withWindow(
+        2,
+        async (win, world) => {
+          await win.lock(1 - world.rank);
+          void win.put(Int32Array.of(6), { target: 1 - world.rank });
+          void win.unlock(1 - world.rank);
+          return win;
+        },
+        seed,
+      );
       expect(wins.map(({ local }) => local[0])).toEqual([6, 6]);
     }
   });
@@ -136,7 +142,12 @@ describeOnBothStores("post, start, complete and wait", (runWorld) => {
         await win.put(Int32Array.of(step * 10 + world.rank), { target: left, offset: 2 });
         const middle = win.get({ target: left, offset: 1, count: 1 });
         await Promise.all([win.wait(), win.complete()]);
-        expect([...win.local, ...(await middle)]).toEqual([step * 10 + left, -step, step * 10 + right, -step]);
+        expect([...win.local, ...(await middle)]).toEqual([
+          step * 10 + left,
+          -step,
+          step * 10 + right,
+          -step,
+        ]);
       }
       await win.free();
     });

@@ -56,6 +56,9 @@ test("a part outlives its owner, until the job's last rank is gone", async () =>
 test("neither another job nor another run of this one sees a window", async () => {
   const replica = newReplica();
   await join(replica, "a/b", "c").ask(create);
-  for (const [job, generation] of [["a", "b/c"], ["a/b", "d"]])
+  for (const [job, generation] of [
+    ["a", "b/c"],
+    ["a/b", "d"],
+  ])
     expect((await join(replica, job, generation).ask(readAll)).replies[0].failure.code).toBe("MPI_ERR_WIN");
 });

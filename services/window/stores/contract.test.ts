@@ -13,7 +13,14 @@ function storeContract(stores: () => SyncStore[]) {
         throw error;
       }),
     );
-  const arrival = (rank, epoch, fields = {}) => ({ rank, epoch, flags: 0, targets: [], counts: [], ...fields });
+  const arrival = (rank, epoch, fields = {}) => ({
+    rank,
+    epoch,
+    flags: 0,
+    targets: [],
+    counts: [],
+    ...fields,
+  });
 
   beforeEach(async () => {
     holds = open(`job/${++windowCount}`, 3);
@@ -24,7 +31,8 @@ function storeContract(stores: () => SyncStore[]) {
 
   /** Resolves once each hold has stored what it was asked, and has read what the other stored. */
   async function settle() {
-    for (const hold of [...holds, ...holds]) await hold.release({ origin: 99, ticket: 0, target: 0, shared: true });
+    for (const hold of [...holds, ...holds])
+      await hold.release({ origin: 99, ticket: 0, target: 0, shared: true });
   }
 
   async function ask(origin, target, kind) {
@@ -56,7 +64,13 @@ function storeContract(stores: () => SyncStore[]) {
     const locks = [];
     for (const [origin, kind] of ["shared", "shared", "exclusive", "shared", "shared", "exclusive"].entries())
       locks.push(await ask(origin, 0, kind));
-    const after = [[0, 1], [0, 1, 2], [0, 1, 2, 3, 4], [0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5]];
+    const after = [
+      [0, 1],
+      [0, 1, 2],
+      [0, 1, 2, 3, 4],
+      [0, 1, 2, 3, 4],
+      [0, 1, 2, 3, 4, 5],
+    ];
     for (const [origin, expected] of after.entries()) {
       await locks[origin].release();
       expect(granted.toSorted()).toEqual(expected);

@@ -1,4 +1,12 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeOnBothStores, failureOf } from "../../../../test/support/windows";
@@ -48,7 +56,10 @@ describeOnBothStores("checkpoints", (runWorld) => {
   test("a part of several pieces comes back exactly", async () => {
     const ramp = new Float64Array(1_200_001).map((_, index) => index / 3);
     await runWorld({ size: 1 }, async (world) => {
-      const [source, copy] = [await world.createWindow(ramp), await world.allocateWindow(Float64Array, ramp.length)];
+      const [source, copy] = [
+        await world.createWindow(ramp),
+        await world.allocateWindow(Float64Array, ramp.length),
+      ];
       await source.save(folder);
       await copy.restore(folder);
       const back = await copy.withLock(0, () => copy.get({ target: 0 }));
@@ -58,16 +69,36 @@ describeOnBothStores("checkpoints", (runWorld) => {
   });
 
   test.each([
-    ["a changed part", () => writeFileSync(partPath(), Buffer.alloc(16)), /rank-2\.bin does not match its checksum/],
+    [
+      "a changed part",
+      () => writeFileSync(partPath(), Buffer.alloc(16)),
+      /rank-2\.bin does not match its checksum/,
+    ],
     ["a short part", () => truncateSync(partPath(), 9), /rank-2\.bin has 9 bytes in place of 16/],
     ["a missing part", () => rmSync(partPath()), /rank-2\.bin is missing/],
     ["a short manifest", () => truncateSync(manifestPath(), 50), /manifest\.json is cut short/],
-    ["a changed manifest", () => editManifest((text) => text.replace('"length": 2', '"length": 3')), /manifest\.json does not match/],
-    ["a manifest without parts", () => editManifest((text) => text.replace('"parts"', '"p"')), /manifest\.json does not match/],
-    ["a later version", () => editManifest((text) => text.replace('"version": 1', '"version": 2')), /has version 2, but/],
+    [
+      "a changed manifest",
+      () => editManifest((text) => text.replace('"length": 2', '"length": 3')),
+      /manifest\.json does not match/,
+    ],
+    [
+      "a manifest without parts",
+      () => editManifest((text) => text.replace('"parts"', '"p"')),
+      /manifest\.json does not match/,
+    ],
+    [
+      "a later version",
+      () => editManifest((text) => text.replace('"version": 1', '"version": 2')),
+      /has version 2, but/,
+    ],
     ["another program's manifest", () => editManifest(() => "null"), /is not a Rankwire checkpoint/],
     ["no manifest", () => rmSync(manifestPath()), /^MPI_ERR_NO_SUCH_FILE.*half-written checkpoint parts-/],
-    ["no folder", () => rmSync(folder, { recursive: true }), /^MPI_ERR_NO_SUCH_FILE.*checkpoint holds no checkpoint/],
+    [
+      "no folder",
+      () => rmSync(folder, { recursive: true }),
+      /^MPI_ERR_NO_SUCH_FILE.*checkpoint holds no checkpoint/,
+    ],
   ])("%s is refused by name on every rank, and the window stays as it was", async (_, damage, expected) => {
     await save(1n);
     damage();
@@ -80,7 +111,12 @@ describeOnBothStores("checkpoints", (runWorld) => {
 
   test("a window of another shape is refused", async () => {
     await save(1n);
-    await inJob(0n, async (win) => expect(await failureOf(win.restore(folder))).toMatch("has 3 ranks, but world.window0 has 2"), 2);
+    await inJob(
+      0n,
+      async (win) =>
+        expect(await failureOf(win.restore(folder))).toMatch("has 3 ranks, but world.window0 has 2"),
+      2,
+    );
   });
 
   test("a manifest with a BOM and CRLF is the same manifest", async () => {

@@ -4,7 +4,10 @@ test.each([
   ["redis://cache", { host: "cache", port: 6379, db: 0 }],
   [" REDIS://[::1]:7000/3/\n", { host: "::1", port: 7000, db: 3 }],
   ["redis://:p%40ss@cache/", { host: "cache", port: 6379, db: 0, password: "p@ss" }],
-  ["rediss://me:pw@cache:1/15", { host: "cache", port: 1, db: 15, username: "me", password: "pw", tls: { servername: "cache" } }],
+  [
+    "rediss://me:pw@cache:1/15",
+    { host: "cache", port: 1, db: 15, username: "me", password: "pw", tls: { servername: "cache" } },
+  ],
 ])("%p is read", (text, options) => {
   expect(parseRedisUrl(text).options).toEqual(options);
 });
