@@ -18,6 +18,10 @@ spec:
             matchLabels: {{ toJson $release }}
     {{- with .Values.networkPolicy.allowFrom }}
     - from: {{ toJson . }}
-      ports: [{ port: 7000 }, { port: 9464 }, { port: 16686 }]
+      ports:
+        - { port: 7000 }
+        # Each thread of a pod serves its metrics on a port of its own.
+        - { port: 9464, endPort: {{ add 9463 $.Values.ranksPerProcess }} }
+        - { port: 16686 }
     {{- end }}
 {{- end }}

@@ -17,7 +17,7 @@ export function imageValues(reference: string) {
 
 const { RANKWIRE_TEST_IMAGE, RANKWIRE_TEST_REDIS_IMAGE } = process.env;
 /** Several releases must fit on two cores. */
-const resources = { requests: { cpu: "10m" } };
+const resources = { requests: { cpu: "50m" } };
 
 export async function execute(command: string, args: string[], input?: string) {
   const { code, stdout, stderr } = await startProcess(command, args, { input }).finished;

@@ -69,7 +69,7 @@ test("a rank that is killed for memory stops all, and the cause names rank and p
   const text = program(`await world.barrier();
     if (world.rank === 1) for (const held = []; held.length < 64; ) held.push(Buffer.alloc(2 ** 24, 1));
     await world.barrier();`);
-  const resources = { requests: { cpu: "10m" }, limits: { memory: "200Mi" } };
+  const resources = { requests: { cpu: "50m" }, limits: { memory: "200Mi" } };
   await job.apply({ ranks: 2, program: text, resources });
 
   expect(await job.outcome()).toBe("Failed");

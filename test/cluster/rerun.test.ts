@@ -110,6 +110,8 @@ test("the benchmark runs from the image", async () => {
     ranks: 2,
     programPath: "/app/dist/cli/bench/program.js",
     args: ["allreduce:8", "--json"],
+    // On a crowded node, a rank that polls uses up its share of the cores.
+    env: { RANKWIRE_POLL_SECONDS: 0 },
   });
   expect(await again.outcome()).toBe("Complete");
   expect(JSON.parse(await again.logs())).toEqual({ case: "allreduce:8", microseconds: expect.any(Number) });
