@@ -37,7 +37,8 @@ export const DEFAULT_RULES: Rules = {
     { algorithm: "reduce-scatter-gather", ranks: from(5), bytes: from(256 * KiB) },
   ],
   allreduce: [
-    { algorithm: "rectangle-ring", ranks: upTo(64), bytes: from(4 * MiB) },
+    // Two leaders put the array on their links once, and a ring does so nearly twice.
+    { algorithm: "rectangle-ring", ranks: upTo(64), nodes: from(3), bytes: from(4 * MiB) },
     { algorithm: "hierarchical" },
     ...UNEVEN_RANKS.map((ranks) => ({ algorithm: "ring", ranks, bytes: from(MiB) })),
     { algorithm: "rabenseifner", ranks: from(3), bytes: from(128 * KiB) },
