@@ -1,5 +1,6 @@
 import { messageOf, MpiError, toFailure } from "../lib/errors";
 import type { TimelineSpan } from "./engine/timeline";
+import { RankExit } from "./rank-exit";
 
 /** Where one rank's virtual time went. The three parts add up to the whole run's `seconds`. */
 export interface RankTimes {
@@ -25,6 +26,14 @@ export interface Prediction {
   readonly timeline?: { readonly spans: readonly TimelineSpan[]; readonly dropped: number };
 }
 
+/** @internal */
+export interface Fault {
+  readonly rank: number;
+  readonly cause: unknown;
+  readonly threw?: boolean;
+  readonly exitCode?: number;
+}
+
 /** A simulated job's first cause of failure. The same options and `seed` give it again. */
 export class SimulationError extends MpiError {
   /** The rank at fault. In a deadlock, the lowest that has not finished. */
@@ -36,14 +45,17 @@ export class SimulationError extends MpiError {
   declare readonly cause: unknown;
   /** @internal Whether `cause` is what the rank threw. */
   readonly threw: boolean;
+  /** @internal What a real job would have exited with. */
+  readonly exitCode: number;
 
   /** @internal */
-  constructor(rank: number, seed: number, seconds: number, cause: unknown, threw: boolean) {
+  constructor({ rank, cause, threw = false, exitCode = 1 }: Fault, seed: number, seconds: number) {
     const detail = threw ? `rank ${rank} failed: ${messageOf(cause)}` : toFailure(cause).detail;
     super(cause instanceof MpiError ? cause.code : "MPI_ERR_PROC_FAILED", `with seed ${seed}, ${detail}`, {
       cause,
     });
     this.threw = threw;
+    this.exitCode = cause instanceof RankExit ? cause.exitCode : exitCode;
     this.rank = rank;
     this.seed = seed;
     this.seconds = seconds;

@@ -9,10 +9,13 @@ import { OutsideWork } from "./engine/outside-work";
 import { Pacer } from "./engine/pacer";
 import type { VirtualRank } from "./engine/virtual-rank";
 import type { Plan } from "./options";
-import { type Prediction, SimulationError } from "./outcome";
+import { type Fault, type Prediction, SimulationError } from "./outcome";
 import { RankExit } from "./rank-exit";
 import { catchStrayErrors } from "./stray-errors";
 import { VirtualJob } from "./virtual-job";
+
+/** That of a process ended by SIGKILL. */
+const KILLED_EXIT_CODE = 137;
 
 /** What one rank's code is given. */
 export interface Seat {
@@ -87,7 +90,10 @@ export class Simulation<T> {
     for (const { rank, atSeconds } of this.#plan.kills)
       agenda.at(atSeconds, 0, () => this.#kill(ranks[rank]!));
     for (const rank of ranks) {
-      void this.#sessions[rank.index]!.failed.then((failure) => this.#onJobFailed(failure));
+      const session = this.#sessions[rank.index]!;
+      void session.failed.then((failure) => this.#onJobFailed(failure));
+      session.onLateAbort = (exitCode, detail) =>
+        this.#fail({ rank: rank.index, cause: new MpiError("MPI_ERR_PROC_ABORTED", detail), exitCode });
       stirred.add(rank);
       void (this.#outside?.runAs(rank, () => this.#runRank(rank)) ?? this.#runRank(rank));
     }
@@ -153,7 +159,8 @@ export class Simulation<T> {
   #abort(rank: VirtualRank, thrown: unknown): void {
     if (rank.clock.stopped || this.#failure) return;
     if (!this.#inJob.has(rank)) {
-      if (!(thrown instanceof RankExit && thrown.exitCode === 0)) this.#fail(rank.index, thrown, true);
+      if (!(thrown instanceof RankExit && thrown.exitCode === 0))
+        this.#fail({ rank: rank.index, cause: thrown, threw: true });
       return;
     }
     if (!this.#thrown.has(rank.index)) this.#thrown.set(rank.index, thrown);
@@ -166,25 +173,27 @@ export class Simulation<T> {
     this.#running.delete(rank);
     this.#inJob.delete(rank);
     if (this.#inJob.size > 0) return;
-    this.#fail(rank.index, new MpiError("MPI_ERR_PROC_FAILED", `rank ${rank.index} was killed`), false);
+    const cause = new MpiError("MPI_ERR_PROC_FAILED", `rank ${rank.index} was killed`);
+    this.#fail({ rank: rank.index, cause, exitCode: KILLED_EXIT_CODE });
   }
 
   /** Ends a job that will not end by itself. */
   #stop(cause: MpiError): void {
     const live = [...this.#inJob];
     const { index } = live.find(({ endedAt }) => endedAt === undefined) ?? live[0]!;
-    this.#fail(index, cause, false);
+    this.#fail({ rank: index, cause });
     this.#sessions[index]!.abort(1, cause);
   }
 
-  #onJobFailed({ rank = 0, cause }: JobFailed): void {
+  /** The coordinator gives no exit code for a rank that vanished. */
+  #onJobFailed({ rank = 0, cause, exitCode = KILLED_EXIT_CODE }: JobFailed): void {
     if (this.#failure) return;
     const threw = this.#thrown.has(rank) && cause?.code !== "MPI_ERR_PROC_ABORTED";
-    this.#fail(rank, threw ? this.#thrown.get(rank) : errorOf(cause), threw);
+    this.#fail({ rank, cause: threw ? this.#thrown.get(rank) : errorOf(cause), threw, exitCode });
   }
 
-  #fail(rank: number, cause: unknown, threw: boolean): void {
-    this.#failure ??= new SimulationError(rank, this.#plan.seed, this.#job.stage.agenda.now, cause, threw);
+  #fail(fault: Fault): void {
+    this.#failure ??= new SimulationError(fault, this.#plan.seed, this.#job.stage.agenda.now);
     this.#wake?.();
   }
 }

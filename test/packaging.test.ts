@@ -55,6 +55,24 @@ describe("installed globally from `npm pack`", () => {
     expect(output).toBe(SAMPLE_OUTPUT);
   });
 
+  test("simulate works in a stock CommonJS jest project, and leaves no handle open", async () => {
+    const cwd = scratchFolder({
+      "package.json": "{}",
+      "sum.test.js": `
+        const { simulate } = require("rankwire");
+        test("sums", async () => {
+          expect((await simulate({ size: 3 }, (world) => world.allreduce(1, "sum"))).results).toEqual([3, 3, 3]);
+          await expect(simulate({ size: 2 }, (world) => world.recv())).rejects.toThrow("deadlock");
+        });`,
+    });
+    symlinkSync(join(prefix, "lib/node_modules"), join(cwd, "node_modules"));
+    const args = [require.resolve("jest/bin/jest"), "--detectOpenHandles"];
+    const { code, stderr } = await startProcess(process.execPath, args, { cwd, env }).finished;
+    expect(stderr).toMatch(/1 passed, 1 total/);
+    expect(stderr).not.toMatch(/open handle/);
+    expect(code).toBe(0);
+  });
+
   test("it holds no tests and no sources", () => {
     const files = filesOf(join(prefix, "lib/node_modules/rankwire"));
     expect(files.filter((file) => /\.test\.|(?<!\.d)\.ts$|tsbuildinfo/.test(file))).toEqual([]);

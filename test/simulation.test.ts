@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { resolvePlatform } from "../simulator/platform/platform";
 import { readPlatformFile } from "../simulator/platform/platform-file";
-import { program, rankwire, ROOT, scratchFolder, startProcess } from "./support/launch";
+import { withCollector } from "./support/collector";
+import { program, rankwire, scratchFolder } from "./support/launch";
 
 async function sim(source, ...flags) {
   const cwd = scratchFolder({ "program.ts": source });
@@ -88,30 +89,65 @@ test("calibrate writes a platform that can be read", async () => {
   expect(platform.asyncSmallThresh).toBe(256 * 1024 + 1);
 });
 
-test("simulate works in a stock CommonJS jest project, and leaves no handle open", async () => {
-  const cwd = scratchFolder({
-    "package.json": "{}",
-    "sum.test.js": `
-      const { simulate } = require("rankwire");
-      test("sums", async () => {
-        expect((await simulate({ size: 3 }, (world) => world.allreduce(1, "sum"))).results).toEqual([3, 3, 3]);
-        await expect(simulate({ size: 2 }, (world) => world.recv())).rejects.toThrow("deadlock");
-      });`,
-  });
-  mkdirSync(join(cwd, "node_modules"));
-  symlinkSync(ROOT, join(cwd, "node_modules/rankwire"));
-  // Jest leaves an installed package's files alone, and behind a link they do not look installed.
-  const args = [
-    require.resolve("jest/bin/jest"),
-    "--detectOpenHandles",
-    "--transformIgnorePatterns",
-    "/dist/|/node_modules/",
-  ];
-  const { code, stderr } = await startProcess(process.execPath, args, { cwd }).finished;
-  expect(stderr).toMatch(/1 passed, 1 total/);
-  expect(stderr).not.toMatch(/open handle/);
-  expect(code).toBe(0);
+test.each([
+  ["abort", 7, "if (world.rank === 1) await world.abort(7); await world.barrier();", []],
+  ["process.exit", 5, "if (world.rank === 1) process.exit(5); await world.barrier();", []],
+  ["a caught process.exit", 5, "try { process.exit(5); } catch {} await world.barrier();", []],
+  ["a kill", 137, "await world.compute({ seconds: 1 }); await world.barrier();", ["--kill", "1@1ms"]],
+])("after %s it exits with %d, as run does", async (_, code, body, flags) => {
+  expect(await sim(program(body), "-n", "2", ...flags)).toMatchObject({ code });
 });
+
+test("a rank's first process.exit is the one that counts", async () => {
+  const source = `
+    import { run } from "rankwire";
+    run((world) => world.barrier()).then(() => process.exit(0)).catch(() => process.exit(1));`;
+  expect(await sim(source, "-n", "2")).toMatchObject({ code: 0 });
+});
+
+test("a seed under which the program sets process.exitCode fails", async () => {
+  const racy = program(`
+    if (world.rank > 0) return world.send(0, { dest: 0 });
+    if ((await world.recv()).source !== 1) process.exitCode = 4;
+    await world.recv();`);
+  expect(await sim(racy, "-n", "3", "--seeds", "50")).toMatchObject({
+    code: 4,
+    stdout: "",
+    stderr: expect.stringMatching(/seed [1-9]\d* fails/),
+  });
+});
+
+test("abort after finalize still gives its code", async () => {
+  const source = `
+    import { finalize, init } from "rankwire";
+    const world = await init();
+    await finalize();
+    await world.abort(9);`;
+  expect(await sim(source, "-n", "1")).toMatchObject({ code: 9 });
+});
+
+test.each([
+  ["finished", "", 0],
+  ["failed", "await world.abort(3);", 3],
+])("the spans of a job that has %s are one trace, in virtual time", (outcome, ending, code) =>
+  withCollector(async ({ env, spans, named }) => {
+    const source = program(`
+      if (world.rank === 1) return void (await world.recv());
+      await world.compute({ seconds: 3600 });
+      await world.ssend(new Uint8Array(1000), { dest: 1 });
+      ${ending}`);
+    const cwd = scratchFolder({ "program.ts": source });
+    const flags = ["-n", "2", "--trace", "--latency", "2s", "--bandwidth", "1kB/s"];
+    expect(await rankwire(["sim", ...flags, "program.ts"], { cwd, env })).toMatchObject({ code });
+    expect(new Set(spans().map(({ traceId }) => traceId)).size).toBe(1);
+    const [send] = named("ssend");
+    expect(send.ms).toBeCloseTo(3000, 1);
+    expect(named("recv")).toMatchObject([
+      { ms: expect.closeTo(3_603_000, 1), links: [{ spanId: send.spanId }] },
+    ]);
+    expect(named(`job ${outcome}`)).toMatchObject([{ ms: expect.closeTo(3_603_000, 1) }]);
+  }),
+);
 
 test("init and finalize act on each simulated rank's own world", async () => {
   const source = `

@@ -19,8 +19,8 @@ export function currentGuest(): Guest {
 export function confineExits(): void {
   const exit = process.exit.bind(process);
   process.exit = (code) => {
-    if (GUESTS.getStore() === undefined) return exit(code);
-    throw new RankExit(Number(code ?? process.exitCode ?? 0));
+    const guest = GUESTS.getStore();
+    return guest ? guest.exit(Number(code ?? process.exitCode ?? 0)) : exit(code);
   };
 }
 
@@ -32,6 +32,7 @@ export class Guest {
   #announceFinalized!: () => void;
   #onJoin: (() => void) | undefined;
   #joined = false;
+  #exit: RankExit | undefined;
 
   constructor(seat: Seat) {
     this.#seat = seat;
@@ -65,6 +66,13 @@ export class Guest {
 
   finalize(): Promise<void> {
     return this.#embedding.finalize();
+  }
+
+  /** Only a throw can stop the code, and the program may catch it. So the first exit counts, and at once. */
+  exit(code: number): never {
+    this.#exit ??= new RankExit(code);
+    this.#seat.fail(this.#exit);
+    throw this.#exit;
   }
 
   #join(): Promise<Embedded> {

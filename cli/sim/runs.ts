@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
-import { describeThrown } from "../../job/report";
+import { describeThrown, failureExitCode } from "../../job/report";
 import { toFailure } from "../../lib/errors";
 import { planOf, type SimulationOptions } from "../../simulator/options";
 import { type Prediction, SimulationError } from "../../simulator/outcome";
-import { RankExit } from "../../simulator/rank-exit";
 import { formatSeconds } from "../../simulator/report/summary";
 import { type Script, Simulation } from "../../simulator/simulation";
 import { compileProgram } from "../loader/compile";
@@ -55,13 +54,19 @@ function discard(...args: unknown[]): boolean {
   return true;
 }
 
-function reportFailure({ rank, seed, seconds, cause, threw }: SimulationError, size: number): number {
-  const what = threw ? `rank ${rank} failed\n${describeThrown(cause)}` : toFailure(cause).detail;
+function describeFault({ rank, cause, threw }: SimulationError): string {
+  return threw ? `rank ${rank} failed\n${describeThrown(cause)}` : toFailure(cause).detail;
+}
+
+function reportFailure(
+  what: string,
+  { seed, seconds }: Pick<Prediction, "seed" | "seconds">,
+  size: number,
+): void {
   const again = `-n ${size} --seed ${seed}`;
   process.stderr.write(
     `rankwire: ${what}\nrankwire: seed ${seed} fails, at ${formatSeconds(seconds)} of virtual time; ${again} repeats it\n`,
   );
-  return cause instanceof RankExit ? cause.exitCode % 256 || 1 : 1;
 }
 
 /** A failed job may have left timers or sockets behind, which would have gone with its processes. */
@@ -105,10 +110,16 @@ export async function simulateProgram(
       const simulation = new Simulation({ ...plan, traced: !many }, scriptOf(module, `${size}.${seed}`));
       try {
         const { prediction } = await withOutputTo(write, () => simulation.run());
+        const exitCode = Number(process.exitCode ?? 0);
+        if (exitCode !== 0) {
+          reportFailure(`the program set process.exitCode to ${exitCode}`, prediction, size);
+          return exitOnceFlushed(failureExitCode(exitCode));
+        }
         if (seed === firstSeed) runs.push(prediction);
       } catch (thrown) {
         if (!(thrown instanceof SimulationError)) throw thrown;
-        return exitOnceFlushed(reportFailure(thrown, size));
+        reportFailure(describeFault(thrown), thrown, size);
+        return exitOnceFlushed(failureExitCode(thrown.exitCode));
       }
     }
   }
