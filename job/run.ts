@@ -11,6 +11,7 @@ import { warnWhenIdle } from "./idle-warning";
 import { joinJob } from "./join";
 import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
+import { holdForSignals } from "./signal-hold";
 import { diagnoseStandstill } from "./standstill";
 import { onUncaught } from "./uncaught";
 
@@ -69,6 +70,8 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
   };
   // With no connection open, as in a job of one rank, Node would take a hang for the program's end.
   const abortStuck = (): void => {
+    if (holdForSignals(session, settings.waitWarningSeconds)) return;
+    process.off("beforeExit", abortStuck);
     void diagnoseStandstill([session]).then((cause) => {
       abort(
         fromFailure(
@@ -81,7 +84,7 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
     });
   };
   const stopCatching = onUncaught(abort);
-  process.once("beforeExit", abortStuck);
+  process.on("beforeExit", abortStuck);
   try {
     const { observer } = session.endpoint.operations;
     const result = await (observer?.aroundProgram
@@ -100,11 +103,15 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
 
 async function embed(): Promise<Embedded> {
   const joined = await join();
-  const { session } = joined;
+  const { session, settings } = joined;
+  const hold = (): void => void holdForSignals(session, settings.waitWarningSeconds);
+  const stopHolding = (): void => void process.off("beforeExit", hold);
+  if (settings.coordinator === undefined) process.on("beforeExit", hold);
+  void session.failed.then(stopHolding);
   void exitOnFailure(joined, () => session.failure?.cause?.code === "MPI_ERR_PROC_ABORTED");
   warnWhenIdle(session);
   return {
-    world: Object.assign(session.world, { finalize: () => leave(session) }),
+    world: Object.assign(session.world, { finalize: () => leave(session).finally(stopHolding) }),
     isOver: () => session.phase !== "running" || session.failure !== undefined,
   };
 }

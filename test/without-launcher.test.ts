@@ -39,6 +39,36 @@ describe("a program that is started alone", () => {
     expect(finished).toMatchObject({ code: 0, stdout: expect.stringContaining("cannot reach"), stderr: "" });
   });
 
+  test.each(["run(main)", "init().then(main).then(finalize)"])(
+    "outwaits AbortSignal.timeout, which holds no process alive, under %s",
+    async (start) => {
+      const finished = await node(
+        `
+        const main = async (world) => {
+          for (const ms of [200, 200])
+            console.log(await world.recv({ signal: AbortSignal.timeout(ms) }).catch(({ name }) => name));
+        };
+        ${start};`,
+        { RANKWIRE_WAIT_WARNING_SECONDS: "0" },
+      );
+      expect(finished).toMatchObject({ code: 0, stdout: "TimeoutError\nTimeoutError\n", stderr: "" });
+    },
+  );
+
+  test("warns of a wait that only a signal can end", async () => {
+    const finished = await node(
+      `const controller = new AbortController();
+      const write = process.stderr.write.bind(process.stderr);
+      process.stderr.write = (...args) => (controller.abort(), write(...args));
+      run((world) => world.recv({ signal: controller.signal }).catch(() => {}));`,
+      { RANKWIRE_WAIT_WARNING_SECONDS: "0.1" },
+    );
+    expect(finished).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("recv on world has waited 0.1 s"),
+    });
+  });
+
   test("keeps its own handler of uncaught errors", async () => {
     const finished = await node(`run(() => new Promise((resolve) => {
       process.on("uncaughtException", resolve);
