@@ -54,6 +54,18 @@ function afterADeath(replicas: () => unknown) {
     expect(outcome).toBe("ok");
   });
 
+  test("a survivor that frees its part after a failed fence leaves the other parts readable", async () => {
+    const [value] = await run(async (world, window, { kill, sleep }) => {
+      if (world.rank === 2) return sleep(2, 3).then(() => kill(2));
+      await outcomeOf(window.fence());
+      if (world.rank === 1) await outcomeOf(window.free());
+      await sleep(world.rank, 5);
+      await world.agree(true);
+      if (world.rank === 0) return read(window, 2).finally(() => outcomeOf(window.free()));
+    });
+    expect(value).toBe(102);
+  });
+
   test("a fence fails, and survivors can still read every part, the dead rank's too", async () => {
     const results = await run(async (world, window, { kill, sleep }) => {
       await window.fence();

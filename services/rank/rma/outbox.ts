@@ -197,6 +197,9 @@ export class Outbox {
       onReply &&
         ((reply) => {
           if (channel.mailbox.failure) return;
+          // A death has failed these calls already. Their answer comes when this rank frees its part.
+          if (reply.failure && channel.mailbox.loss && (action.$case === "fence" || action.$case === "wait"))
+            return;
           if (reply.failure) return channel.revoke(fromFailure(reply.failure));
           try {
             onReply(reply);
