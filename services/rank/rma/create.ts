@@ -130,7 +130,7 @@ async function create(
 
 /** The replica's part begins as zeros, like the shadow, so the first publication sends the array. */
 function upload(window: OpenWindow, link: CollectiveLink): Promise<unknown> {
-  return window.start("createWindow", undefined, (operation) => {
+  return window.start(`${link.operation.name}: upload`, undefined, (operation) => {
     window.publish(operation);
     window.outbox.flush(link.channel.rank, () => operation.resolve(undefined));
   });
