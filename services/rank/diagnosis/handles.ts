@@ -3,6 +3,7 @@ import { Server, Socket } from "node:net";
 import { performance } from "node:perf_hooks";
 import type { Worker } from "node:worker_threads";
 import { parseAddress } from "../../../lib/address";
+import { BusyThreads } from "./busy-threads";
 
 /** The public `getActiveResourcesInfo` gives only kinds, which cannot tell the program's sockets from ours. */
 interface ProcessInternals {
@@ -55,12 +56,15 @@ export class Handles {
   /** Node lists a worker only while somebody listens for its messages, but the program may await its exit. */
   readonly #workers = new Set<Worker>();
   #ownPorts: OwnPorts = { listening: 0, dialled: new Set() };
-  readonly #matesCpuMs: () => number;
+  readonly #matesCpuMs: (() => number) | undefined;
+  /** Not beside other ranks, as it cannot tell their threads from the pool's. */
+  readonly #busyThreads: BusyThreads | undefined;
   #last: { readonly atMs: number; readonly otherThreadsMs: number };
 
   /** `matesCpuMs` is the CPU time of other ranks in this process, whose work wakes no program but their own. */
-  constructor(matesCpuMs = (): number => 0) {
+  constructor(matesCpuMs?: () => number) {
     this.#matesCpuMs = matesCpuMs;
+    this.#busyThreads = matesCpuMs ? undefined : new BusyThreads();
     this.#last = this.#measure();
     process.on("worker", this.#onWorker);
   }
@@ -82,7 +86,8 @@ export class Handles {
     for (const handle of internals._getActiveHandles())
       if (!isOwn(handle, this.#ownPorts)) found.add(nameOf(handle));
     if ([...this.#workers].some(isRefd)) found.add("a worker thread");
-    if (this.#haveOtherThreadsWorked()) found.add("work in another thread");
+    if (this.#haveOtherThreadsWorked() || (found.size === 0 && this.#busyThreads?.look()))
+      found.add("work in another thread");
     return [...found];
   }
 
@@ -97,7 +102,7 @@ export class Handles {
 
   #measure(): { atMs: number; otherThreadsMs: number } {
     const { user, system } = process.cpuUsage();
-    const ranksMs = performance.eventLoopUtilization().active + this.#matesCpuMs();
+    const ranksMs = performance.eventLoopUtilization().active + (this.#matesCpuMs?.() ?? 0);
     return { atMs: performance.now(), otherThreadsMs: (user + system) / 1000 - ranksMs };
   }
 
