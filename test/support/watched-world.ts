@@ -1,4 +1,5 @@
 // Ranks in this process that the coordinator polls, as it does real ones, but every few milliseconds.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { startInProcess, type WindowReplicas } from "../../job/in-process";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings } from "../../lib/settings";
@@ -37,12 +38,38 @@ export interface Ending {
   warnings: string[];
 }
 
+/** A round ends after this many turns of the event loop even if the ranks never rest. */
+const MOST_TURNS_PER_ROUND = 200;
+
+/**
+ * Lanes advance by turns of the event loop, and on a loaded machine a timer is due at every turn. Rounds therefore
+ * wait for the lanes, so that what happens in one does not depend on the machine's speed.
+ */
+function countedLanes(seed: number) {
+  const newSeeded = seededLanes(seed);
+  let waiting = 0;
+  const newLane = () => {
+    const lane = newSeeded();
+    return (task: () => void) => {
+      waiting++;
+      lane(() => (waiting--, task()));
+    };
+  };
+  const atRest = async () => {
+    for (let turns = 0, quiet = 0; quiet < 3 && turns < MOST_TURNS_PER_ROUND; turns++) {
+      await nextTurn();
+      quiet = waiting === 0 ? quiet + 1 : 0;
+    }
+  };
+  return { newLane, atRest };
+}
+
 export async function runWatched(
   { size, seed = 1, settings: overrides, replicas, detour }: WatchedOptions,
   program: (world: Communicator, stage: Stage) => unknown,
 ): Promise<Ending> {
   const settings = readSettings({}, { watchSeconds: 0.01, leaseSeconds: 600, ...overrides });
-  const newLane = seededLanes(seed);
+  const { newLane, atRest } = countedLanes(seed);
   const network = new InProcessNetwork(newLane);
   const timers = new Array(size).fill(0);
   const warnings = [];
@@ -70,12 +97,18 @@ export async function runWatched(
     newLane,
     replicas,
     after(seconds, expire) {
-      const timer = setTimeout(() => {
+      let isCancelled = false;
+      const timer = setTimeout(async () => {
+        await atRest();
+        if (isCancelled) return;
         for (const alarm of alarms) if (--alarm.left <= 0) alarm.ring();
         alarms = alarms.filter(({ left }) => left > 0);
         expire();
       }, seconds * 1000);
-      return () => clearTimeout(timer);
+      return () => {
+        isCancelled = true;
+        clearTimeout(timer);
+      };
     },
     equip: ({ rank }) => ({
       transport: detour?.(network.transport(rank), rank, stage) ?? network.transport(rank),

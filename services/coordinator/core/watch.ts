@@ -13,6 +13,8 @@ export type After = (seconds: number, expire: () => void) => () => void;
 /** A lease spans at least this many rounds, so that one late answer never ends it. */
 const ROUNDS_PER_LEASE = 10;
 const SHORTEST_ROUND_SECONDS = 0.01;
+/** A deadlock's report waits this long for the other ranks to come to rest, so that it shows all who are in it. */
+const SETTLING_ROUNDS = 4;
 
 /** What the watch can do to its job. */
 export interface Watched {
@@ -35,6 +37,7 @@ export class Watch {
   readonly #vitals: readonly Vitals[];
   readonly #cutLinks = new CutLinks();
   #number = 0;
+  #settlingRounds = 0;
   #latest: Round | undefined;
   #nextWarningSeconds: number;
   /** Those who asked for a detailed round, by the number of the round that answers them. */
@@ -148,9 +151,18 @@ export class Watch {
     const isSteady = (rank: number): boolean => this.#vitals[rank]!.isSteady;
     const cause = this.#vigilance.tolerateDeadlock
       ? undefined
-      : (findDesertion(scene, isSteady) ?? findDeadlock(scene, isSteady, round.describeAbsent));
+      : (findDesertion(scene, isSteady) ?? this.#settledDeadlock(round, isSteady));
     if (cause) this.#job.fail(cause);
     return cause !== undefined;
+  }
+
+  #settledDeadlock(
+    { scene, describeAbsent }: Round,
+    isSteady: (rank: number) => boolean,
+  ): Failure | undefined {
+    const cause = findDeadlock(scene, isSteady, describeAbsent);
+    if (cause === undefined || scene.ranks().every(isSteady)) return cause;
+    return ++this.#settlingRounds > SETTLING_ROUNDS ? cause : undefined;
   }
 
   /** Each warning of one wait comes after twice as long as the one before. */

@@ -92,6 +92,14 @@ describe("a deadlock", () => {
     expect(cause).toMatch(/deadlock: ranks 0, 1 [^]*rank 2: in no call, waits on a timer/);
   });
 
+  test("is reported with a rank that joins it two rounds later", async () => {
+    const cause = await deadlockOf(3, async (world, { sleep }) => {
+      if (world.rank === 2) await sleep(2, 2);
+      await world.recv({ source: world.rank === 0 ? 1 : 0 });
+    });
+    expect(cause).toMatch("deadlock: ranks 0-2 ");
+  });
+
   test("names a rank that finalized while another waits for its message", async () => {
     const cause = await deadlockOf(2, (world) => world.rank === 0 && world.recv({ source: 1 }));
     expect(cause).toMatch("cause: rank 1 finalized too early");
@@ -235,6 +243,15 @@ describe("no verdict falls on", () => {
       await window.unlock(0);
       await window.free();
     }));
+});
+
+test("the reports are the same when rounds come as fast as the event loop turns", async () => {
+  const slow = setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 11));
+  const cause = await deadlockOf(8, async (world) => {
+    if (world.rank === 2) await world.recv({ source: 0 });
+    await world.barrier();
+  }).finally(() => clearInterval(slow));
+  expect(cause).toMatch(/ranks 0, 1, 3-7: barrier\(\).*waits for rank 2(\n|$)/);
 });
 
 describe("a long wait", () => {
