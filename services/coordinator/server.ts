@@ -37,7 +37,7 @@ export async function startCoordinator(
     },
     renew: ({ request }, respond) => respond(null, coordinator.renew(request)),
     status: ({ request }, respond) =>
-      void coordinator.status(request.job).then((jobs) => respond(null, { jobs })),
+      void coordinator.status(request.job).then((jobs) => respond(null, { jobs }), respond),
   };
   return startServer(listen, settings, [
     { definition: CoordinatorServiceService, implementation },

@@ -187,3 +187,41 @@ describe("a lease", () => {
     expect(ranks[0].cause()).toBeUndefined();
   });
 });
+
+describe("a malformed request", () => {
+  const SNAPSHOT = { rank: 0, finalized: false, unfinishedCalls: 1, blocked: true };
+  const LISTS = {
+    waits: [],
+    outside: [],
+    awaitedRanks: [],
+    scopes: [],
+    locks: [],
+    positions: [],
+    traffic: [],
+    recent: [],
+  };
+  const pulseOf = (fields) => ({ activity: 0, busy: 0, snapshot: { ...SNAPSHOT, ...LISTS, ...fields } });
+  const wait = { name: "recv", context: 0, scope: "world", site: "", awaitedRanks: [9], awaited: true };
+
+  test.each([
+    [
+      "pulse",
+      pulseOf({ waits: [wait] }),
+      "rank 1 sent the coordinator a malformed pulse: there is no rank 9",
+    ],
+    ["pulse", pulseOf({ scopes: undefined }), "cannot follow this job"],
+    ["agree", { requestId: 1, context: 0, sequence: 0, members: [1, 3] }, "no rank 3 in a job of 3"],
+    ["revoke", { context: 0, members: new Array(1e5).fill(0) }, "lists 100000 ranks of 3"],
+    ["dial", { rank: 2 ** 32 - 1 }, "malformed dial"],
+    ["peerLost", { rank: 3 }, "malformed peerLost"],
+    ["finalize", {}, "cannot follow this job"],
+  ])("%s ends its job with a cause, and no other job (%#)", (kind, value, reason) => {
+    const { start, pass } = setUp();
+    const vigilance = { ...VIGILANCE, warningSeconds: 1 };
+    const [ranks, others] = ["job", "other"].map((job) => start({ job, vigilance }));
+    pass(5, () => ranks[1].send(kind, value));
+    for (const rank of ranks) expect(rank.cause()).toMatch(reason);
+    others.forEach(finalize);
+    expect(others[0].all("finalized")).toHaveLength(1);
+  });
+});

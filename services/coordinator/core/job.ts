@@ -1,4 +1,4 @@
-import type { Failure } from "../../../lib/errors";
+import { type Failure, messageOf } from "../../../lib/errors";
 import type {
   Abort,
   JobFailed,
@@ -11,6 +11,7 @@ import type { RankEvent, RankRequest } from "./attendee";
 import { ContextAllocator } from "./context-allocator";
 import { FinalCheck } from "./final-check";
 import type { Candidate } from "./lobby";
+import { malformation } from "./malformed";
 import { type After, Watch, type Watched } from "./watch";
 
 export interface JobParts {
@@ -50,11 +51,31 @@ export class Job implements Watched {
       answer: (rank, value) => this.#tell(rank, { $case: "agreed", value }),
     });
     const { vigilance } = ranks[0]!.join;
-    this.#watch = vigilance && new Watch(this, vigilance, parts.after);
+    const after: After = (seconds, expire) => parts.after(seconds, () => this.#contain(expire));
+    this.#watch = vigilance && new Watch(this, vigilance, after);
   }
 
   onRequest(rank: number, request: RankRequest): void {
     if (this.#ended || this.failed.has(rank)) return;
+    const fault = malformation(request, this.members.length);
+    if (fault === undefined) return this.#contain(() => this.#serve(rank, request));
+    const detail = `rank ${rank} sent the coordinator a malformed ${request.$case}: ${fault}`;
+    this.fail({ code: "MPI_ERR_INTERN", detail });
+  }
+
+  /** Whatever one job's ranks send, the coordinator's other jobs go on. */
+  #contain(act: () => void): void {
+    try {
+      act();
+    } catch (thrown) {
+      this.fail({
+        code: "MPI_ERR_INTERN",
+        detail: `the coordinator cannot follow this job: ${messageOf(thrown)}`,
+      });
+    }
+  }
+
+  #serve(rank: number, request: RankRequest): void {
     switch (request.$case) {
       case "allocateContext": {
         const value = { requestId: request.value.requestId, context: this.#contexts.allocate(request.value) };
@@ -123,7 +144,7 @@ export class Job implements Watched {
   }
 
   lose(rank: number, cause: Failure): void {
-    if (this.#ended || this.failed.has(rank) || rank >= this.members.length) return;
+    if (this.#ended || this.failed.has(rank)) return;
     const failure = { rank, cause, report: "" };
     const isTolerated = this.#ranks[0]!.join.faultTolerant && this.failed.size + 1 < this.members.length;
     if (!isTolerated) return this.#fail(failure);
