@@ -12,7 +12,8 @@ import { WindowServiceService } from "../proto/generated/rankwire/internal/v1/wi
 import { startCoordinator } from "../services/coordinator/server";
 import { PeerTransport } from "../services/rank/transports/grpc/peer-transport";
 import { startWindowService } from "../services/window/server";
-import { program, rankwire, runJob, scratchFolder } from "./support/launch";
+import { freePorts, health, RankService, TOKEN } from "./support/clients";
+import { program, rankwire, runJob, scratchFolder, startProcess, startRankwire } from "./support/launch";
 import { describeWith } from "./support/programs";
 
 const LISTEN = "127.0.0.1:0";
@@ -88,6 +89,28 @@ test.each(["two words", "line\nbreak", "naïve", " "])(
 );
 
 describeWith(
+  "grpcurl",
+  ["grpcurl", "-version"],
+  "conda-forge's grpcurl",
+)("health is open and reflection needs the token", () => {
+  test.each([
+    ["coordinator", "CoordinatorService", "Attend"],
+    ["window", "WindowService", "Exchange"],
+  ])("on rankwire %s", async (command, name, method) => {
+    const service = startRankwire([command, "--listen", LISTEN], { env: { RANKWIRE_TOKEN: TOKEN } });
+    const [[, address]] = await service.waitFor(/listening on (\S+)/);
+    const describe = (...flags) =>
+      startProcess("grpcurl", ["-plaintext", ...flags, address, "describe", `rankwire.internal.v1.${name}`])
+        .finished;
+    expect([await health(address), await health(address, "liveness")]).toEqual(["SERVING", "SERVING"]);
+    expect((await describe()).stderr).toMatch("Unauthenticated");
+    expect((await describe("-H", `authorization: Bearer ${TOKEN}`)).stdout).toMatch(`rpc ${method}`);
+    service.child.kill();
+    await service.finished;
+  });
+});
+
+describeWith(
   "openssl",
   ["openssl", "version"],
   "apt-get install openssl",
@@ -139,6 +162,19 @@ describeWith(
       env: toEnvironment({ ...ours, mutualTls: true }),
     });
     expect({ stdout, stderr }).toEqual({ stdout: "Set(1) { 6 } 15\n", stderr: "" });
+  });
+
+  test("the clients' port takes only callers with our certificate", async () => {
+    const port = await freePorts(1);
+    const env = toEnvironment({ ...ours, mutualTls: true, token: TOKEN });
+    const world = startRankwire(["serve", "-n", "1", "--port", String(port)], { env });
+    await world.waitFor(/The world is ready/);
+    const barrier = { path: RankService.service.Barrier.path, address: `127.0.0.1:${port}` };
+    const callers = [{}, { tlsCa: ours.tlsCa, tlsServerName: "rankwire" }, ours];
+    const codes = await Promise.all(callers.map((caller) => statusOf(barrier, { ...caller, token: TOKEN })));
+    expect(codes).toEqual([status.UNAVAILABLE, status.UNAVAILABLE, status.OK]);
+    world.child.kill();
+    await world.finished;
   });
 
   test("PEM files may have a BOM, CRLF and a title; a wrong file is named", () => {
