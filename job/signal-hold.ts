@@ -1,3 +1,4 @@
+import type { Operation } from "../services/rank/messaging/operation";
 import type { Session } from "../services/rank/session";
 
 const LOOK_MS = 50;
@@ -7,7 +8,8 @@ const LOOK_MS = 50;
  * not keep a process alive, so this does, while any call has a signal. False if none has.
  */
 export function holdForSignals({ endpoint }: Session, warningSeconds: number): boolean {
-  const guarded = () => endpoint.operations.pending().find(({ signal }) => signal?.aborted === false);
+  const guarded = (): Operation | undefined =>
+    endpoint.operations.pending().find(({ signal }) => signal?.aborted === false);
   if (guarded() === undefined) return false;
   const startSeconds = endpoint.clock.now();
   let dueSeconds = warningSeconds || Infinity;
