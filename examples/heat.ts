@@ -10,7 +10,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { crc32, deflateSync } from "node:zlib";
-import { type Communicator, MpiError, run } from "rankwire";
+import { blockRange, type Communicator, MpiError, run } from "rankwire";
 
 /** The share of each difference that flows in one step. The scheme is stable up to 0.25. */
 const DIFFUSIVITY = 0.24;
@@ -157,8 +157,8 @@ async function diffuse(world: Communicator, { size, steps, checkpoint: folder }:
   // With more ranks than rows, the last ranks own nothing.
   const { rank } = world;
   const owners = Math.min(world.size, size);
-  const firstRowOf = (owner: number): number => Math.min(size, Math.floor((owner * size) / owners));
-  const band = new Band(size, firstRowOf(rank), firstRowOf(rank + 1) - firstRowOf(rank));
+  const { start, end } = blockRange(size, world);
+  const band = new Band(size, start, end - start);
   const { width, rows } = band;
   const checkpoint = folder === undefined ? undefined : await openCheckpoint(world, band, folder);
   const done = checkpoint?.step ?? 0;

@@ -2,8 +2,8 @@
 // share of the input, trades lines so that it holds one range of the order, and writes that range in place.
 //
 //   rankwire run -n 4 sort.ts IN OUT
-import { type FileHandle, open, stat, writeFile } from "node:fs/promises";
-import { type Communicator, run } from "rankwire";
+import { type FileHandle, open, stat } from "node:fs/promises";
+import { blockRange, type Communicator, run, writeInOrder } from "rankwire";
 
 const NEWLINE = 0x0a;
 const BLOCK_BYTES = 2 ** 16;
@@ -71,8 +71,8 @@ async function readShare(world: Communicator, path: string): Promise<string[]> {
 
   const file = await open(path);
   try {
-    const boundary = (rank: number): number => Math.floor((input.size * rank) / world.size);
-    const start = await firstLineStart(file, boundary(world.rank), boundary(world.rank + 1));
+    const block = blockRange(input.size, world);
+    const start = await firstLineStart(file, block.start, block.end);
     const starts = await world.allgather(start);
     if (start === undefined) return [];
     const end = starts.slice(world.rank + 1).find((next) => next !== undefined) ?? input.size;
@@ -102,22 +102,6 @@ async function partition(world: Communicator, lines: readonly string[]): Promise
   return counts;
 }
 
-async function writeShare(world: Communicator, path: string, bytes: Uint8Array): Promise<void> {
-  const offset = (await world.exscan(bytes.length, "sum")) ?? 0;
-  // The last rank's sum depends on every rank having read its input, so OUT may be the same file as IN.
-  if (world.rank === world.size - 1) await writeFile(path, "");
-  await world.barrier();
-  const file = await open(path, "r+");
-  try {
-    for (let written = 0; written < bytes.length;) {
-      const length = Math.min(bytes.length - written, MAX_SHARE_BYTES);
-      written += (await file.write(bytes, written, length, offset + written)).bytesWritten;
-    }
-  } finally {
-    await file.close();
-  }
-}
-
 await run(async (world) => {
   const [input, output, ...extra] = process.argv.slice(2);
   if (input === undefined || output === undefined || extra.length > 0) {
@@ -128,7 +112,7 @@ await run(async (world) => {
   const { data } = await world.alltoallv(toBytes(ownLines), { counts });
   // What arrives is one sorted run from each rank, and the built-in sort merges runs.
   const lines = toLines(data).sort();
-  await writeShare(world, output, toBytes(lines));
+  await writeInOrder(world, output, toBytes(lines));
 
   const total = await world.reduce(lines.length, "sum", { root: 0 });
   if (total !== undefined) console.log(`sorted ${total} lines into ${output}`);
