@@ -45,6 +45,7 @@ describe.each([1, 3, 8])("the k-means example's reader on %d ranks", (size) => {
     ["x,y\n1,2\n3,4\n5\n", "line 4: expected 2 cells, and found 1"],
     ['x,y,n\n1,2,a\n3,4,b\n5,6,7" disc\n8,9,c\n1,2,d\n', "line 4, column 3: a quote is out of place"],
     ['x,y,n\n1,2,a\n3,4,"b\n5,6,c\n', "line 3, column 3: a quote is out of place"],
+    ["n,x\na,1\nb,2\nTotal,3\n\n", "line 4 looks like a summary"],
     ["x;y\n1.234;2\n3;4\n", "pass --decimal"],
     ["1,2\n3,4\n", "pass --header 1 if it names the columns, or --header 0"],
   ])("names the fault in %j", async (content, message) => {

@@ -91,7 +91,10 @@ test("k-means finds three clouds, in a clean file on one rank and in a spreadshe
     saved: `\uFEFFSurvey;;\r\n\r\nname;x;y<1\r\n${rows.map((row) => `"a;\r\nb";${row.join(";").replaceAll(".", ",")}\r\n;;\r\n`).join("")}`,
   });
   const cluster = async (ranks, file) => [
-    (await example("k-means/main.ts", ranks, [file, `--out=${file}.svg`], { cwd })).replace(/wrote.*/, ""),
+    (await example("k-means/main.ts", ranks, [file, "--scale", `--out=${file}.svg`], { cwd })).replace(
+      /wrote.*/,
+      "",
+    ),
     readFileSync(join(cwd, `${file}.svg`), "utf8"),
   ];
   const [[report, svg], saved] = await Promise.all([cluster(1, "clean"), cluster(4, "saved")]);

@@ -1,6 +1,7 @@
 // Clusters the rows of a CSV file by k-means, and plots them. Each rank reads and keeps only its share.
 //
-//   rankwire run -n 4 k-means/main.ts DATA.csv [-k 3] [--out clusters.svg] [--columns A,B] [--header LINE] [--decimal ,]
+//   rankwire run -n 4 k-means/main.ts DATA.csv [-k 3] [--scale] [--out clusters.svg]
+//     [--columns A,B] [--header LINE] [--decimal ,]
 import { writeFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { type Communicator, run } from "rankwire";
@@ -50,12 +51,32 @@ async function seed(
   return centres;
 }
 
+/** Each column's standard deviation, or 1 where it has none. */
+async function spreads(
+  world: Communicator,
+  points: number[][],
+  names: string[],
+  rows: number,
+): Promise<number[]> {
+  const means = (term: (value: number, axis: number) => number): Promise<number[]> =>
+    Promise.all(
+      names.map(
+        async (_, axis) =>
+          (await world.exactSum(Float64Array.from(points, (point) => term(point[axis]!, axis)))) / rows,
+      ),
+    );
+  const centre = await means((value) => value);
+  const variances = await means((value, axis) => (value - centre[axis]!) ** 2);
+  return variances.map((variance) => Math.sqrt(variance) || 1);
+}
+
 await run(async (world) => {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
       k: { type: "string", short: "k", default: "3" },
       out: { type: "string", default: "clusters.svg" },
+      scale: { type: "boolean", default: false },
       columns: { type: "string" },
       header: { type: "string" },
       decimal: { type: "string" },
@@ -64,12 +85,18 @@ await run(async (world) => {
   const [path] = positionals;
   if (path === undefined || !/^[1-9]\d{0,3}$/.test(values.k))
     throw new Error("usage: rankwire run -n N k-means/main.ts DATA.csv [-k 1…9999] [--out clusters.svg]");
-  const say = (text: string): void => void (world.rank === 0 && console.log(text));
+  const say = (text: string): void => {
+    if (world.rank === 0) console.log(text);
+  };
 
   const { names, ignored, points } = await readPoints(world, path, values);
   const firstRow = (await world.exscan(points.length, "sum")) ?? 0;
   const rows = await world.allreduce(points.length, "sum");
   say(`${rows} rows of ${names.join(", ")}${ignored.length > 0 ? `; ignoring ${ignored.join(", ")}` : ""}`);
+
+  const units = values.scale ? await spreads(world, points, names, rows) : names.map(() => 1);
+  for (const point of points) units.forEach((unit, axis) => (point[axis]! /= unit));
+  const unscaled = (point: number[]): number[] => point.map((value, axis) => value * units[axis]!);
 
   let centres = await seed(world, points, firstRow, Number(values.k));
   let sizes: number[] = [];
@@ -100,10 +127,11 @@ await run(async (world) => {
 
   const stride = Math.ceil(rows / MOST_DOTS);
   const ownDots = points.flatMap((point, index) =>
-    (firstRow + index) % stride === 0 ? { point, cluster: clusters[index]! } : [],
+    (firstRow + index) % stride === 0 ? { point: unscaled(point), cluster: clusters[index]! } : [],
   );
   const dots = await world.gather(ownDots, { root: 0 });
   if (dots === undefined) return;
+  centres = centres.map(unscaled);
   for (const [cluster, centre] of centres.entries())
     say(
       `cluster ${cluster + 1}: ${sizes[cluster]!} rows around ${centre.map((value) => value.toPrecision(6)).join(", ")}`,

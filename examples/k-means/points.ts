@@ -5,6 +5,7 @@ import { findLayout, type Hints, type Layout, parseCells, readable } from "./lay
 import { type CsvRecord, readRecords } from "./records.js";
 
 const SAMPLE_RECORDS = 100;
+const TOTAL_ROW = /^\W*(grand )?(totals?|sum|average|mean)[:" ]*[,;\t|]/i;
 
 function toPoints(records: CsvRecord[], { delimiter, decimal, names, chosen }: Layout): number[][] {
   const number = new RegExp(`^[-+]?(\\d+[${decimal}]?\\d*|[${decimal}]\\d+)(e[-+]?\\d+)?$`, "i");
@@ -44,6 +45,11 @@ export async function readPoints(
   const sample = (await world.allgather(records.slice(0, SAMPLE_RECORDS))).flat().slice(0, SAMPLE_RECORDS);
   const layout = findLayout(sample, hints);
   const { names, chosen, headerLine } = layout;
+  const last = (await world.allgather(records.slice(-1))).flat().at(-1)!;
+  if (TOTAL_ROW.test(last.text))
+    throw new Error(
+      `${path}, line ${last.line} looks like a summary: delete it, or move it up if it is data`,
+    );
 
   let points: number[][] = [];
   let complaint: string | undefined;

@@ -41,7 +41,10 @@ export function parallelMap<Item, Value>(
     throw new MpiError("MPI_ERR_ARG", `rank 0's source must be iterable, not ${describeValue(source)}`);
 
   return privately(world, "parallelMap", signal, async function* (own) {
-    if (own.rank !== ROOT) return await serve(own, work);
+    if (own.rank !== ROOT) {
+      await serve(own, work);
+      return;
+    }
     // Whatever fails this worker fails the dealer too, which reports it.
     const working = own.size === 1 ? serve(own, work).catch(() => undefined) : undefined;
     try {

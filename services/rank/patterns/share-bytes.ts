@@ -47,9 +47,11 @@ async function* chunksOf(share: FileShare): AsyncGenerator<Buffer> {
     await lineStart(share, share.start),
     await lineStart(share, share.end),
   );
-  if (share.form !== "gzip") return yield* share.form === "plain" ? chunks : recoded(chunks);
+  if (share.form === "plain") yield* chunks;
+  else if (share.form === "recoded") yield* recoded(chunks);
   // A failure of either stage reaches the reader of the last.
-  yield* recoded(pipeline(chunks, process.getBuiltinModule("node:zlib").createGunzip(), () => undefined));
+  else
+    yield* recoded(pipeline(chunks, process.getBuiltinModule("node:zlib").createGunzip(), () => undefined));
 }
 
 /** Each batch ends with the line that brings it to `batchBytes`. */
