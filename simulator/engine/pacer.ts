@@ -1,5 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { formatRanks } from "../../lib/rank-list";
 import { warnerFor } from "../../services/rank/warnings";
 import type { OutsideWork } from "./outside-work";
 import type { Stage, VirtualRank } from "./virtual-rank";
@@ -52,10 +53,15 @@ export class Pacer {
     const unfinished = ranks.filter(({ endedAt }) => endedAt === undefined);
     const patienceMs = unfinished.some((rank) => rank.hasAbortableCall) ? BLIND_PATIENCE_MS : 0;
     let activeMs = performance.now();
+    let warnAtMs = activeMs + PATIENCE_MS;
     for (let looked = false; agenda.nextTime === undefined && !this.held; looked = true) {
       const active = this.#anyActive(unfinished);
       if (active) activeMs = performance.now();
       else if (looked && performance.now() - activeMs >= patienceMs) return false;
+      if (activeMs > warnAtMs) {
+        warnAtMs = Infinity;
+        this.#warnOfStandstill(unfinished);
+      }
       await (looked ? sleep(1) : nextTurn());
     }
     return true;
@@ -72,6 +78,15 @@ export class Pacer {
   #anyActive(ranks: Iterable<VirtualRank>): boolean {
     for (const rank of ranks) if (this.#outside.isBusy(rank)) return true;
     return false;
+  }
+
+  #warnOfStandstill(ranks: readonly VirtualRank[]): void {
+    const busy = ranks.filter((rank) => this.#outside.isBusy(rank)).map(({ index }) => index);
+    if (busy.length === 0) return;
+    warnerFor(busy[0]!)(
+      `no rank has gone on for ${PATIENCE_MS / 1000} s, and only real I/O or timers of ${formatRanks(busy)} ` +
+        "keep this from being a deadlock: unref those that cannot end the wait",
+    );
   }
 
   #giveUp(): void {
