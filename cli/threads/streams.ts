@@ -27,7 +27,8 @@ function streamOf(descriptor: number, write: (bytes: Buffer) => void): Writable 
       try {
         write(bytes);
       } catch (thrown) {
-        return done(thrown as Error);
+        done(thrown as Error);
+        return;
       }
       done();
     },

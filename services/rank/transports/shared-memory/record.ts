@@ -2,20 +2,20 @@
 import { Frame, type FrameKind } from "../../ports/frames";
 import { LINE_BYTES, type Ring } from "./ring";
 
-export enum Form {
+export const Form = {
   /** A frame with no bytes. */
-  Bare,
+  Bare: 0,
   /** A frame with its bytes, or with the last of them. */
-  Laden,
+  Laden: 1,
   /** Leading bytes of the next record, which is too large for the ring. */
-  Part,
+  Part: 2,
   /** The signature of the collective frames that follow. */
-  Signature,
+  Signature: 3,
   /** A frame whose bytes stay in the sender's shared array. */
-  Loan,
+  Loan: 4,
   /** The sender has collected a shared array. */
-  Forget,
-}
+  Forget: 5,
+} as const;
 
 /** Of 4 bytes, after the ring's own. */
 export enum Word {
@@ -43,11 +43,11 @@ export enum Amount {
   ArrayOffset = 10,
 }
 
-export enum LoanState {
-  Open,
-  Reading,
-  Ended,
-}
+export const LoanState = {
+  Open: 0,
+  Reading: 1,
+  Ended: 2,
+} as const;
 
 const TRACE_OFFSET = 88;
 /**
@@ -93,6 +93,7 @@ export function readEnvelope(ring: Ring, record: number): Frame {
   const word = record >> 2;
   const amount = record >> 3;
   const traits = words[word + Word.Traits]!;
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- a mate wrote it from a FrameKind
   const kind: FrameKind = traits & 0xff;
   const frame = new Frame(kind);
   frame.type = (traits >> 8) & 0xff;

@@ -7,6 +7,8 @@ const SPIN_MS = 0.02;
 const TURN_EVERY_MS = 0.2;
 /** Reading the time costs several looks. */
 const LOOKS_PER_READING = 16;
+/** The longest that polling stays off after it was in vain. */
+const MAX_PAUSE_MS = 20;
 
 export interface Rings {
   /** Takes what has come, and writes what has room. True if anything moved. */
@@ -28,11 +30,14 @@ export class RingClock extends RealClock {
   #isSpinningWorthIt = true;
   #isWaiting = false;
   #isRenewed = false;
+  #isPolling = false;
   #isSpinDue = false;
   #isTurnDue = false;
   #isStopped = false;
   #pollUntilMs = 0;
   #turnAtMs = 0;
+  #pauseMs = 0;
+  #pauseUntilMs = 0;
 
   constructor(rings: Rings, pollSeconds: number) {
     super(0);
@@ -84,12 +89,14 @@ export class RingClock extends RealClock {
     if (!this.#isWaiting || this.#isStopped) return;
     const startMs = performance.now();
     if (startMs > this.#turnAtMs) return;
-    const untilMs = startMs + Math.min(SPIN_MS, this.#pollMs);
-    for (let looks = 1; !this.#rings.look(); looks++) {
-      if (this.#pollMs > 0 && (looks % LOOKS_PER_READING !== 0 || performance.now() < untilMs)) continue;
+    const untilMs = startMs + Math.min(SPIN_MS, this.#pollMsAt(startMs));
+    let looks = 1;
+    for (; !this.#rings.look(); looks++) {
+      if (untilMs > startMs && (looks % LOOKS_PER_READING !== 0 || performance.now() < untilMs)) continue;
       this.#isSpinningWorthIt = false;
       return;
     }
+    if (looks > 1) this.#pauseMs = 0;
     this.keepPolling();
   };
 
@@ -97,11 +104,14 @@ export class RingClock extends RealClock {
     this.#isTurnDue = false;
     if (this.#isStopped) return;
     const nowMs = performance.now();
-    if (this.#isRenewed) this.#pollUntilMs = nowMs + this.#pollMs;
+    const wasPolling = this.#isPolling;
+    if (this.#isRenewed) this.#pollUntilMs = nowMs + this.#pollMsAt(nowMs);
     this.#isRenewed = false;
-    const isPolling = this.#isWaiting && nowMs < this.#pollUntilMs;
+    const isPolling = (this.#isPolling = this.#isWaiting && nowMs < this.#pollUntilMs);
+    if (wasPolling && !isPolling && this.#isWaiting && this.#pollUntilMs > 0) this.#pause(nowMs);
     if (!isPolling) this.#rings.sleep(this.#wakeUp);
     if (this.#rings.look()) {
+      if (wasPolling && isPolling) this.#pauseMs /= 2;
       this.#isSpinningWorthIt = true;
       this.#awaitTurn();
       this.keepPolling();
@@ -111,4 +121,17 @@ export class RingClock extends RealClock {
   readonly #wakeUp = (): void => {
     if (!this.#isTurnDue) this.#turn();
   };
+
+  #pollMsAt(nowMs: number): number {
+    return nowMs < this.#pauseUntilMs ? 0 : this.#pollMs;
+  }
+
+  /**
+   * On a busy machine the mate may be waiting for this very core, and each message would cost the whole polling
+   * time. So polling pauses when it was in vain, and for longer each time, until it pays again.
+   */
+  #pause(nowMs: number): void {
+    this.#pauseMs = Math.min(4 * (this.#pauseMs || this.#pollMs / 2), MAX_PAUSE_MS);
+    this.#pauseUntilMs = nowMs + this.#pauseMs;
+  }
 }

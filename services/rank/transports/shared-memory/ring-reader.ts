@@ -52,7 +52,7 @@ export class RingReader {
 
   /** Gives the number of bytes that it passed on. */
   #take(record: number): number {
-    const form: Form = this.#ring.words[(record >> 2) + Word.Form]!;
+    const form = this.#ring.words[(record >> 2) + Word.Form]!;
     if (form === Form.Loan) return this.#borrow(record);
     if (form === Form.Forget) {
       this.#parts.shelf.forget(this.#parts.mate, this.#amount(record, Amount.ArrayId));
@@ -83,7 +83,7 @@ export class RingReader {
     const length = this.#amount(record, Amount.WholeLength);
     const buffer = shelf.get(mate, this.#amount(record, Amount.ArrayId));
     const bytes = new Uint8Array(buffer, this.#amount(record, Amount.ArrayOffset), length);
-    const state: LoanState = Atomics.compareExchange(words, stateAt, LoanState.Open, LoanState.Reading);
+    const state = Atomics.compareExchange(words, stateAt, LoanState.Open, LoanState.Reading);
     // A recalled chunk comes empty, so that both ends still count the same frames.
     this.#deliver(record, state === LoanState.Open ? bytes : undefined);
     Atomics.store(words, stateAt, LoanState.Ended);

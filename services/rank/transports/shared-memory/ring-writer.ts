@@ -80,7 +80,7 @@ export class RingWriter {
     const loan = this.#loans.find((one) => one.frame === frame);
     if (loan === undefined) return;
     const { words } = this.#ring;
-    const state: LoanState = Atomics.compareExchange(words, loan.stateAt, LoanState.Open, LoanState.Ended);
+    const state = Atomics.compareExchange(words, loan.stateAt, LoanState.Open, LoanState.Ended);
     // One chunk takes microseconds. The limit is for a reader that has died or stopped at a breakpoint.
     if (state === LoanState.Reading) Atomics.wait(words, loan.stateAt, LoanState.Reading, 100);
   }
@@ -100,7 +100,7 @@ export class RingWriter {
     return true;
   }
 
-  #writeBytes(form: Form, frame: Frame, bytes: Uint8Array): boolean {
+  #writeBytes(form: number, frame: Frame, bytes: Uint8Array): boolean {
     const ring = this.#ring;
     for (;;) {
       const start = this.#writtenBytes;
@@ -151,7 +151,7 @@ export class RingWriter {
   #settleLoans(): boolean {
     const before = this.#loans.length;
     for (let loan; (loan = this.#loans[0]); this.#loans.shift()) {
-      const state: LoanState = Atomics.load(this.#ring.words, loan.stateAt);
+      const state = Atomics.load(this.#ring.words, loan.stateAt);
       if (state !== LoanState.Ended) break;
       if (loan.departure) this.#parts.onDeparture(loan.departure);
     }
@@ -165,7 +165,7 @@ export class RingWriter {
     return record;
   }
 
-  #publish(record: number, recordBytes: number, form: Form): void {
+  #publish(record: number, recordBytes: number, form: number): void {
     this.#ring.words[(record >> 2) + Word.Stamp] = this.#parts.stamp;
     this.#ring.words[(record >> 2) + Word.Form] = form;
     this.#ring.publish(record, recordBytes);

@@ -17,7 +17,7 @@ export class Shelf {
   constructor(name: string, index: number) {
     this.#prefix = `rankwire/${name}/`;
     this.#index = index;
-    this.#channel = new BroadcastChannel(this.#prefix + index);
+    this.#channel = new BroadcastChannel(`${this.#prefix}${index}`);
     this.#channel.onmessage = (event) => this.#keep((event as { data: Delivery }).data);
     this.#channel.unref();
   }
@@ -25,7 +25,7 @@ export class Shelf {
   /** Once this returns, the mate's `get` finds the buffer. */
   post(mate: number, id: number, buffer: SharedArrayBuffer): void {
     // Left open, it would hear what other mates post there.
-    const channel = new BroadcastChannel(this.#prefix + mate);
+    const channel = new BroadcastChannel(`${this.#prefix}${mate}`);
     channel.postMessage({ key: `${this.#index}/${id}`, buffer } satisfies Delivery);
     channel.close();
   }
