@@ -92,9 +92,9 @@ describe("a deadlock", () => {
     expect(cause).toMatch(/deadlock: ranks 0, 1 [^]*rank 2: in no call, waits on a timer/);
   });
 
-  test("is reported with a rank that joins it two rounds later", async () => {
+  test("is reported with a rank that joins it a few rounds later", async () => {
     const cause = await deadlockOf(3, async (world, { sleep }) => {
-      if (world.rank === 2) await sleep(2, 2);
+      if (world.rank === 2) await sleep(2, 4);
       await world.recv({ source: world.rank === 0 ? 1 : 0 });
     });
     expect(cause).toMatch("deadlock: ranks 0-2 ");
