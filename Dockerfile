@@ -20,7 +20,8 @@ WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build && node scripts/stage-package.mjs /package
+# A checkout made under a strict umask has files that user 1000 could not read.
+RUN npm run build && node scripts/stage-package.mjs /package && chmod -R a+rX /package
 
 FROM runtime
 COPY --from=build /package /app
