@@ -30,6 +30,7 @@ resources:
 extraVolumes: []
 extraVolumeMounts: []
 # Each is given RANKWIRE_RANK and RANKWIRE_SIZE, and beside a waiting rank RANKWIRE_ADDRESS and RANKWIRE_TOKEN.
+# With ranksPerProcess, RANKWIRE_RANKS_PER_PROCESS takes the place of RANKWIRE_RANK.
 # One with restartPolicy: Always is a sidecar, which does not keep a Job from ending.
 extraContainers: []
 affinity: {}

@@ -66,6 +66,8 @@ describeChart("the chart", () => {
     [{ window: { replicas: "two" } }, /window.replicas/],
     [{ image: { pullPolicy: "never" } }, /image.pullPolicy/],
     [{ redis: { url: "redis.example:6379" } }, /redis.url/],
+    [{ tls: null }, /'tls'|tls is required/],
+    [{ terminationGracePeriodSeconds: null }, /terminationGracePeriodSeconds/],
     [{ env: { A: { from: "x" } } }, /env.A/],
     [{ env: { RANKWIRE_SIZE: 3 } }, /the chart sets RANKWIRE_SIZE/],
     [{ ...PROGRAM, programPath: "/a.ts" }, /program or programPath, not both/],
@@ -78,6 +80,39 @@ describeChart("the chart", () => {
   ])("refuses a wrong value by name (%#)", async (values, message) => {
     const expected = { code: 1, stderr: expect.stringMatching(message) };
     expect(await helm(["template", "demo", "helm"], values)).toMatchObject(expected);
+  });
+
+  test("does not show the password of a Redis URL that it refuses", async () => {
+    const { stderr } = await helm(["template", "demo", "helm"], { redis: { url: ":hunter2@cache" } });
+    expect(stderr).toContain("redis.url");
+    expect(stderr).not.toContain("hunter2");
+  });
+
+  test("takes null, or a key with nothing under it, as none", async () => {
+    const names = ["program", "podLabels", "podAnnotations", "workloadLabels", "securityContext"];
+    const cleared = Object.fromEntries(names.map((name) => [name, null]));
+    const { workload } = await render({ ...cleared, extraContainers: [{ name: "client" }] });
+    expect(workload("rank").kind).toBe("StatefulSet");
+  });
+
+  test("writes numbers and booleans as text, and keeps text as it is", async () => {
+    const given = [0, false, 1e7, "<no value> {{ . }}\r\n"];
+    const texts = ["0", "false", "10000000", given[3]];
+    const env = given.map((value, index) => ({ name: `V${index}`, value }));
+    const { pod, workload } = await render({
+      ...PROGRAM,
+      args: given,
+      env,
+      podAnnotations: { note: given[3] },
+      extraContainers: [{ name: "client", command: given, args: ["$(RANKWIRE_RANK)", ...given], env }],
+    });
+    const { containers } = pod("rank");
+    for (const container of containers) {
+      expect(container.command.slice(-4)).toEqual(texts);
+      expect(container.env.slice(-4).map(({ value }) => value)).toEqual(texts);
+    }
+    expect(containers[1].args).toEqual(["$(RANKWIRE_RANK)", ...texts]);
+    expect(workload("rank").spec.template.metadata.annotations.note).toBe(given[3]);
   });
 
   test("names a new generation when the job changes, and only then", async () => {

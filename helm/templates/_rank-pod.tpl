@@ -2,6 +2,17 @@
 {{- define "rankwire.extraContainer" -}}
 {{- $root := first . }}
 {{- $container := deepCopy (last .) }}
+{{- /* Kubernetes takes only strings here, and --set makes numbers. */}}
+{{- range $field := list "command" "args" }}
+{{- with get $container $field }}
+{{- $words := list }}
+{{- range . }}{{ $words = append $words (include "rankwire.text" .) }}{{ end }}
+{{- $_ := set $container $field $words }}
+{{- end }}
+{{- end }}
+{{- range $container.env }}
+{{- if not (kindIs "invalid" .value) }}{{ $_ := set . "value" (include "rankwire.text" .value) }}{{ end }}
+{{- end }}
 {{- $given := dict "env" (include "rankwire.indexEnv" $root | fromYamlArray) "volumeMounts" list }}
 {{- if not (include "rankwire.isJob" $root) }}
 {{- $address := dict "name" "RANKWIRE_ADDRESS" "value" "127.0.0.1:7000" }}
@@ -20,7 +31,7 @@
 {{- $_ := merge $container (include "rankwire.ownImage" $root | fromYaml) }}
 {{- end }}
 {{- if not $container.securityContext }}
-{{- $_ := set $container "securityContext" (omit $root.Values.securityContext "readOnlyRootFilesystem") }}
+{{- $_ := set $container "securityContext" (omit ($root.Values.securityContext | default dict) "readOnlyRootFilesystem") }}
 {{- end }}
 {{- toJson $container }}
 {{- end }}
@@ -40,7 +51,7 @@ metadata:
     {{- include "rankwire.generationSelector" (list . "rank") | nindent 4 }}
     {{- include "rankwire.texts" .Values.podLabels | indent 4 }}
   annotations:
-    {{- merge (dict) .Values.podAnnotations (dict "kubectl.kubernetes.io/default-container" "rank") | include "rankwire.texts" | trim | nindent 4 }}
+    {{- merge (dict) (.Values.podAnnotations | default dict) (dict "kubectl.kubernetes.io/default-container" "rank") | include "rankwire.texts" | trim | nindent 4 }}
 spec:
   {{- include "rankwire.pod" (list . .Values) | nindent 2 }}
   {{- if $isJob }}

@@ -11,6 +11,6 @@
 {{/* Labels, annotations or a node selector. Kubernetes takes only strings, and --set makes numbers. */}}
 {{- define "rankwire.texts" -}}
 {{- range $key, $value := . }}
-{{ quote $key }}: {{ include "rankwire.text" $value | quote }}
+{{ quote $key }}: {{ include "rankwire.text" $value | quote | replace "<" "\\u003c" }}
 {{- end }}
 {{- end }}

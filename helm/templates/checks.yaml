@@ -1,7 +1,8 @@
 {{- /* Values that contradict each other. A schema could refuse them too, but not in words that say why. */}}
 {{- with .Values }}
+{{- $program := .program | default "" }}
 {{- if and .program .programPath }}{{ fail "set program or programPath, not both" }}{{ end }}
-{{- if gt (len .program) 500000 }}
+{{- if gt (len $program) 500000 }}
 {{- fail "program is over 500,000 bytes, and Helm could not store the release: put it in the image and set programPath" }}
 {{- end }}
 {{- if not (include "rankwire.isJob" $) }}
@@ -10,14 +11,18 @@
 {{- if get $.Values $name }}{{ fail (printf "%s needs a program: set program or programPath" $name) }}{{ end }}
 {{- end }}
 {{- end }}
-{{- if regexMatch "^[-\\w./]+\\.[cm]?[jt]s$" .program }}
+{{- if regexMatch "^[-\\w./]+\\.[cm]?[jt]s$" $program }}
 {{- fail "program is a file's text, not its name: use --set-file program=FILE, or programPath for a file in the image" }}
+{{- end }}
+{{- /* The schema would print the URL, and its password with it. */}}
+{{- if and .redis.url (not (regexMatch "^rediss?://" (toString .redis.url))) }}
+{{- fail "redis.url must begin with redis:// or rediss://" }}
 {{- end }}
 {{- if and .redis.url .redis.existingSecret }}{{ fail "set redis.url or redis.existingSecret, not both" }}{{ end }}
 {{- if and .jaeger.enabled .otlp.endpoint }}{{ fail "set jaeger.enabled or otlp.endpoint, not both" }}{{ end }}
 {{- if and .tls.mutual (not .tls.existingSecret) }}{{ fail "tls.mutual needs tls.existingSecret" }}{{ end }}
 {{- range $name := list "podLabels" "workloadLabels" }}
-{{- range $key, $_ := get $.Values $name }}
+{{- range $key, $_ := get $.Values $name | default dict }}
 {{- if regexMatch "^(app\\.kubernetes\\.io/(name|instance|component|version|managed-by)|rankwire/generation)$" $key }}
 {{- fail (printf "%s: the chart sets %s itself" $name $key) }}
 {{- end }}
