@@ -1,9 +1,11 @@
 // With no launcher to stop them, the other ranks would wait out the join timeout for one that has failed already.
-import { installHost } from "../../job/host";
+import { findHost, installHost } from "../../job/host";
 import { readSettings } from "../../lib/settings";
 
 /** Call it before the program loads. The result passes on an error that the program threw before it joined. */
 export function watchForEarlyFailure(): (thrown: unknown) => Promise<void> {
+  // `serve` starts its program ranks under the launcher, which sees to this itself.
+  if (findHost()) return () => Promise.resolve();
   let hasJoined = false;
   installHost({
     joining: () => (hasJoined = true),
