@@ -10,6 +10,8 @@ x-container: &container
   image: ${RANKWIRE_IMAGE:-rankwire:0.1.0}
   # The coordinator's entry builds it, and no registry holds it.
   pull_policy: never
+  # A rank that never yields ends itself with SIGKILL, which a first process would ignore.
+  init: true
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]

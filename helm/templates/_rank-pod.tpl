@@ -56,6 +56,8 @@ spec:
   {{- include "rankwire.pod" (list . .Values) | nindent 2 }}
   {{- if $isJob }}
   restartPolicy: Never
+  {{- /* A rank that never yields ends itself with SIGKILL, which a first process would ignore. */}}
+  shareProcessNamespace: true
   {{- end }}
   {{- range $field := list "schedulerName" "serviceAccountName" "topologySpreadConstraints" }}
   {{- with get $.Values $field }}

@@ -47,6 +47,16 @@ test("a new program is a new Job, and one that throws fails it with every rank's
   expect(await job.logs("coordinator")).toMatch(/rank 1 failed\nError: out of luck/);
 });
 
+test("a rank that never yields stops too, when another fails", async () => {
+  const text = program(`await world.barrier();
+    if (world.rank === 1) throw new Error("out of luck");
+    for (;;);`);
+  await job.apply({ ranks: 2, program: text, env: { RANKWIRE_LEASE_SECONDS: 60 } });
+
+  expect(await job.outcome()).toBe("Failed");
+  expect(await job.logs()).toContain("rank 0 does not yield, and is killed");
+});
+
 test("a rank that fails before it joins stops the others, with its cause", async () => {
   const text = `if (process.env.RANKWIRE_RANK === "1") throw new Error("no input");\n${program("")}`;
   await job.apply({ ranks: 2, program: text, env: { RANKWIRE_JOIN_TIMEOUT_SECONDS: 3600 } });
