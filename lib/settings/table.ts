@@ -40,9 +40,9 @@ export const PLACEMENT_SETTINGS = {
 
 /** How the ranks of a job behave. The same on all of them. */
 export const JOB_SETTINGS = {
-  eagerBytes: frameBytes(256 * KiB, "messages up to this size are sent at once, while the receiver has room"),
+  eagerBytes: frameBytes(MiB, "messages up to this size are sent at once, while the receiver has room"),
   bufferedBytes: bytes(
-    256 * KiB,
+    MiB,
     "messages up to this size that cannot go at once are copied, and the sender goes on",
   ),
   chunkBytes: frameBytes(256 * KiB, "larger messages move in pieces of this size", 8),

@@ -2,7 +2,7 @@ import { diagnoseStandstill } from "../../../job/standstill";
 import { causeOf, outcomeOf, runWatched } from "../../../test/support/watched-world";
 import { startWorld } from "../../../test/support/world";
 
-const LARGE = new Uint8Array(2 ** 20);
+const LARGE = new Uint8Array(2 ** 21);
 const lineOfCaller = () => Number(/:(\d+):\d+\)?$/.exec(new Error().stack.split("\n")[2])[1]);
 const deadlockOf = async (size, program) => causeOf(await runWatched({ size }, program));
 
