@@ -108,7 +108,10 @@ export class Endpoint implements Wire {
 
   outbound(peer: number): Outbound {
     let outbound = this.#outbounds.get(peer);
-    if (outbound === undefined) this.#outbounds.set(peer, (outbound = new Outbound(this, peer)));
+    if (outbound === undefined) {
+      outbound = new Outbound(this, peer, this.#transport.isMate?.(peer) ?? false);
+      this.#outbounds.set(peer, outbound);
+    }
     return outbound;
   }
 

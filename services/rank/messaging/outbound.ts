@@ -15,6 +15,8 @@ export class Outbound {
   loss: MpiError | undefined = undefined;
   readonly #wire: Wire;
   readonly #peer: number;
+  readonly #eagerBytes: number;
+  readonly #bufferedBytes: number;
   readonly #unfinished = new Map<number, Outgoing>();
   #creditBytes: number;
   #lastId = 0;
@@ -22,7 +24,11 @@ export class Outbound {
   /** The id of the proposal that awaits the peer's answer. */
   #proposed: number | undefined;
 
-  constructor(wire: Wire, peer: number) {
+  constructor(wire: Wire, peer: number, isMate: boolean) {
+    // A ring holds only a few chunks, and a longer frame would have to be put together again.
+    const { eagerBytes, bufferedBytes, chunkBytes } = wire.settings;
+    this.#eagerBytes = isMate ? Math.min(eagerBytes, chunkBytes) : eagerBytes;
+    this.#bufferedBytes = isMate ? Math.min(bufferedBytes, chunkBytes) : bufferedBytes;
     this.#wire = wire;
     this.#peer = peer;
     this.#creditBytes = wire.creditBytes;
@@ -88,7 +94,7 @@ export class Outbound {
   };
 
   #affordableKind({ frame, mode }: Outgoing): FrameKind.Eager | FrameKind.Offer | undefined {
-    const small = mode !== "synchronous" && frame.byteLength <= this.#wire.settings.eagerBytes;
+    const small = mode !== "synchronous" && frame.byteLength <= this.#eagerBytes;
     if (small && frame.byteLength + MESSAGE_OVERHEAD_BYTES <= this.#creditBytes) return FrameKind.Eager;
     return frame.signature !== undefined || MESSAGE_OVERHEAD_BYTES <= this.#creditBytes
       ? FrameKind.Offer
@@ -97,10 +103,10 @@ export class Outbound {
 
   #bufferIfAllowed(message: Outgoing): void {
     const { frame, mode } = message;
-    const { bufferedBytes, sendBufferBytes } = this.#wire.settings;
+    const { sendBufferBytes } = this.#wire.settings;
     // A rank that left a collective early could compute while its peers wait for the buffered data.
     const allowed = frame.signature === undefined || this.#wire.buffersCollectives;
-    if (mode === "standard" && allowed && frame.byteLength <= bufferedBytes) {
+    if (mode === "standard" && allowed && frame.byteLength <= this.#bufferedBytes) {
       message.tryToBuffer();
     } else if (mode === "buffered" && !message.tryToBuffer()) {
       throw new MpiError(

@@ -79,6 +79,10 @@ export class MateTransport implements Transport {
     this.#writerTo.get(peer)?.recall(frame);
   }
 
+  isMate(peer: number): boolean {
+    return this.#writerTo.has(peer);
+  }
+
   onDialRequest(peer: number): void {
     this.#remote.onDialRequest?.(peer);
   }
