@@ -46,8 +46,7 @@ void run(async (world) => {
     poller = setImmediate(poll);
   });
 
-  // The extra cases let V8 optimize, as in `rankwire bench`. Only the last result of a name counts.
-  for (const name of ["pingpong:8", "pingpong:8", ...process.argv.slice(2)]) {
+  for (const name of process.argv.slice(2)) {
     const { kind, amount } = parseCase(name);
     if (kind !== "pingpong") continue;
     const data = Buffer.alloc(amount, 1);

@@ -2,13 +2,12 @@
 import { run } from "../../job/run";
 import { caseName, caseTitle, parseCase, STANDARD_CASES } from "./cases";
 import { secondsEach } from "./method";
-import { prepare, warmUpCompiler } from "./workloads";
+import { prepare } from "./workloads";
 
 void run(async (world) => {
   const args = process.argv.slice(2);
   const named = args.filter((arg) => arg !== "--json");
   const cases = (named.length > 0 ? named : STANDARD_CASES).map(parseCase);
-  await warmUpCompiler(world);
   for (const benchCase of cases) {
     const { once, operations = 1, end } = await prepare(world, benchCase);
     const seconds = await secondsEach(async (repetitions) => {

@@ -81,12 +81,3 @@ export function prepare(world: Communicator, { kind, amount }: BenchCase): Workl
   if (kind === "barrier") return { once: () => world.barrier() };
   return { pingpong, burst, allreduce, alltoall, fence, objects }[kind](world, amount);
 }
-
-/** V8 optimizes the path of a message only after some thousands of them, which a slow first case never sends. */
-export async function warmUpCompiler(world: Communicator): Promise<void> {
-  const { once } = pingpong(world, 8);
-  const start = world.wtime();
-  for (let round = 0; round < 50 && (await world.allreduce(world.wtime() - start, "max")) < 3; round++) {
-    for (let count = 0; count < 100; count++) await once();
-  }
-}
