@@ -2,19 +2,30 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT, runJob, startProcess } from "./support/launch";
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((path) => path.endsWith(".md"));
+const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((path) =>
+  path.endsWith(".md"),
+);
 const read = (path) => readFileSync(path, "utf8");
 const firstProgram = (page) => /```ts\n(import \{ run \}.*?)```/s.exec(read(join(ROOT, page)))[1];
 
 function anchorsOf(path) {
   const headings = [...read(path).matchAll(/^#+ (.*)$/gm)];
-  return headings.map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  return headings.map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 }
 
 test("every link leads to a file and a heading that exist", () => {
   const links = PAGES.flatMap((page) => {
     const prose = read(join(ROOT, page)).replace(/```.*?```|`[^`]*`/gs, "");
-    return [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, file, anchor]) => ({ page, file, anchor }));
+    return [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, file, anchor]) => ({
+      page,
+      file,
+      anchor,
+    }));
   });
   const broken = links.filter(({ page, file, anchor }) => {
     const path = file === "" ? join(ROOT, page) : join(ROOT, dirname(page), file);
@@ -25,7 +36,8 @@ test("every link leads to a file and a heading that exist", () => {
 });
 
 test("the page of settings is current", async () => {
-  const { code, stderr } = await startProcess(process.execPath, ["scripts/settings-table.mjs", "--check"]).finished;
+  const { code, stderr } = await startProcess(process.execPath, ["scripts/settings-table.mjs", "--check"])
+    .finished;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
 });
 

@@ -86,7 +86,7 @@ test("calibrate writes a platform that can be read", async () => {
   expect(await rankwire(["calibrate", "--out", "p.json"], { cwd })).toMatchObject({ code: 0, stderr: "" });
   const platform = resolvePlatform(readPlatformFile(join(cwd, "p.json")));
   expect(platform.os).toHaveLength(2);
-  expect(platform.asyncSmallThresh).toBe(256 * 1024 + 1);
+  expect(platform.asyncSmallThresh).toBe(2 ** 20 + 1);
 });
 
 test.each([

@@ -4,10 +4,8 @@ import { figure, printTable } from "../markdown.js";
 import { median, output, parseTimes, rankwire } from "../programs.js";
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
-/** In the order run. A job's first second holds its first exports, whose code is still being compiled. */
 const CASES = [
-  ["allreduce:64KiB", "allreduce, 64 KiB, in a job's first second"],
-  ["allreduce:64KiB", "allreduce, 64 KiB, after that"],
+  ["allreduce:64KiB", "allreduce, 64 KiB"],
   ["pingpong:8", "ping-pong, 8 B"],
 ] as const;
 
