@@ -44,4 +44,5 @@ execute(process.execPath, "scripts/generate-descriptors.mjs");
 execute(process.execPath, "scripts/generate-kernels.mjs");
 execute("tsc", "--project", "tsconfig.build.json");
 removeStaleOutput();
+execute(process.execPath, "scripts/bundle-library.mjs");
 chmodSync(join(root, "dist/cli/main.js"), 0o755);

@@ -102,7 +102,7 @@ describeWith(
       ...SAMPLE_PROJECT,
       ...sampleDependencies("vendor"),
       "package.json": "{}",
-      "which.ts": "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/job/run.js')));",
+      "which.ts": "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/bundle.js')));",
       "alone.mts": `
         import { run, type Communicator, type Window } from "rankwire";
         await run(async (world: Communicator) => {
@@ -130,7 +130,7 @@ describeWith(
 
   test("the global command hands over to it", async () => {
     const output = await succeed(project, join(prefix, "bin/rankwire"), "run", "-n", "1", "which.ts");
-    expect(output).toBe(`${join(project, "node_modules/rankwire/dist/job/run.js")}\n`);
+    expect(output).toBe(`${join(project, "node_modules/rankwire/dist/bundle.js")}\n`);
   });
 
   test.each([

@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { resolvePlatform } from "../simulator/platform/platform";
 import { readPlatformFile } from "../simulator/platform/platform-file";
 import { withCollector } from "./support/collector";
-import { program, rankwire, scratchFolder } from "./support/launch";
+import { program, rankwire, ROOT, scratchFolder } from "./support/launch";
 
 async function sim(source, ...flags) {
   const cwd = scratchFolder({ "program.ts": source });
@@ -23,6 +23,21 @@ test("each rank has its own module state, may join late, and may exit after fina
   const { code, stdout, stderr } = await sim(source, "-n", "3");
   expect({ code, stdout }).toEqual({ code: 0, stdout: "3 word\n".repeat(3) });
   expect(stderr).toMatch(/^Predicted time: .* on 3 ranks/);
+});
+
+test("a dependency that uses the library gets the simulated one", async () => {
+  const cwd = scratchFolder({
+    "program.ts": `
+      import { MpiError } from "rankwire";
+      import { solve, errorClass } from "solver";
+      console.log(await solve(), errorClass === MpiError);`,
+    "node_modules/solver/index.js": `
+      const { run, MpiError } = require("rankwire");
+      module.exports = { solve: () => run((world) => world.allreduce(1, "sum")), errorClass: MpiError };`,
+  });
+  symlinkSync(ROOT, join(cwd, "node_modules/rankwire"));
+  const outcome = await rankwire(["sim", "-n", "3", "program.ts"], { cwd });
+  expect(outcome).toMatchObject({ code: 0, stdout: "3 true\n".repeat(3) });
 });
 
 test("--seeds prints the seed of a planted race", async () => {

@@ -193,8 +193,8 @@ test("a dependency whose own rankwire speaks another protocol gets one clear err
   for (const part of ["package.json", "dist"])
     cpSync(join(ROOT, part), join(copy, part), { recursive: true });
   for (const part of ["node_modules", "proto"]) symlinkSync(join(ROOT, part), join(copy, part));
-  const protocol = join(copy, "dist/lib/protocol.js");
-  writeFileSync(protocol, `${readFileSync(protocol, "utf8")}\nexports.PROTOCOL_VERSION = 999;`);
+  const bundle = join(copy, "dist/bundle.js");
+  writeFileSync(bundle, readFileSync(bundle, "utf8").replace(/(?<=\.PROTOCOL_VERSION = )\d+/, "999"));
 
   const { code, stderr } = await rankwire(["run", "-n", "2", "main.ts"], { cwd });
   expect(code).toBe(1);

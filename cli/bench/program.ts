@@ -1,5 +1,5 @@
 // What each rank of `rankwire bench` runs. Its arguments are cases, and --json.
-import { run } from "../../job/run";
+import { run } from "rankwire";
 import { caseName, caseTitle, parseCase, STANDARD_CASES } from "./cases";
 import { secondsEach } from "./method";
 import { prepare } from "./workloads";

@@ -1,10 +1,11 @@
 // The life of a rank under the launcher, whether it is a process or a thread.
 import { readFileSync } from "node:fs";
-import "../../index";
+import { createRequire } from "node:module";
 import { installHost } from "../../job/host";
 import { describeThrown } from "../../job/report";
 import { onUncaught } from "../../job/uncaught";
 import { loadProgram } from "../loader/load";
+import { OWN_LIBRARY } from "../own-package";
 import { descriptorsOf, type Inspection, type Start, tell } from "./rank-link";
 
 /** Gives the reason if it cannot. */
@@ -36,6 +37,8 @@ export function runLaunchedRank(index: number): void {
   // For errors outside `run`, such as at the top of the program, which every rank would otherwise print.
   onUncaught((thrown) => fail(`rank ${rank()} failed\n${describeThrown(thrown)}`));
 
+  // While the launcher compiles the program.
+  createRequire(OWN_LIBRARY)(OWN_LIBRARY);
   const start = JSON.parse(readFileSync(descriptorsOf(index).link, "utf8")) as Start;
   Object.assign(process.env, start.environment);
   const refusal = start.inspection && openInspector(start.inspection, rank());

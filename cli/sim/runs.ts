@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describeThrown, failureExitCode } from "../../job/report";
@@ -8,6 +9,7 @@ import { formatSeconds } from "../../simulator/report/summary";
 import { type Script, Simulation } from "../../simulator/simulation";
 import { compileProgram } from "../loader/compile";
 import { makeWorkFolder } from "../loader/work-folder";
+import { OWN_LIBRARY } from "../own-package";
 import { jobSettingsFromFlags, platformFromFlags, type PredictionFlags } from "./flags";
 import { confineExits, Guest } from "./guest";
 import { checkWritable, report } from "./output";
@@ -18,6 +20,14 @@ export interface SimFlags
   readonly seed?: number;
   readonly seeds?: number;
   readonly kill?: SimulationOptions["kills"];
+}
+
+/** Gives the file that stands for "rankwire", and makes it what the program's dependencies get too. */
+function standInLibrary(): string {
+  const path = require.resolve("./library");
+  createRequire(path)(path);
+  require.cache[OWN_LIBRARY] = require.cache[path];
+  return path;
 }
 
 /** Each rank imports the compiled program under a name of its own, and so has its own copy of its state. */
@@ -95,7 +105,7 @@ export async function simulateProgram(
   checkWritable(flags.html);
   const module = await compileProgram(program, {
     folder: makeWorkFolder(),
-    library: require.resolve("./library"),
+    library: standInLibrary(),
   });
   process.argv = [process.execPath, program, ...args];
   process.setSourceMapsEnabled(true);

@@ -1,6 +1,6 @@
 // What each rank of a soak run does. It prints its progress, so that a fault can strike in mid-job, and its answer.
 import { setTimeout as sleep } from "node:timers/promises";
-import { run } from "../../dist/index.js";
+import { run } from "rankwire";
 import { ROUNDS } from "./plan.mjs";
 
 /** Above the eager limit, so that it moves by offer, accept and chunks. */

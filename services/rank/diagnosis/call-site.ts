@@ -7,11 +7,12 @@ const PACKAGE_ROOT = join(__dirname, "..", "..", "..");
 const OWN_FOLDERS = [PACKAGE_ROOT, join(PACKAGE_ROOT, "..")]
   .slice(0, PACKAGE_ROOT.endsWith(`${sep}dist`) ? 2 : 1)
   .flatMap((root) => ["services", "job", "lib", "cli", "simulator"].map((name) => join(root, name) + sep));
+const BUNDLE = join(PACKAGE_ROOT, "bundle.js");
 
 const FRAME = /^ {4}at (?:async )?(?:.*? \((.+):(\d+):\d+\)|(.+):(\d+):\d+)$/gm;
 
 function isUsers(path: string): boolean {
-  if (path.startsWith("node:")) return false;
+  if (path.startsWith("node:") || path === BUNDLE) return false;
   return path.endsWith(".test.ts") || !OWN_FOLDERS.some((folder) => path.startsWith(folder));
 }
 
