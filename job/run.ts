@@ -9,6 +9,7 @@ import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { warnWhenIdle } from "./idle-warning";
 import { joinJob } from "./join";
+import { type Entry, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
 import { describeFailure, describeThrown } from "./report";
 import { holdForSignals } from "./signal-hold";
@@ -20,11 +21,11 @@ interface Joined {
   readonly settings: Settings;
 }
 
-async function join(): Promise<Joined> {
+async function join(entry: Entry): Promise<Joined> {
   const settings = readSettings(process.env);
   findHost()?.joining();
   await traceProgram(settings);
-  const session = await joinJob(settings);
+  const session = await takePlace(entry, settings, () => joinJob(settings));
   session.onLateAbort = (exitCode, detail) => void exitAtFault(detail, exitCode, settings.graceSeconds);
   return { session, settings };
 }
@@ -53,7 +54,7 @@ async function exitOnFailure({ session, settings }: Joined, concerns = () => tru
  * error uncaught or aborts, every rank's process exits with a failure, and the promise never settles.
  */
 export async function run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T> {
-  const joined = await join().catch(exitUnjoined);
+  const joined = await join("run").catch(exitUnjoined);
   const { session, settings } = joined;
   void exitOnFailure(joined);
   session.endProcessWithJob();
@@ -102,7 +103,7 @@ export async function run<T>(program: (world: Communicator) => T | Promise<T>): 
 }
 
 async function embed(): Promise<Embedded> {
-  const joined = await join();
+  const joined = await join("init");
   const { session, settings } = joined;
   const hold = (): void => void holdForSignals(session, settings.waitWarningSeconds);
   const stopHolding = (): void => void process.off("beforeExit", hold);

@@ -200,3 +200,17 @@ test("a dependency whose own rankwire speaks another protocol gets one clear err
   expect(code).toBe(1);
   expect(stderr).toMatch(/^rankwire: .*protocol 999.*same version of rankwire.*\n$/);
 });
+
+test.each([
+  [
+    "run(() => init())",
+    "init() was called while this rank is already in the job, by run(): pass on the world",
+  ],
+  [
+    "init().then(() => run(() => 0))",
+    "run() was called while this rank is already in the job, by init(): use",
+  ],
+])("%s is told that the rank has joined already", async (call, message) => {
+  const job = startJob(1, `import { init, run } from "rankwire"; await ${call};`);
+  expect(await job.finished).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+});

@@ -4,12 +4,12 @@ import { allgatherValues } from "../collectives/primitives";
 import { meetMembers } from "../construction/among-members";
 import { construct, openChild } from "../construction/child";
 import { planAdjacent, planEdges } from "../construction/graph-plans";
-import { duplicate, planAgreed, planGroups, planSplit } from "../construction/plans";
+import { planAgreed, planDuplicate, planGroups, planSplit } from "../construction/plans";
 import { Sideline } from "../construction/sideline";
 import type { Channel } from "../messaging/channel";
 import { createWindow, partOf, partOver } from "../rma/create";
 import type { OpenWindow } from "../rma/open-window";
-import { checkOptions, checkTag } from "./arguments";
+import { checkTag } from "./arguments";
 import type { CartesianCommunicator } from "./cartesian-communicator";
 import {
   type AdjacentGraphOptions,
@@ -28,6 +28,7 @@ import { checkGrid } from "./dims";
 import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
+import { checkKnownOptions } from "./known-options";
 import type { Abortable } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
 import { Window } from "./window";
@@ -55,9 +56,10 @@ export class Communicator extends RecoveryCalls {
   split(options: SplitOptions & { color: number }): Promise<Communicator>;
   split(options: SplitOptions): Promise<Communicator | undefined>;
   split(options?: SplitOptions): Promise<Communicator | undefined> {
-    return construct(this.channel, "split", options?.signal, () =>
-      planSplit(checkColour(options), checkKey(options), this.runtime.communicators.plain),
-    );
+    return construct(this.channel, "split", options?.signal, () => {
+      checkKnownOptions("split", options);
+      return planSplit(checkColour(options), checkKey(options), this.runtime.communicators.plain);
+    });
   }
 
   /** MPI_Comm_split_type with MPI_COMM_TYPE_SHARED: the ranks on this rank's node. */
@@ -65,6 +67,7 @@ export class Communicator extends RecoveryCalls {
     const { endpoint, members } = this.channel;
     const nodeOf = (member: number): string => endpoint.roster.members[member]!.node;
     return construct(this.channel, "splitByNode", options?.signal, () => {
+      checkKnownOptions("splitByNode", options);
       const colour = members.findIndex((member) => nodeOf(member) === nodeOf(endpoint.rank));
       return planSplit(colour, checkKey(options), this.runtime.communicators.plain);
     }) as Promise<Communicator>;
@@ -72,9 +75,10 @@ export class Communicator extends RecoveryCalls {
 
   /** MPI_Comm_create. Every rank calls it, with one group or with disjoint ones. Undefined outside the group. */
   create(group: Group, options?: Abortable): Promise<Communicator | undefined> {
-    return construct(this.channel, "create", options?.signal, () =>
-      planGroups(this.checkSubgroup(group).members, this.runtime.communicators.plain),
-    );
+    return construct(this.channel, "create", options?.signal, () => {
+      checkKnownOptions("create", options);
+      return planGroups(this.checkSubgroup(group).members, this.runtime.communicators.plain);
+    });
   }
 
   /** MPI_Comm_create_group. Only the group's members need call it; another rank gets undefined at once. */
@@ -82,7 +86,7 @@ export class Communicator extends RecoveryCalls {
     const { channel } = this;
     return channel.startShared<Communicator | undefined>("createGroup", options?.signal, (operation) => {
       const { members } = this.checkSubgroup(group);
-      checkOptions(options, "{ tag: 1 }");
+      checkKnownOptions("createGroup", options);
       const tag = (operation.tag = checkTag(options?.tag ?? 0));
       const ranks = members.map((member) => this.group.rankOf(member)!);
       if (!ranks.includes(this.rank)) return operation.resolve(undefined);
@@ -104,6 +108,7 @@ export class Communicator extends RecoveryCalls {
   createCart(options: CartOptions): Promise<CartesianCommunicator | undefined>;
   createCart(options?: CartOptions): Promise<CartesianCommunicator | undefined> {
     return construct(this.channel, "createCart", options?.signal, () => {
+      checkKnownOptions("createCart", options);
       const grid = checkGrid(options, this.size);
       const { members } = this.channel;
       const blueprint = {
@@ -117,17 +122,19 @@ export class Communicator extends RecoveryCalls {
   /** MPI_Dist_graph_create_adjacent: each rank gives its own edges, in the order of its blocks. */
   createDistGraphAdjacent(options: AdjacentGraphOptions): Promise<GraphCommunicator>;
   createDistGraphAdjacent(options?: AdjacentGraphOptions): Promise<GraphCommunicator | undefined> {
-    return construct(this.channel, "createDistGraphAdjacent", options?.signal, () =>
-      planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph),
-    );
+    return construct(this.channel, "createDistGraphAdjacent", options?.signal, () => {
+      checkKnownOptions("createDistGraphAdjacent", options);
+      return planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph);
+    });
   }
 
   /** MPI_Dist_graph_create: any rank gives any edges. Each rank's neighbours are then in rank order. */
   createDistGraph(options: GraphOptions): Promise<GraphCommunicator>;
   createDistGraph(options?: GraphOptions): Promise<GraphCommunicator | undefined> {
-    return construct(this.channel, "createDistGraph", options?.signal, () =>
-      planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph),
-    );
+    return construct(this.channel, "createDistGraph", options?.signal, () => {
+      checkKnownOptions("createDistGraph", options);
+      return planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph);
+    });
   }
 
   /** MPI_Win_create: a window whose part on this rank starts as `array`, which is its `local` copy. */
@@ -178,6 +185,9 @@ export class Communicator extends RecoveryCalls {
     make: (channel: Channel) => Copy,
   ): Promise<Copy> {
     const inherit = this.bequeathChoices();
-    return duplicate(this.channel, options?.signal, (channel) => inherit(make(channel)));
+    return construct(this.channel, "dup", options?.signal, () => {
+      checkKnownOptions("dup", options);
+      return planDuplicate(this.channel, (channel) => inherit(make(channel)));
+    }) as Promise<Copy>;
   }
 }

@@ -2,7 +2,7 @@ import { MpiError } from "../../../lib/errors";
 import type { WeightedEdge } from "../construction/graph-plans";
 import { NO_COLOUR } from "../construction/plans";
 import type { Adjacency, HalfEdge } from "../topology/adjacency";
-import { checkInteger, checkOptions, shown } from "./arguments";
+import { checkInteger, shown } from "./arguments";
 import type { Communicator } from "./communicator";
 import { checkEntries, checkRank, checkRanks } from "./list-arguments";
 import type { Abortable } from "./message-types";
@@ -60,14 +60,12 @@ export interface GraphOptions extends Abortable {
 
 /** @internal */
 export function checkColour(options: SplitOptions | undefined): number {
-  checkOptions(options, "{ color: 0 }");
   const colour = options?.color;
   return colour === undefined ? NO_COLOUR : checkInteger(colour, "color", 0, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
 }
 
 /** @internal */
 export function checkKey(options: Pick<SplitOptions, "key"> | undefined): number {
-  checkOptions(options, "{ key: 0 }");
   return checkInteger(options?.key ?? 0, "key", -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, "MPI_ERR_ARG");
 }
 

@@ -7,6 +7,7 @@ import { checkTag } from "./arguments";
 import type { Communicator } from "./communicator";
 import type { IntercommOptions } from "./constructor-options";
 import type { Intercommunicator } from "./intercommunicator";
+import { checkKnownOptions } from "./known-options";
 import { checkRank } from "./list-arguments";
 
 export function createIntercomm(
@@ -20,18 +21,21 @@ export function createIntercomm(
   const request = channel.collective<News, Intercommunicator>(
     "createIntercomm",
     options?.signal,
-    (operation) => ({
-      signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", local.size) }),
-      run(link) {
-        begun = true;
-        return meetOtherGroup(link, bridge);
-      },
-      finish(news) {
-        const { context, members, firstSize } = joinGroups(channel, news);
-        const suffix = `createIntercomm${operation.sequence!}`;
-        return runtime.communicators.inter(openChild(channel, context, suffix, members), firstSize);
-      },
-    }),
+    (operation) => {
+      checkKnownOptions("createIntercomm", options);
+      return {
+        signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", local.size) }),
+        run(link) {
+          begun = true;
+          return meetOtherGroup(link, bridge);
+        },
+        finish(news) {
+          const { context, members, firstSize } = joinGroups(channel, news);
+          const suffix = `createIntercomm${operation.sequence!}`;
+          return runtime.communicators.inter(openChild(channel, context, suffix, members), firstSize);
+        },
+      };
+    },
   );
   // A call that was over before it began must not leave the other group waiting either.
   const { failure } = channel.mailbox;

@@ -5,21 +5,17 @@ import { formatRanks } from "../../../lib/rank-list";
 import { allgatherValues, barrierOn } from "../collectives/primitives";
 import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
-import { type Blueprint, construct, type Plan } from "./child";
+import type { Blueprint, Plan } from "./child";
 
 /** The colour of a rank that joins nothing. */
 export const NO_COLOUR = -1;
 
 /** Every rank, in the same order. */
-export function duplicate<Made>(
-  parent: Channel,
-  signal: AbortSignal | undefined,
-  make: (channel: Channel) => Made,
-): Promise<Made> {
-  return construct(parent, "dup", signal, () => async (link) => {
+export function planDuplicate<Made>(parent: Channel, make: (channel: Channel) => Made): Plan<Made> {
+  return async (link) => {
     await barrierOn(link);
     return { members: parent.members, make };
-  }) as Promise<Made>;
+  };
 }
 
 /** A blueprint that each rank has worked out by itself, from arguments that must read the same on all. */
