@@ -37,6 +37,7 @@ export type MpiErrorCode = (typeof ERROR_CODES)[number];
 
 /** Every failure of an operation. The message starts with the code and says what to change. */
 export class MpiError extends Error {
+  /** The same in every copy of the package, and in subclasses. */
   override readonly name = "MpiError";
   /** MPI's error class. */
   readonly code: MpiErrorCode;

@@ -14,6 +14,7 @@ export interface SimulationOptions {
   seed?: number | undefined;
   /** The longest that a seed holds a message back. By default, 20 latencies. */
   jitter?: number | string | undefined;
+  /** The nodes, the network and their costs. */
   platform?: PlatformOptions | undefined;
   /** Ends these ranks without warning, each at its virtual time. */
   kills?: readonly { rank: number; at: number | string }[] | undefined;

@@ -16,9 +16,11 @@ export interface RankTimes {
 export interface Prediction {
   /** Virtual time from the start until every rank has finalized. */
   readonly seconds: number;
+  /** The seed that gives this run again. */
   readonly seed: number;
   /** Between different ranks, and to and from the window service. */
   readonly messages: number;
+  /** The size of those messages together. */
   readonly bytes: number;
   /** In rank order. */
   readonly ranks: readonly RankTimes[];
@@ -38,6 +40,7 @@ export interface Fault {
 export class SimulationError extends MpiError {
   /** The rank at fault. In a deadlock, the lowest that has not finished. */
   readonly rank: number;
+  /** The seed of the run that failed. */
   readonly seed: number;
   /** The virtual time of the failure. */
   readonly seconds: number;

@@ -7,7 +7,14 @@ type LocatingOp = "minloc" | "maxloc";
 type Numeric = number | bigint;
 
 /** The operand and result of MPI_MINLOC and MPI_MAXLOC: two lone values, or two arrays of one length. */
-export type Located = { value: Numeric; index: Numeric } | { value: TypedArray; index: TypedArray };
+export type Located =
+  | {
+      /** What is compared. */
+      value: Numeric;
+      /** Where the value is from, such as a rank. The lowest wins a tie. */
+      index: Numeric;
+    }
+  | { value: TypedArray; index: TypedArray };
 
 const isNumeric = (value: unknown): value is Numeric =>
   typeof value === "number" || typeof value === "bigint";

@@ -2,14 +2,19 @@ import type { CallFacts } from "../../services/rank/ports/observer";
 
 /** One call or stretch of computing, in virtual seconds. */
 export interface TimelineSpan {
+  /** The world rank that made the call. */
   readonly rank: number;
   /** The call's name, or "compute". */
   readonly name: string;
+  /** When it began, from the start of the run. */
   readonly start: number;
+  /** When it ended, from the start of the run. */
   readonly end: number;
   /** The peer, root or target. */
   readonly peer?: number | undefined;
+  /** The size of its data. */
   readonly bytes?: number | undefined;
+  /** The one that a collective ran. */
   readonly algorithm?: string | undefined;
 }
 

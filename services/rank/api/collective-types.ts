@@ -30,6 +30,7 @@ export interface AlgorithmQuery {
   bytes?: number | undefined;
   /** Defaults to a built-in operator on a typed array. */
   op?: string | Combiner<never> | undefined;
+  /** Whether a function `op` may be applied in any order. */
   commutative?: boolean | undefined;
 }
 

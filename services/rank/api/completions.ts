@@ -8,12 +8,21 @@ export type RequestList<T> = readonly (Promise<T> | null | undefined)[];
 
 /** A finished request, and its place in the list. */
 export interface Completed<T> {
+  /** Clear this entry of the list, or the next wait gives it again. */
   index: number;
+  /** What the request resolved with. */
   value: T;
 }
 
 /** What a test found. */
-export type Tested<T> = { done: true; value: T } | { done: false; value?: undefined };
+export type Tested<T> =
+  | {
+      /** MPI_Test's flag. */
+      done: true;
+      /** The result, once `done`. */
+      value: T;
+    }
+  | { done: false; value?: undefined };
 
 interface Watch {
   settled: boolean;

@@ -9,6 +9,7 @@ import type { Abortable } from "./message-types";
 
 const { MAX_SAFE_INTEGER } = Number;
 
+/** Options of `split`: MPI_Comm_split. */
 export interface SplitOptions extends Abortable {
   /** Ranks of one colour form one communicator. A rank with `undefined` joins none. */
   color: number | undefined;
@@ -16,6 +17,7 @@ export interface SplitOptions extends Abortable {
   key?: number | undefined;
 }
 
+/** Options of `createGroup`: MPI_Comm_create_group. */
 export interface CreateGroupOptions extends Abortable {
   /** Tells apart calls that run at the same time. It never meets the tags of messages. Defaults to 0. */
   tag?: number | undefined;
@@ -31,6 +33,7 @@ export interface IntercommOptions extends CreateGroupOptions {
   remoteLeader?: number | undefined;
 }
 
+/** Options of `createCart`: MPI_Cart_create. */
 export interface CartOptions extends Abortable {
   /** The number of ranks along each dimension. `dimsCreate` chooses a balanced shape. */
   dims: ArrayLike<number>;
@@ -40,19 +43,27 @@ export interface CartOptions extends Abortable {
 
 /** This rank's own edges. Weights are whole numbers that default to 1. */
 export interface AdjacentGraphOptions extends Abortable {
+  /** The ranks that send to this one, in the order of its incoming blocks. */
   sources: ArrayLike<number>;
+  /** The ranks that this one sends to, in the order of its outgoing blocks. */
   destinations: ArrayLike<number>;
+  /** One for each of `sources`. */
   sourceWeights?: ArrayLike<number> | undefined;
+  /** One for each of `destinations`. */
   destinationWeights?: ArrayLike<number> | undefined;
 }
 
+/** A directed edge, along which neighbour collectives send. */
 export interface GraphEdge {
+  /** The rank that sends. */
   source: number;
+  /** The rank that receives. */
   dest: number;
   /** A whole number. Defaults to 1. */
   weight?: number | undefined;
 }
 
+/** Options of `createDistGraph`: MPI_Dist_graph_create. */
 export interface GraphOptions extends Abortable {
   /** Edges between any ranks. The graph has those of all ranks together, and an edge given twice is there twice. */
   edges: readonly GraphEdge[];

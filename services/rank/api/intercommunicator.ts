@@ -10,6 +10,7 @@ import { checkKnownOptions } from "./known-options";
 import type { Abortable } from "./message-types";
 import { TwoGroupCalls } from "./two-group-calls";
 
+/** Options of `merge`: MPI_Intercomm_merge. */
 export interface MergeOptions extends Abortable {
   /** Puts this group after the other. If both say the same, the one whose rank 0 is lower in the world is first. */
   high?: boolean | undefined;

@@ -10,12 +10,15 @@ export interface Abortable {
 /** A rank, or `null` for MPI_PROC_NULL: nobody, with whom a call completes at once. */
 export type Peer = number | null;
 
+/** Options of `send`, `ssend` and `bsend`. */
 export interface SendOptions extends Abortable {
+  /** The rank to send to, or `null` for nobody. */
   dest: Peer;
   /** From 0 to 2^31 - 1. Defaults to 0. */
   tag?: number | undefined;
 }
 
+/** Which messages a probe or a receive accepts. */
 export interface ProbeOptions<Source extends Peer = number> extends Abortable {
   /** Defaults to any source. */
   source?: Source | undefined;
@@ -23,12 +26,15 @@ export interface ProbeOptions<Source extends Peer = number> extends Abortable {
   tag?: number | undefined;
 }
 
+/** Options of `recv`: MPI_Recv. */
 export interface RecvOptions<Source extends Peer = number> extends ProbeOptions<Source> {
   /** Receives straight into this array, or into the elements of a view. */
   into?: Destination | undefined;
 }
 
+/** Options of `sendrecv`: MPI_Sendrecv. */
 export interface SendrecvOptions<Source extends Peer = number> extends Omit<RecvOptions<Source>, "tag"> {
+  /** The rank to send to, or `null` for nobody. */
   dest: Peer;
   /** Defaults to 0. */
   sendTag?: number | undefined;
@@ -45,12 +51,21 @@ export type Filled<Into> = Into extends TypedArray
 
 /** A message. From the null peer, `data` and `tag` are undefined, and `into` is untouched. */
 export type Received<T = unknown, Source extends Peer = number> =
-  | { data: T; source: number; tag: number }
+  | {
+      /** What was sent. With `into`, that array or its filled prefix. */
+      data: T;
+      /** MPI_SOURCE: the rank that sent it. */
+      source: number;
+      /** MPI_TAG: the tag that it was sent with. */
+      tag: number;
+    }
   | (Source extends null ? { data: undefined; source: null; tag: undefined } : never);
 
 /** What a probe learns of a message: MPI_Status. */
 export interface Status<Source extends Peer = number> {
+  /** MPI_SOURCE: the rank that sent it. */
   source: number | Source;
+  /** MPI_TAG: the tag that it was sent with. */
   tag: number | (Source extends null ? undefined : never);
   /** The class of the typed array, such as "Float64Array" or "Buffer", or else "plain value". */
   type: string;

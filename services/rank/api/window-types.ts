@@ -20,18 +20,22 @@ export type Elements<A extends TypedArray> = Like<A> | View<Like<A>>;
 /** The one element of `fetchAndOp` and `compareAndSwap`. */
 export type ElementOptions = Omit<TargetOptions, "datatype">;
 
+/** Options of `getAccumulate`: MPI_Get_accumulate. */
 export interface GetAccumulateOptions<A extends TypedArray> extends TargetOptions {
   /** Takes the elements in place of a new array. */
   into?: Elements<A> | undefined;
 }
 
+/** Options of `get`: MPI_Get. */
 export interface GetOptions<A extends TypedArray> extends GetAccumulateOptions<A> {
   /** The default is the length of `into`, or else one copy of `datatype`, or else the rest of the part. */
   count?: number | undefined;
 }
 
+/** Options of `fence`: the assertions of MPI_Win_fence. */
 export interface FenceOptions extends Assertions, Abortable {}
 
+/** Options of `lock` and `withLock`: MPI_Win_lock. */
 export interface LockOptions extends Abortable {
   /** MPI_LOCK_SHARED. The default is MPI_LOCK_EXCLUSIVE. */
   shared?: boolean | undefined;

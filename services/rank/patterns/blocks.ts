@@ -4,7 +4,9 @@ const { MAX_SAFE_INTEGER } = Number;
 
 /** The indices from `start` up to, but not including, `end`. */
 export interface BlockRange {
+  /** The first index of the block. */
   readonly start: number;
+  /** One past the last. It equals `start` if the block is empty. */
   readonly end: number;
 }
 

@@ -5,14 +5,17 @@ import { type Answer, ANSWER_TAG, type Task, TASK_TAG } from "./map-worker";
 
 /** One result of parallelMap. */
 export interface Mapped<Item, Value> {
+  /** As the source gave it. */
   readonly item: Item;
   /** The item's place in the source, from 0. */
   readonly index: number;
+  /** What the function gave for it. */
   readonly value: Value;
 }
 
 /** How far a parallelMap has come. */
 export interface MapProgress {
+  /** How many items have finished. */
   readonly done: number;
   /** Known from the start for an array, and otherwise once the source has ended. */
   readonly total: number | undefined;

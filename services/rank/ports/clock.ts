@@ -2,6 +2,7 @@
 export interface Work {
   /** Takes as long as the simulated platform's speed says. */
   readonly flops?: number | undefined;
+  /** Takes this long on any platform. */
   readonly seconds?: number | undefined;
 }
 

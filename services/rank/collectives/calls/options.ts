@@ -15,6 +15,7 @@ export interface CollectiveOptions {
 
 /** For a collective that starts or ends at one rank. */
 export interface Rooted {
+  /** The rank that has the data, or gets the result. All ranks name the same one. */
   root: number;
 }
 
@@ -74,6 +75,8 @@ export interface AlltoallwOptions extends Omit<GathervOptions, "into"> {
 
 /** Blocks from all ranks, with the number of elements in each. */
 export interface Gathered<Data> {
+  /** The blocks, one after another unless `displs` places them. */
   data: Data;
+  /** The length of each block, in the order of the senders. */
   counts: number[];
 }

@@ -7,6 +7,7 @@ import { describeRule, type Rule, type Rules, within } from "./rules";
 
 /** What a communicator would do for a call, and why. */
 export interface AlgorithmExplanation {
+  /** The name of the one that would run. */
   algorithm: string;
   /** Why this one. */
   reason: string;
