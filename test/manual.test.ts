@@ -1,12 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ROOT, runJob, startProcess } from "./support/launch";
+import { ROOT, startProcess } from "./support/launch";
+import { PAGES } from "./support/manual";
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((path) =>
-  path.endsWith(".md"),
-);
 const read = (path) => readFileSync(path, "utf8");
-const firstProgram = (page) => /```ts\n(import \{ run \}.*?)```/s.exec(read(join(ROOT, page)))[1];
 
 function anchorsOf(path) {
   const headings = [...read(path).matchAll(/^#+ (.*)$/gm)];
@@ -39,12 +36,4 @@ test("the page of settings is current", async () => {
   const { code, stderr } = await startProcess(process.execPath, ["scripts/settings-table.mjs", "--check"])
     .finished;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-});
-
-test.each([
-  ["README.md", 4, ["4 ranks, total 10"]],
-  ["docs/messaging.md", 2, ['0 heard "hello from 1" from 1', '1 heard "hello from 0" from 0']],
-  ["docs/windows.md", 2, ["Float64Array(2) [ 0, 10 ]"]],
-])("the first program of %s runs", async (page, size, lines) => {
-  expect(await runJob(size, firstProgram(page))).toMatchObject({ code: 0, stderr: "", lines });
 });
