@@ -1,5 +1,25 @@
-// Imports point one way: api → collectives, rma → messaging → ports → lib. Only job/, cli/ and simulator/
-// assemble several services, and a core reaches I/O only through a port.
+// Imports point one way, of types too. Only job/, cli/ and simulator/ assemble several services, and a core
+// reaches I/O only through a port. test/imports.test.ts looks for cycles between files.
+
+/** Each folder of services/rank/, with the others that it may import. The files beside them put a rank together. */
+const RANK_CORE = {
+  ports: [],
+  topology: [],
+  messaging: ["ports"],
+  rma: ["messaging", "ports"],
+  collectives: ["messaging", "topology", "ports"],
+  construction: ["collectives", "messaging", "topology", "ports"],
+  api: ["construction", "collectives", "rma", "messaging", "topology", "ports"],
+};
+const RANK_FOLDERS = {
+  ...RANK_CORE,
+  transports: ["ports"],
+  tracing: ["ports"],
+  recording: ["messaging", "ports"],
+  diagnosis: ["rma", "messaging", "ports"],
+  patterns: ["api"],
+  gateway: ["api", "collectives"],
+};
 
 const folder = (names, message) => ({ regex: `^\\..*/(${names.join("|")})/`, message });
 
@@ -7,10 +27,6 @@ const assemblers = folder(["job", "cli", "simulator"], "Only job/, cli/ and simu
 const otherServices = (...names) => ({
   regex: `^(\\.\\./)+(services/)?(${names.join("|")})/`,
   message: "Services reach each other through proto/ alone.",
-});
-const above = (...names) => ({
-  regex: `^(\\.\\./)+(${names.join("|")})/`,
-  message: "Imports point one way: api → collectives, rma → messaging → ports.",
 });
 const inputOutput = [
   { regex: "^(@grpc/|ioredis|node:(net|http2|tls|child_process))", message: "I/O belongs in an adapter." },
@@ -21,26 +37,26 @@ const inputOutput = [
 ];
 
 const rank = [assemblers, otherServices("coordinator", "window")];
-const rankCore = (...layers) => [...rank, ...inputOutput, above("transports", "gateway", ...layers)];
+
+function rankFolder([name, allowed]) {
+  const others = Object.keys(RANK_FOLDERS).filter((other) => other !== name && !allowed.includes(other));
+  const layering = {
+    regex: `^(\\.\\./)+(${others.join("|")})(/|$)`,
+    message: `Imports point one way: of a rank's folders, ${name}/ may use ${allowed.join(", ") || "none"}.`,
+  };
+  return [`services/rank/${name}/**`, [...rank, layering, ...(name in RANK_CORE ? inputOutput : [])]];
+}
 
 const RESTRICTIONS = {
   "lib/**": [assemblers, folder(["services"], "lib/ depends on no service.")],
   "job/**": [folder(["cli", "simulator"], "cli/ and simulator/ build on job/, not the other way.")],
+  "simulator/**": [folder(["cli"], "cli/ builds on simulator/, not the other way.")],
   "services/coordinator/**": [assemblers, otherServices("rank", "window")],
   "services/coordinator/core/**": [assemblers, otherServices("rank", "window"), ...inputOutput],
   "services/window/**": [assemblers, otherServices("rank", "coordinator")],
   "services/window/core/**": [assemblers, otherServices("rank", "coordinator"), ...inputOutput],
   "services/rank/**": rank,
-  "services/rank/api/**": rankCore(),
-  "services/rank/collectives/**": rankCore("api", "rma"),
-  "services/rank/rma/**": rankCore("api", "collectives"),
-  "services/rank/messaging/**": rankCore("api", "collectives", "rma"),
-  "services/rank/ports/**": rankCore("api", "collectives", "rma", "messaging"),
-  "services/rank/patterns/**": [
-    ...rank,
-    above("collectives", "rma", "messaging", "ports", "transports", "gateway"),
-  ],
-  "services/rank/transports/**": [...rank, above("api", "collectives", "rma", "messaging", "gateway")],
+  ...Object.fromEntries(Object.entries(RANK_FOLDERS).map(rankFolder)),
 };
 
 export function importRules(tests) {
