@@ -21,15 +21,25 @@ test.each([
   for (const axis of [0, 1]) expect(Math.abs(sums[axis] / published[axis] - 1)).toBeLessThan(1e-8);
 });
 
-test("conjugate gradients finds the solution, and with exact sums in the same iterations on any ranks", async () => {
-  const solve = async (ranks, ...flags) =>
-    (await example("conjugate-gradients.ts", ranks, ["--grid=6", ...flags])).split("\n")[0];
-  const [ordinary, ...exact] = await Promise.all([
-    solve(2),
-    ...[1, 3, 8].map((ranks) => solve(ranks, "--exact")),
+test("conjugate gradients finds the solution, and with exact sums in the same iterations on 1 to 8 ranks", async () => {
+  // One process simulates every size. A sweep discards the program's standard output.
+  const path = JSON.stringify(join(ROOT, "examples/conjugate-gradients.ts"));
+  const cwd = scratchFolder({ "sweep.ts": `console.log = console.error; await import(${path});` });
+  const resultsIn = (output) => output.match(/^\d+ iterations.*/gm);
+  const sweep = async (...flags) => {
+    const { stderr } = await rankwire(["sim", "-n", "1,2,3,4,5,6,7,8", "sweep.ts", "--grid=6", ...flags], {
+      cwd,
+    });
+    return resultsIn(stderr);
+  };
+  const [ordinary, exact, [real]] = await Promise.all([
+    sweep(),
+    sweep("--exact"),
+    example("conjugate-gradients.ts", 3, ["--grid=6", "--exact"]).then(resultsIn),
   ]);
-  for (const line of [ordinary, ...exact]) expect(Number(/error (\S+),/.exec(line)[1])).toBeLessThan(1e-6);
-  expect(new Set(exact).size).toBe(1);
+  for (const line of [...ordinary, real]) expect(Number(/error (\S+),/.exec(line)[1])).toBeLessThan(1e-6);
+  expect(exact).toEqual(Array(8).fill(real));
+  expect(new Set(ordinary).size).toBeGreaterThan(1);
 });
 
 test("training learns the spirals, with the same losses on any ranks, overlapped or not", async () => {
