@@ -1,5 +1,5 @@
-// Works on a copy of the sources, because packing builds, and other tests are running the checkout's dist/.
-import { cpSync, readdirSync, symlinkSync } from "node:fs";
+// Works on copies of the checkout, because npm may build, and other tests are running the checkout's dist/.
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ROOT, scratchFolder, startProcess } from "./support/launch";
@@ -7,13 +7,12 @@ import { describeWith } from "./support/programs";
 import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
 
 const INSTALL_TIMEOUT_MS = 600_000;
-const NOT_SOURCES = /^(\.git|dist|node_modules|proto\/generated)$/;
 
 // `npm test` describes the checkout in variables, which would mislead the npm that runs here.
 const env = {
   ...Object.fromEntries(
     Object.keys(process.env)
-      .filter((name) => /^(npm_(package|lifecycle|config_(local_)?prefix)|GIT_)/.test(name))
+      .filter((name) => /^(npm_(package|lifecycle|config_(ignore_scripts|(local_)?prefix))|GIT_)/.test(name))
       .map((name) => [name, undefined]),
   ),
   npm_config_prefer_offline: "true",
@@ -27,9 +26,12 @@ async function succeed(cwd, command, ...args) {
   return stdout;
 }
 
-function copyOfSources() {
+function copyOfCheckout() {
   const copy = scratchFolder();
-  cpSync(ROOT, copy, { recursive: true, filter: (path) => !NOT_SOURCES.test(relative(ROOT, path)) });
+  cpSync(ROOT, copy, {
+    recursive: true,
+    filter: (path) => ![".git", "node_modules"].includes(relative(ROOT, path)),
+  });
   return copy;
 }
 
@@ -41,9 +43,10 @@ function filesOf(installed) {
 
 let prefix;
 beforeAll(async () => {
-  const sources = copyOfSources();
+  const sources = copyOfCheckout();
   symlinkSync(join(ROOT, "node_modules"), join(sources, "node_modules"));
-  const [{ filename }] = JSON.parse(await succeed(sources, "npm", "pack", "--json"));
+  // It is built already. The install from git runs the same script from nothing, and must give the same files.
+  const [{ filename }] = JSON.parse(await succeed(sources, "npm", "pack", "--json", "--ignore-scripts"));
   prefix = scratchFolder();
   await succeed(prefix, "npm", "install", "--global", "--prefix", prefix, join(sources, filename));
 }, INSTALL_TIMEOUT_MS);
@@ -86,7 +89,7 @@ describeWith(
 )("installed in a project from a git URL", () => {
   let project;
   beforeAll(async () => {
-    const sources = copyOfSources();
+    const sources = copyOfCheckout();
     const config = [
       "-c",
       "user.name=test",
@@ -103,16 +106,7 @@ describeWith(
       ...sampleDependencies("vendor"),
       "package.json": "{}",
       "which.ts": "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/bundle.js')));",
-      "alone.mts": `
-        import { run, type Communicator, type Window } from "rankwire";
-        await run(async (world: Communicator) => {
-          const doubles = await world.createWindow(new Float64Array(1));
-          const window: Window = doubles;
-          // @ts-expect-error: a window keeps its element type.
-          await doubles.put(new Int32Array(1), { target: 0 });
-          // @ts-expect-error: the declarations are more than \`any\`.
-          await world.allreduce(1, "no such operator");
-        });`,
+      "alone.mts": readFileSync(join(ROOT, "test/support/public-types.mts")),
     });
     const packages = [`git+${pathToFileURL(sources).href}`, "./vendor/old-style", "./vendor/new-style"];
     await succeed(project, "npm", "install", "--install-links", ...packages);
