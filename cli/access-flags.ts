@@ -20,7 +20,7 @@ function decode(bytes: Buffer): string {
   return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }
 
-export function readTokenFile(path: string): string {
+function readTokenFile(path: string): string {
   let text: string;
   try {
     text = decode(readFileSync(path)).trim();

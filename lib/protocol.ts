@@ -1,6 +1,9 @@
 /** Of the internal protos and the algorithms' message patterns. Only copies with equal numbers form a job. */
 export const PROTOCOL_VERSION = 1;
 
+/** The largest job, real or simulated. */
+export const MAX_RANKS = 65_536;
+
 export const WORLD_CONTEXT = 0;
 /** The same on every rank, as its messages never leave the rank. */
 export const SELF_CONTEXT = 1;

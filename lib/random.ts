@@ -1,3 +1,5 @@
+export const MAX_SEED = 2 ** 32 - 1;
+
 /** A seeded generator of numbers in [0, 1) (mulberry32), for runs that must repeat exactly. */
 export function seededRandom(seed: number): () => number {
   let state = seed >>> 0;

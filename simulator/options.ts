@@ -1,8 +1,9 @@
 import { MpiError } from "../lib/errors";
+import { MAX_RANKS } from "../lib/protocol";
 import { parseSeconds } from "../lib/quantities";
+import { MAX_SEED } from "../lib/random";
 import { readSettings, type Settings } from "../lib/settings";
 import { checkInteger } from "../services/rank/api/arguments";
-import { MAX_RANKS } from "../services/coordinator/core/coordinator";
 import { virtualSettings } from "./engine/virtual-transport";
 import { type Platform, type PlatformOptions, resolvePlatform } from "./platform/platform";
 
@@ -41,11 +42,10 @@ export interface Plan {
   readonly traced?: boolean;
 }
 
-export const MAX_SEED = 2 ** 32 - 1;
 const JITTER_LATENCIES = 20;
 const KEYS = ["size", "seed", "jitter", "platform", "kills", "timeLimit", "measureCompute", "timeline"];
 
-export function checkTime(given: unknown, name: string): number {
+function checkTime(given: unknown, name: string): number {
   const seconds = parseSeconds(String(given));
   if (seconds !== undefined) return seconds;
   throw new MpiError("MPI_ERR_ARG", `${name} must be a time such as 0.5 or "2ms", not ${String(given)}`);

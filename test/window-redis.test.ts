@@ -5,9 +5,10 @@ import { seededRandom } from "../lib/random";
 import { RedisConnection } from "../services/window/stores/redis/connection";
 import { RedisStore } from "../services/window/stores/redis/store";
 import { parseRedisUrl } from "../services/window/stores/redis/url";
+import { eventually } from "./support/launch";
 import { describeWithRedis, startCuttingProxy, startRedis } from "./support/redis";
 import { checkRandomProgram } from "./support/window-programs";
-import { eventually, failureOf, startReplicas } from "./support/windows";
+import { failureOf, startReplicas } from "./support/windows";
 import { runWorld } from "./support/world";
 
 /** No heartbeat comes within a test, so a lost wake-up is a hang. */

@@ -1,12 +1,11 @@
 import { Command } from "commander";
+import { LAST_PORT } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import { CLIENT_SETTINGS } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
 import { findProgram } from "../loader/program-file";
 import { addSettingFlags, countFlag, settingsFromFlags } from "../setting-flags";
-
-const LAST_PORT = 65_535;
 
 interface ServeFlags extends JobFlags, AccessFlags {
   readonly port: number;

@@ -1,20 +1,21 @@
 import { Command } from "commander";
 import { MpiError } from "../../lib/errors";
+import { MAX_RANKS } from "../../lib/protocol";
+import { MAX_SEED } from "../../lib/random";
 import { findProgram } from "../loader/program-file";
 import { countFlag } from "../setting-flags";
 import { addPredictionFlags } from "../sim/flags";
 import type { SimFlags } from "../sim/runs";
 
-const MAX_SIMULATED_RANKS = 65_536;
 const MAX_SEEDS = 1e9;
 
 function parseSizes(text: string): number[] {
-  const sizes = text.split(",").map((size) => countFlag("-n", MAX_SIMULATED_RANKS)(size.trim()));
+  const sizes = text.split(",").map((size) => countFlag("-n", MAX_RANKS)(size.trim()));
   return [...new Set(sizes)].sort((a, b) => a - b);
 }
 
 function parseSeed(text: string): number {
-  return text === "0" ? 0 : countFlag("--seed", 2 ** 32 - 1)(text);
+  return text === "0" ? 0 : countFlag("--seed", MAX_SEED)(text);
 }
 
 function addKill(text: string, kills: SimFlags["kill"] = []): SimFlags["kill"] {

@@ -7,7 +7,7 @@ import { View } from "./view";
 import { type Run, runsOf } from "./walk";
 
 /** The most datatypes that may nest in one another. It bounds every recursion over a layout. */
-export const MAX_NESTING = 32;
+const MAX_NESTING = 32;
 
 /** Any two positions below this still add exactly. */
 const MAX_POSITION = 2 ** 52;

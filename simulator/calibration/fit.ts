@@ -28,7 +28,7 @@ interface Line {
 const KNEE_BYTES = 4096;
 
 /** The line with the least relative error, so that small and large sizes count alike. No term is negative. */
-export function fitLine(samples: readonly Sample[]): Line {
+function fitLine(samples: readonly Sample[]): Line {
   const mean = (term: (bytes: number, seconds: number) => number): number =>
     samples.reduce((sum, [bytes, seconds]) => sum + term(bytes, seconds) / seconds ** 2, 0) /
     samples.reduce((sum, [, seconds]) => sum + 1 / seconds ** 2, 0);

@@ -19,7 +19,7 @@ export interface TimelineSpan {
 }
 
 /** Later spans are only counted. */
-export const MAX_TIMELINE_SPANS = 500_000;
+const MAX_TIMELINE_SPANS = 500_000;
 
 /** Shorter stretches of measured computing are mostly the library's own, and would crowd out the rest. */
 const LEAST_COMPUTING_SECONDS = 20e-6;

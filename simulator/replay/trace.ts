@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { MpiError } from "../../lib/errors";
+import { MAX_RANKS } from "../../lib/protocol";
 import { formatRanks } from "../../lib/rank-list";
-import { MAX_RANKS } from "../../services/coordinator/core/coordinator";
 import { badLine, type Block, readBlock, scanBlocks } from "./blocks";
 
 /** One action's text, with its rank still in front. */

@@ -10,7 +10,7 @@ svg { max-width: 720px; font-size: 12px; fill: #586071 }
 #legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px }
 #tip { position: fixed; background: #1f2430; color: #fff; padding: 5px 9px; border-radius: 4px; pointer-events: none; white-space: pre }`;
 
-export function escapeHtml(text: string): string {
+function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 

@@ -11,7 +11,7 @@ export function formatSeconds(seconds: number): string {
   return `${Number((seconds * scale).toPrecision(4))} ${unit}`;
 }
 
-export function formatShare(share: number): string {
+function formatShare(share: number): string {
   return `${(Number.isFinite(share) ? 100 * share : 0).toFixed(1)}%`;
 }
 

@@ -69,7 +69,7 @@ function sum(arrays) {
   return arrays.reduce((total, array) => total.map((element, index) => wrap(element + array[index])));
 }
 
-export function check(what, actual, expected) {
+function check(what, actual, expected) {
   if (isDeepStrictEqual(actual, expected)) return;
   throw new Error(`${what}:\ngot ${inspect(actual, { depth: 4 })}\nnot ${inspect(expected, { depth: 4 })}`);
 }

@@ -54,7 +54,7 @@ export function scratchFolder(files: Record<string, string | Uint8Array> = {}): 
 }
 
 /** Polls until `check` gives something truthy, and returns that. */
-export async function eventually<T>(check: () => T | Promise<T>, what: string, timeoutMs = 60_000) {
+export async function eventually<T>(check: () => T | Promise<T>, what = String(check), timeoutMs = 60_000) {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(20)) {
     const result = await check();
     if (result) return result;

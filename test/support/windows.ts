@@ -19,8 +19,8 @@ export async function startReplicas(count: number, overrides: Partial<Settings>)
 }
 
 /** Defines a suite twice: on the embedded store, and on two replicas that share a real Redis. */
-export function describeOnBothStores(name: string, body: (run: typeof runWorld) => void) {
-  describe(`${name}, in memory`, () => body(runWorld));
+export function describeOnBothStores(name: string, body: (run) => void, run = runWorld) {
+  describe(`${name}, in memory`, () => body(run));
   describeWithRedis(`${name}, on Redis with two replicas`, () => {
     let redis, replicas;
     beforeAll(async () => {
@@ -36,7 +36,7 @@ export function describeOnBothStores(name: string, body: (run: typeof runWorld) 
       await replicas.close();
       await redis.stop();
     });
-    body((options, program) => runWorld({ ...options, replicas }, program));
+    body((options, program) => run({ ...options, replicas }, program));
   });
 }
 
@@ -46,9 +46,4 @@ export function failureOf(call: Promise<unknown>): Promise<string> {
     () => "no failure",
     (error) => error.message,
   );
-}
-
-/** Resolves once `condition` holds. The test's own time limit ends a wait that is in vain. */
-export async function eventually(condition: () => boolean | Promise<boolean>): Promise<void> {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));
 }

@@ -1,5 +1,5 @@
-import { FIRST_ALLOCATED_CONTEXT, PROTOCOL_VERSION } from "../../../lib/protocol";
-import { Coordinator, MAX_JOBS, MAX_RANKS } from "./coordinator";
+import { MAX_RANKS, FIRST_ALLOCATED_CONTEXT, PROTOCOL_VERSION } from "../../../lib/protocol";
+import { Coordinator, MAX_JOBS } from "./coordinator";
 
 const VIGILANCE = { pollSeconds: 1, leaseSeconds: 20, warningSeconds: 0, tolerateDeadlock: false };
 

@@ -1,5 +1,5 @@
 import type { Failure } from "../../../lib/errors";
-import { PROTOCOL_VERSION } from "../../../lib/protocol";
+import { MAX_RANKS, PROTOCOL_VERSION } from "../../../lib/protocol";
 import type {
   JobFailed,
   Join,
@@ -12,7 +12,6 @@ import { Job } from "./job";
 import { type Candidate, Lobby } from "./lobby";
 import { Obituaries } from "./obituaries";
 
-export const MAX_RANKS = 65_536;
 export const MAX_JOBS = 4096;
 
 /** Follows one job. */

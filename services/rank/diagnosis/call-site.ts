@@ -17,7 +17,7 @@ function isUsers(path: string): boolean {
 }
 
 /** The first frame outside this package, as file:line. Empty if there is none. */
-export function siteIn(stack: string): string {
+function siteIn(stack: string): string {
   for (const match of stack.matchAll(FRAME)) {
     const file = match[1] ?? match[3]!;
     const path = file.startsWith("file://") ? fileURLToPath(file) : file;

@@ -1,19 +1,8 @@
 // A rank's second thread. It only looks whether the event loop turns, until it finds it held. It never stops at the
 // program's breakpoints, and always stops with the process, which is what a lease should tell apart.
 import { workerData } from "node:worker_threads";
-import type { Settings } from "../../../lib/settings";
-import type { RenewRequest } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import { Journal } from "./journal";
-import type { Renewer } from "./renewer";
-
-export interface LeaseOrders {
-  readonly coordinator: string;
-  readonly settings: Settings;
-  readonly seat: Omit<RenewRequest, "recent">;
-  readonly journal: SharedArrayBuffer;
-  /** The rank notes a turn of its event loop this often. */
-  readonly tickSeconds: number;
-}
+import type { LeaseOrders, Renewer } from "./renewer";
 
 const orders = workerData as LeaseOrders;
 const journal = new Journal(orders.journal);

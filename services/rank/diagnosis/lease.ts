@@ -6,7 +6,7 @@ import type { Settings } from "../../../lib/settings";
 import type { ControlLine, ControlListener, Roster } from "../ports/control";
 import type { Handles } from "./handles";
 import { Journal } from "./journal";
-import type { LeaseOrders } from "./lease-thread";
+import type { LeaseOrders } from "./renewer";
 import { ReplicaWatch } from "./replica-watch";
 import type { Probes } from "./reporter";
 

@@ -1,9 +1,22 @@
 import { writeSync } from "node:fs";
 import { callMetadata } from "../../../lib/grpc/access";
 import { dial } from "../../../lib/grpc/dial";
-import { CoordinatorServiceClient } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type { Settings } from "../../../lib/settings";
+import { timerMs } from "../../../lib/timer";
+import {
+  CoordinatorServiceClient,
+  type RenewRequest,
+} from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Journal } from "./journal";
-import type { LeaseOrders } from "./lease-thread";
+
+export interface LeaseOrders {
+  readonly coordinator: string;
+  readonly settings: Settings;
+  readonly seat: Omit<RenewRequest, "recent">;
+  readonly journal: SharedArrayBuffer;
+  /** The rank notes a turn of its event loop this often. */
+  readonly tickSeconds: number;
+}
 
 /** Renews the lease of a rank whose event loop is held. It runs in the lease thread. */
 export class Renewer {
@@ -43,7 +56,7 @@ export class Renewer {
           process.kill(process.pid, "SIGKILL");
         }
       },
-      (settings.graceSeconds + tickSeconds) * 1000,
+      timerMs(settings.graceSeconds + tickSeconds),
     );
   }
 }

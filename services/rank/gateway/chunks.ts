@@ -5,7 +5,7 @@ import { type Chunk, SessionResponse } from "../../../proto/generated/rankwire/v
 import type { Load } from "./load";
 
 /** Well below the 4 MiB that gRPC clients accept by default. */
-export const CHUNK_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 ** 20;
 
 function serialize(response: SessionResponse): Buffer {
   const { buffer, byteOffset, length } = SessionResponse.encode(response).finish();

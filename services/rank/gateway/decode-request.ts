@@ -2,7 +2,7 @@ import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { messageOf, MpiError } from "../../../lib/errors";
 
 /** Of numbers, tags and lengths in one request. Each may take two bytes on the wire and fifty in memory. */
-export const MAX_REQUEST_ITEMS = 2 ** 23;
+const MAX_REQUEST_ITEMS = 2 ** 23;
 
 /** Between them these read every number, tag and length of a request. */
 const COUNTED_READS = ["uint32", "uint64", "sint64", "float", "double"] as const;

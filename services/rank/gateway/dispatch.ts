@@ -28,7 +28,7 @@ export interface ClientCall {
   readonly signal: AbortSignal;
 }
 
-export const MAX_NAME_BYTES = 256;
+const MAX_NAME_BYTES = 256;
 const MAX_PROTOBUF_BYTES = 2 ** 31 - 1;
 
 const CALLS: Calls<CallName> = {

@@ -3,7 +3,7 @@ import type { Communicator } from "../api/communicator";
 import type { Received, Status } from "../api/message-types";
 
 /** The most messages that one communicator keeps for clients that left while they were arriving. */
-export const MAX_RETURNED_MESSAGES = 1024;
+const MAX_RETURNED_MESSAGES = 1024;
 
 export interface Pattern {
   readonly source: number | undefined;

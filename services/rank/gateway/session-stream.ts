@@ -10,7 +10,7 @@ import type { Gateway } from "./gateway";
 import type { Generation } from "./generation";
 
 /** With this much of its answers unread, a session reads no more calls until the client catches up. */
-export const MAX_UNREAD_BYTES = 256 * 2 ** 20;
+const MAX_UNREAD_BYTES = 256 * 2 ** 20;
 
 /** About what an answer takes in the queue, beyond its data. */
 const ANSWER_BYTES = 1024;

@@ -9,7 +9,7 @@ import { writeList, writeRaw } from "./arrays";
 import { MAX_BIGINT_DIGITS } from "./read-data";
 
 /** Of list elements and parts of values in one response. Past it, arrays go raw and values opaque. */
-export const MAX_READABLE_ITEMS = 2 ** 22;
+const MAX_READABLE_ITEMS = 2 ** 22;
 
 /** About what one of those takes in memory. */
 const ITEM_BYTES = 16;

@@ -7,7 +7,7 @@ import { Recorder } from "./recorder";
 import { TraceWriter } from "./trace-writer";
 
 /** The file that lists the ranks' files. */
-export const TRACE_LIST = "trace.txt";
+const TRACE_LIST = "trace.txt";
 
 /** A rank's parts, with a recorder among them if the settings ask for one. */
 export function withRecording<Parts extends EndpointParts>(parts: Parts): Parts {

@@ -1,14 +1,13 @@
-import { describeWithRedis, startRedis } from "../../../test/support/redis";
 import { outcomeOf, runWatched } from "../../../test/support/watched-world";
-import { startReplicas } from "../../../test/support/windows";
+import { describeOnBothStores } from "../../../test/support/windows";
 
 const FAILED = "MPI_ERR_PROC_FAILED";
 
-function afterADeath(replicas: () => unknown) {
+function afterADeath(runOnStore) {
   /** Rank 2 is the one to die. Its part of the window holds 102. */
   const run = async (program) => {
-    const options = { size: 3, settings: { faultTolerant: true }, replicas: replicas() };
-    const { results, failures, warnings } = await runWatched(options, async (world, stage) => {
+    const options = { size: 3, settings: { faultTolerant: true } };
+    const { results, failures, warnings } = await runOnStore(options, async (world, stage) => {
       const window = await world.createWindow(Int32Array.of(100 + world.rank));
       await world.agree(true);
       return program(world, window, stage);
@@ -81,21 +80,4 @@ function afterADeath(replicas: () => unknown) {
   });
 }
 
-describe("a window after a death, in memory", () => afterADeath(() => undefined));
-
-describeWithRedis("a window after a death, on Redis with two replicas", () => {
-  let redis, replicas;
-  beforeAll(async () => {
-    redis = await startRedis();
-    replicas = await startReplicas(2, {
-      redis: redis.url,
-      redisTimeoutSeconds: 900,
-      redisExpirySeconds: 900,
-    });
-  });
-  afterAll(async () => {
-    await replicas.close();
-    await redis.stop();
-  });
-  afterADeath(() => replicas);
-});
+describeOnBothStores("a window after a death", afterADeath, runWatched);

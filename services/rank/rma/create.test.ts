@@ -1,5 +1,6 @@
 import { readSettings } from "../../../lib/settings";
-import { describeOnBothStores, eventually, failureOf } from "../../../test/support/windows";
+import { eventually } from "../../../test/support/launch";
+import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 import { runWorld, seededLanes } from "../../../test/support/world";
 import { Replica } from "../../window/core/replica";
 import { MemoryStore } from "../../window/stores/memory";

@@ -1,4 +1,5 @@
-import { describeOnBothStores, eventually, failureOf, startReplicas } from "../../../test/support/windows";
+import { eventually } from "../../../test/support/launch";
+import { describeOnBothStores, failureOf, startReplicas } from "../../../test/support/windows";
 import { runWorld } from "../../../test/support/world";
 
 describeOnBothStores("disposal", (runWorld) => {

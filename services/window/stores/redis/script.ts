@@ -2,7 +2,7 @@
 // so a step that is sent again after a lost connection changes nothing, and a gap shows that Redis lost its state.
 
 /** Part of every key, so that copies of the package with another layout never read each other's state. */
-export const LAYOUT_VERSION = 1;
+const LAYOUT_VERSION = 1;
 
 /** Followed by a store's name: the channel on which it hears which window to read again. */
 export const WAKE_CHANNEL_PREFIX = "rankwire:wake:";

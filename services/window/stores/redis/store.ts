@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { MpiError } from "../../../../lib/errors";
+import { timerMs } from "../../../../lib/timer";
 import type { Settings } from "../../../../lib/settings";
 import type { SyncStore, WindowSync } from "../../core/store";
 import { RedisConnection } from "./connection";
@@ -34,7 +35,7 @@ export class RedisStore implements SyncStore {
     const store = new RedisStore(url, times);
     store.#commands.onStep = onStep;
     try {
-      await store.#commands.persist(() => store.#commands.client.ping(), patienceSeconds * 1000);
+      await store.#commands.persist(() => store.#commands.client.ping(), timerMs(patienceSeconds));
       await store.#subscribe();
     } catch (error) {
       await store.close();
@@ -47,7 +48,7 @@ export class RedisStore implements SyncStore {
 
   private constructor(url: string, { redisTimeoutSeconds, redisExpirySeconds }: RedisTimes) {
     const location = parseRedisUrl(url);
-    this.#timeoutMs = Math.max(MIN_TIME_MS, Math.round(redisTimeoutSeconds * 1000));
+    this.#timeoutMs = Math.max(MIN_TIME_MS, timerMs(redisTimeoutSeconds));
     this.#expiryMs = Math.max(MIN_TIME_MS, Math.round(redisExpirySeconds * 1000));
     this.#commands = new RedisConnection(location, this.#timeoutMs);
     this.#wakeUps = new RedisConnection(location, this.#timeoutMs);
