@@ -82,6 +82,12 @@ describeChart("the chart", () => {
     expect(await helm(["template", "demo", "helm"], values)).toMatchObject(expected);
   });
 
+  test("refuses a Kubernetes that would drop its fields, and takes a vendor's build", async () => {
+    const on = (version) => helm(["template", "demo", "helm", `--kube-version=${version}`], {});
+    expect(await on("1.28.9")).toMatchObject({ code: 1, stderr: expect.stringContaining("kubeVersion") });
+    expect(await on("1.29.0-gke.1")).toMatchObject({ code: 0 });
+  });
+
   test("does not show the password of a Redis URL that it refuses", async () => {
     const { stderr } = await helm(["template", "demo", "helm"], { redis: { url: ":hunter2@cache" } });
     expect(stderr).toContain("redis.url");
