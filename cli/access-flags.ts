@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { messageOf, MpiError } from "../lib/errors";
 import type { Settings } from "../lib/settings";
 import { PLACEMENT_SETTINGS } from "../lib/settings/table";
+import { decodeText } from "../lib/text-encoding";
 import { addSettingFlags, settingsFromFlags } from "./setting-flags";
 
 const { token, tlsCert, tlsKey, tlsCa, tlsServerName, mutualTls, allowUnauthenticated } = PLACEMENT_SETTINGS;
@@ -14,16 +15,10 @@ export interface AccessFlags {
   readonly tokenFile?: string;
 }
 
-/** Windows PowerShell's `>` writes UTF-16. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
-}
-
 function readTokenFile(path: string): string {
   let text: string;
   try {
-    text = decode(readFileSync(path)).trim();
+    text = decodeText(readFileSync(path)).trim();
   } catch (thrown) {
     throw new MpiError("MPI_ERR_ARG", `cannot read --token-file ${path}: ${messageOf(thrown)}`);
   }

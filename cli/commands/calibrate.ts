@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { readSettings } from "../../lib/settings";
+import { checkWritable } from "../output-file";
 
 export function calibrateCommand(): Command {
   return new Command("calibrate")
@@ -12,7 +13,7 @@ export function calibrateCommand(): Command {
     .action(async ({ out }: { out?: string }) => {
       const program = require.resolve("../sim/calibration-job");
       const args = out === undefined ? [] : [out];
-      (await import("../sim/output.js")).checkWritable(out);
+      checkWritable(out, "--out");
       if (readSettings(process.env).coordinator !== undefined) {
         const { loadProgram } = await import("../loader/load.js");
         return loadProgram({ module: program, program, args });

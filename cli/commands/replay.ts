@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { basename } from "node:path";
+import { checkWritable } from "../output-file";
 import {
   addPredictionFlags,
   jobSettingsFromFlags,
@@ -13,8 +14,8 @@ export function replayCommand(): Command {
     .argument("<trace...>", "one file, a file for each rank, or a file that lists such files");
   return addPredictionFlags(command).action(async (paths: string[], flags: PredictionFlags) => {
     const { replay } = await import("../../simulator/replay/replay.js");
-    const { checkWritable, report } = await import("../sim/output.js");
-    checkWritable(flags.html);
+    const { report } = await import("../sim/output.js");
+    checkWritable(flags.html, "--html");
     const options = { platform: platformFromFlags(flags), timeline: flags.html !== undefined };
     const prediction = await replay(paths, options, jobSettingsFromFlags(flags));
     report(basename(paths[0]!), [prediction], flags, process.stdout);

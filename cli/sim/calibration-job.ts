@@ -4,7 +4,7 @@ import { MpiError } from "../../lib/errors";
 import { fitPlatform } from "../../simulator/calibration/fit";
 import { measure } from "../../simulator/calibration/measure";
 import { PLATFORM_FILE_VERSION } from "../../simulator/platform/platform-file";
-import { writeOutput } from "./output";
+import { writeOutput } from "../output-file";
 
 void run(async (world) => {
   if (world.size < 2) throw new MpiError("MPI_ERR_SIZE", "calibration needs a job of at least two ranks");

@@ -1,6 +1,6 @@
 // What `sim` and `replay` share.
 import { type Command, Option } from "commander";
-import type { Settings } from "../../lib/settings";
+import { flagName, type Settings } from "../../lib/settings";
 import type { Setting } from "../../lib/settings/kinds";
 import { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { parsePlatformValue, PLATFORM_KEYS, type PlatformOptions } from "../../simulator/platform/platform";
@@ -40,7 +40,7 @@ export function addPredictionFlags(command: Command): Command {
       new Option("--platform <file>", "a JSON file of the settings below; flags win").helpGroup("Platform:"),
     );
   for (const key of PLATFORM_KEYS) {
-    const flag = `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+    const flag = flagName(key);
     const option = new Option(
       `${flag} <${PLATFORM_SETTINGS[key].placeholder}>`,
       describe(PLATFORM_SETTINGS[key]),

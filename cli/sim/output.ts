@@ -1,30 +1,11 @@
-import { accessSync, constants, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { messageOf, MpiError } from "../../lib/errors";
 import type { Prediction } from "../../simulator/outcome";
 import { scalingPage } from "../../simulator/report/scaling-page";
 import { formatPrediction, formatScaling } from "../../simulator/report/summary";
 import { timelinePage } from "../../simulator/report/timeline-page";
+import { writeOutput } from "../output-file";
 import type { PredictionFlags } from "./flags";
 
 const JSON_VERSION = 1;
-
-function attemptWrite(path: string, write: () => void): void {
-  try {
-    write();
-  } catch (thrown) {
-    throw new MpiError("MPI_ERR_IO", `cannot write ${path}: ${messageOf(thrown)}`);
-  }
-}
-
-/** So that a long run does not end with nowhere to put its result. */
-export function checkWritable(path: string | undefined): void {
-  if (path !== undefined) attemptWrite(path, () => accessSync(dirname(path), constants.W_OK));
-}
-
-export function writeOutput(path: string, text: string): void {
-  attemptWrite(path, () => writeFileSync(path, text));
-}
 
 /** Reports one run, or a sweep. JSON goes to standard output, and text to `stream`. */
 export function report(

@@ -9,10 +9,11 @@ import { formatSeconds } from "../../simulator/report/summary";
 import { type Script, Simulation } from "../../simulator/simulation";
 import { compileProgram } from "../loader/compile";
 import { makeWorkFolder } from "../loader/work-folder";
+import { checkWritable } from "../output-file";
 import { OWN_LIBRARY } from "../own-package";
 import { jobSettingsFromFlags, platformFromFlags, type PredictionFlags } from "./flags";
 import { confineExits, Guest } from "./guest";
-import { checkWritable, report } from "./output";
+import { report } from "./output";
 
 export interface SimFlags
   extends PredictionFlags, Pick<SimulationOptions, "jitter" | "timeLimit" | "measureCompute"> {
@@ -102,7 +103,7 @@ export async function simulateProgram(
   const common = { platform: platformFromFlags(flags), kills, jitter, timeLimit, measureCompute };
   const wantsTimeline = flags.html !== undefined && sizes.length === 1;
   const settings = jobSettingsFromFlags(flags);
-  checkWritable(flags.html);
+  checkWritable(flags.html, "--html");
   const module = await compileProgram(program, {
     folder: makeWorkFolder(),
     library: standInLibrary(),

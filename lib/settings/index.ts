@@ -24,7 +24,7 @@ export function environmentName(name: SettingName): string {
   return `RANKWIRE_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 }
 
-export function flagName(name: SettingName): string {
+export function flagName(name: string): string {
   return `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 

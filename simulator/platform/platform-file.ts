@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { messageOf, MpiError } from "../../lib/errors";
-import { encodingOf } from "../text-encoding";
+import { decodeText } from "../../lib/text-encoding";
 import { parsePlatformValue, PLATFORM_KEYS, type PlatformOptions, unknownKeyError } from "./platform";
 
 export const PLATFORM_FILE_VERSION = 1;
@@ -12,8 +12,7 @@ function plain(name: string): string {
 
 function readJson(path: string): unknown {
   try {
-    const bytes = readFileSync(path);
-    return JSON.parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
+    return JSON.parse(decodeText(readFileSync(path)));
   } catch (thrown) {
     const hint = thrown instanceof SyntaxError ? '. It must be JSON, such as {"latency": "50us"}' : "";
     throw new MpiError("MPI_ERR_BAD_FILE", `cannot read the platform ${path}: ${messageOf(thrown)}${hint}`);

@@ -2,7 +2,7 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { messageOf, MpiError } from "../../lib/errors";
 import { formatBytes } from "../../lib/quantities";
-import { encodingOf } from "../text-encoding";
+import { encodingOf } from "../../lib/text-encoding";
 
 const BLOCK_BYTES = 16 * 2 ** 10;
 /** An alltoallv of the most ranks fits several times. */
