@@ -1,7 +1,9 @@
 import { Tag } from "./format";
 
-/** Up to this length, joining characters is faster than a call into Node, and V8 keeps the result flat. */
-const SHORT_STRING = 12;
+/** Up to this length, making a string from its codes is faster than a call into Node. */
+const SHORT_STRING = 16;
+/** Room for the codes of a short string, by its length. */
+const CODES = Array.from({ length: SHORT_STRING + 1 }, (_, length) => Array.from({ length }, () => 0));
 
 /** Reads what a Writer wrote, and throws a RangeError at anything else. */
 export class Reader {
@@ -45,23 +47,22 @@ export class Reader {
   string(tag = this.byte()): string {
     if (tag !== Tag.LATIN1 && tag !== Tag.UTF16) throw new RangeError(`tag ${tag} is not a string's`);
     const length = this.count();
-    if (tag === Tag.UTF16) return this.span(2 * length).toString("utf16le");
-    if (length > SHORT_STRING) return this.span(length).toString("latin1");
-    const bytes = this.#bytes;
-    let at = this.#take(length);
-    let text = "";
-    for (; at + 4 <= this.#at; at += 4) {
-      text += String.fromCharCode(bytes[at]!, bytes[at + 1]!, bytes[at + 2]!, bytes[at + 3]!);
-    }
-    for (; at < this.#at; at++) text += String.fromCharCode(bytes[at]!);
-    return text;
+    if (tag === Tag.UTF16) return this.#asBuffer().toString("utf16le", this.#take(2 * length), this.#at);
+    if (length > SHORT_STRING) return this.#asBuffer().toString("latin1", this.#take(length), this.#at);
+    const codes = CODES[length]!;
+    const at = this.#take(length);
+    for (let i = 0; i < length; i++) codes[i] = this.#bytes[at + i]!;
+    return String.fromCharCode.apply(undefined, codes);
   }
 
   /** The next bytes, not copied. */
   span(lengthBytes: number): Buffer {
+    return this.#asBuffer().subarray(this.#take(lengthBytes), this.#at);
+  }
+
+  #asBuffer(): Buffer {
     const bytes = this.#bytes;
-    this.#buffer ??= Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    return this.#buffer.subarray(this.#take(lengthBytes), this.#at);
+    return (this.#buffer ??= Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   }
 
   #take(lengthBytes: number): number {
