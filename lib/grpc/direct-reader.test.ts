@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { MessageCutter } from "./direct-reader";
+import { MessageBuffers } from "./message-buffers";
 
 function framed(message: Buffer, flag = 0) {
   const prefix = Buffer.of(flag, 0, 0, 0, 0);
@@ -14,7 +15,7 @@ test("messages come out whole, however the stream is cut", () => {
     const messages = sizes.map((size, index) => Buffer.alloc(size, `message ${index}`));
     const stream = Buffer.concat(messages.map((message) => framed(message)));
     const seen = [];
-    const cutter = new MessageCutter((message) => seen.push(message.toString()));
+    const cutter = new MessageCutter(new MessageBuffers(), (message) => seen.push(message.toString()));
     let at = 0;
     for (const size of [...pieces, stream.length])
       cutter.write(Buffer.from(stream.subarray(at, (at += size))));
@@ -23,17 +24,7 @@ test("messages come out whole, however the stream is cut", () => {
   fc.assert(property, { seed: 5 });
 });
 
-test("a read buffer is freed once the next one has come, and not before", () => {
-  const [first, second] = [framed(Buffer.alloc(50_000)), framed(Buffer.alloc(1))];
-  const cutter = new MessageCutter(() => undefined);
-  cutter.write(first.subarray(0, 100));
-  cutter.write(first.subarray(100));
-  expect(first.length).toBe(50_005);
-  cutter.write(second);
-  expect(first.length).toBe(0);
-});
-
 test("a compressed or oversized message is refused from its prefix", () => {
-  expect(() => new MessageCutter(jest.fn()).write(framed(Buffer.of(1), 1))).toThrow(/compressed/);
-  expect(() => new MessageCutter(jest.fn()).write(Buffer.of(0, 255, 255, 255, 255))).toThrow(/too large/);
+  expect(() => new MessageCutter(new MessageBuffers(), jest.fn()).write(framed(Buffer.of(1), 1))).toThrow(/compressed/);
+  expect(() => new MessageCutter(new MessageBuffers(), jest.fn()).write(Buffer.of(0, 255, 255, 255, 255))).toThrow(/too large/);
 });

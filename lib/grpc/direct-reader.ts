@@ -1,32 +1,26 @@
 import type { ClientReadableStream } from "@grpc/grpc-js";
-import { releaseBuffer } from "../release-buffer";
+import { type MessageBuffers, PREFIX_BYTES } from "./message-buffers";
 import { MAX_GRPC_MESSAGE_BYTES } from "./options";
 
-/** A flag for compression, and the length as a big-endian uint32. */
-const PREFIX_BYTES = 5;
 const NO_MESSAGES: readonly Buffer[] = [];
 
-/** Cuts a stream's HTTP/2 data into gRPC messages, and frees each buffer as soon as it has been read. */
+/** Cuts a stream's HTTP/2 data into gRPC messages. */
 export class MessageCutter {
   readonly #onMessage: (message: Buffer) => void;
+  readonly #buffers: MessageBuffers;
   readonly #prefix = Buffer.alloc(PREFIX_BYTES);
   /** What is being put together from several pieces: the prefix, or a message. */
   #partial: Buffer = this.#prefix;
   #filledBytes = 0;
-  #socketBuffer: ArrayBufferLike | undefined;
 
   /** A message is valid only during `onMessage`. */
-  constructor(onMessage: (message: Buffer) => void) {
+  constructor(buffers: MessageBuffers, onMessage: (message: Buffer) => void) {
+    this.#buffers = buffers;
     this.#onMessage = onMessage;
   }
 
   /** Throws for a message that is too large or compressed, and grpc-js then ends the call. */
   write(piece: Buffer): readonly Buffer[] {
-    // The pieces of one read from the socket are views of one buffer, so a new buffer means that the last is done.
-    if (this.#socketBuffer !== piece.buffer) {
-      if (this.#socketBuffer) releaseBuffer(this.#socketBuffer);
-      this.#socketBuffer = piece.buffer;
-    }
     for (let at = 0; at < piece.length;) {
       const partial = this.#partial;
       const copied = piece.copy(partial, this.#filledBytes, at);
@@ -37,12 +31,12 @@ export class MessageCutter {
       this.#partial = this.#prefix;
       if (partial !== this.#prefix) {
         this.#onMessage(partial);
-        releaseBuffer(partial.buffer);
+        this.#buffers.giveBack(partial);
         continue;
       }
       const length = this.#announcedLength();
       if (length <= piece.length - at) this.#onMessage(piece.subarray(at, (at += length)));
-      else this.#partial = Buffer.allocUnsafeSlow(length);
+      else this.#partial = this.#buffers.take(length);
     }
     return NO_MESSAGES;
   }
@@ -66,12 +60,12 @@ interface Layer {
 
 /**
  * Gives `onMessage` a stream's raw messages straight from the socket's callback. grpc-js's own way passes each
- * through two queues of promises, and leaves every buffer to the collector. This swaps a private member of the
+ * through two queues of promises, and gives each a fresh buffer. This swaps a private member of the
  * call, which is one reason for the pinned version; should that be missing, messages come the ordinary way.
- * The channel must carry no other call, since its read buffers are freed.
  */
 export function readDirectly(
   stream: ClientReadableStream<Buffer>,
+  buffers: MessageBuffers,
   onMessage: (message: Buffer) => void,
 ): void {
   stream.on("data", onMessage);
@@ -80,6 +74,6 @@ export function readDirectly(
     let layer: Layer | undefined = stream as unknown as Layer;
     while (layer && layer.decoder === undefined)
       layer = layer.nextCall ?? layer.call ?? layer.child ?? layer.underlyingCalls?.at(-1);
-    if (layer) layer.decoder = new MessageCutter(onMessage);
+    if (layer) layer.decoder = new MessageCutter(buffers, onMessage);
   });
 }

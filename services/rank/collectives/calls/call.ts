@@ -1,3 +1,4 @@
+import { BufferPool } from "../../../../lib/buffer-pool";
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 import type { Channel } from "../../messaging/channel";
@@ -5,7 +6,7 @@ import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
 import { type Signature, UNKNOWN } from "../../ports/frames";
 import type { CallShape } from "../algorithm";
-import { Scratch, ScratchPool } from "../data/scratch";
+import { Scratch } from "../data/scratch";
 import type { AlgorithmOf, Collective } from "../selection/registry";
 import { AlgorithmTable } from "../selection/table";
 import type { CollectiveOptions, IntoOptions, Rooted } from "./options";
@@ -17,12 +18,12 @@ const MOST_LABEL_LENGTH = 1024;
 export class CollectiveState {
   readonly channel: Channel;
   readonly table: AlgorithmTable;
-  readonly pool: ScratchPool;
+  readonly pool: BufferPool;
 
   constructor(channel: Channel) {
     this.channel = channel;
     this.table = new AlgorithmTable(channel);
-    this.pool = new ScratchPool(channel.endpoint.settings.scratchBytes);
+    this.pool = new BufferPool(channel.endpoint.settings.scratchBytes);
   }
 
   release(): void {

@@ -1,5 +1,5 @@
+import type { DirectWriter, Message } from "../../../../lib/grpc/direct-writer";
 import { LinkedList } from "../../../../lib/linked-list";
-import { releaseBuffer } from "../../../../lib/release-buffer";
 import type { Frame } from "../../ports/frames";
 import type { Departure } from "../../ports/transport";
 import type { FrameWriter } from "../codec/frame-writer";
@@ -12,15 +12,11 @@ interface Parcel {
   readonly departure: Departure | undefined;
 }
 
-/**
- * The frames of one gRPC message. grpc-js asks a serialized message only for `byteLength` and `copy`, so this
- * stands in for a Buffer, and payloads are copied once: straight into the buffer that goes to the socket.
- */
-export class Batch {
+/** The frames of one gRPC message. */
+class Batch implements Message {
   readonly #parcels: Parcel[] = [];
   byteLength = 0;
   readonly #writer: FrameWriter;
-  #target: Uint8Array | undefined;
 
   constructor(writer: FrameWriter) {
     this.#writer = writer;
@@ -32,26 +28,19 @@ export class Batch {
   }
 
   copy(target: Uint8Array, offset: number): void {
-    this.#target = target;
     for (const { frame } of this.#parcels) offset = this.#writer.write(frame, target, offset);
   }
 
   written(): void {
-    const target = this.#target!;
-    if (target.length === target.buffer.byteLength) releaseBuffer(target.buffer);
     for (const { departure } of this.#parcels) departure?.departed();
   }
-}
-
-export interface BatchStream {
-  write(batch: Batch, written: (error?: Error | null) => void): boolean;
 }
 
 /** The frames for one peer. They queue until it has dialled, and those that are ready share a gRPC message. */
 export class Outlet {
   readonly #writer: FrameWriter;
   readonly #queue = new LinkedList<Parcel>();
-  #stream: BatchStream | undefined;
+  #stream: DirectWriter | undefined;
   /** A write is scheduled or under way. Each one takes a turn of the event loop, so only one runs at a time. */
   #busy = false;
 
@@ -63,7 +52,7 @@ export class Outlet {
     return this.#stream !== undefined;
   }
 
-  connect(stream: BatchStream): void {
+  connect(stream: DirectWriter): void {
     this.#stream = stream;
     this.#schedule();
   }
@@ -82,9 +71,7 @@ export class Outlet {
   readonly #flush = (): void => {
     const batch = new Batch(this.#writer);
     while (this.#queue.size > 0 && batch.byteLength < BATCH_BYTES) batch.add(this.#queue.shift()!);
-    this.#stream!.write(batch, (error) => {
-      // The stream's end reports the loss of the peer.
-      if (error) return;
+    this.#stream!.write(batch, () => {
       batch.written();
       this.#busy = false;
       this.#schedule();

@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { connect } from "node:http2";
+import { Writable } from "node:stream";
 import { MessageCutter } from "../../../../lib/grpc/direct-reader";
+import { DirectWriter } from "../../../../lib/grpc/direct-writer";
 import { startServer } from "../../../../lib/grpc/server";
 import { FLOW_CONTROL_WINDOW_BYTES } from "../../../../lib/grpc/options";
 import { PeerServiceService } from "../../../../proto/generated/rankwire/internal/v1/peer";
 import { Frame, FrameKind } from "../../ports/frames";
-import { Batch } from "./outlet";
 import { PeerTransport } from "./peer-transport";
 
 const open = [];
@@ -67,11 +68,13 @@ test("frames keep their order from before the connection, and are safe to change
 
 test("frames that are ready together share one gRPC message, and take our short cuts through grpc-js", async () => {
   const [a, b] = await pair();
-  const copy = jest.spyOn(Batch.prototype, "copy");
+  const write = jest.spyOn(DirectWriter.prototype, "write");
+  const streamWrite = jest.spyOn(Writable.prototype, "write");
   const cut = jest.spyOn(MessageCutter.prototype, "write");
   for (let id = 0; id < 100; id++) a.transport.send(1, chunk(id, Buffer.of(id)));
   await b.received(100);
-  expect(copy).toHaveBeenCalledTimes(1);
+  expect(write).toHaveBeenCalledTimes(1);
+  expect(streamWrite.mock.contexts.filter((stream) => stream.constructor.name === "ServerWritableStreamImpl")).toEqual([]);
   expect(cut).toHaveBeenCalled();
 });
 

@@ -3,6 +3,9 @@ import { messageOf, MpiError } from "../../../../lib/errors";
 import { type Access, callMetadata } from "../../../../lib/grpc/access";
 import { dial } from "../../../../lib/grpc/dial";
 import { readDirectly } from "../../../../lib/grpc/direct-reader";
+import { DirectWriter } from "../../../../lib/grpc/direct-writer";
+import { MessageBuffers } from "../../../../lib/grpc/message-buffers";
+import { ReadGarbage } from "../../../../lib/grpc/read-garbage";
 import { type RunningServer, startServer } from "../../../../lib/grpc/server";
 import {
   type ListenRequest,
@@ -13,9 +16,9 @@ import type { Frame } from "../../ports/frames";
 import type { Departure, FrameReceiver, Transport } from "../../ports/transport";
 import { FrameReader } from "../codec/frame-reader";
 import { FrameWriter } from "../codec/frame-writer";
-import { type Batch, Outlet } from "./outlet";
+import { Outlet } from "./outlet";
 
-type PeerCall = ServerWritableStream<ListenRequest, Batch>;
+type PeerCall = ServerWritableStream<ListenRequest, Buffer>;
 
 const LISTEN = PeerServiceService.listen;
 const unchanged = <T>(message: T): T => message;
@@ -33,6 +36,8 @@ export class PeerTransport implements Transport {
   readonly #access: Access;
   readonly #writer = new FrameWriter();
   readonly #reader = new FrameReader();
+  readonly #buffers = new MessageBuffers();
+  readonly #garbage = new ReadGarbage();
   readonly #outlets = new Map<number, Outlet>();
   /** For each peer that this rank has dialled, how to hang up. */
   readonly #hangUps = new Map<number, () => void>();
@@ -97,7 +102,7 @@ export class PeerTransport implements Transport {
       client.close();
     });
     // Always flowing: a wanted message may stand behind an unwanted one.
-    readDirectly(stream, (message) => this.#receive(peer, message));
+    readDirectly(stream, this.#buffers, (message) => this.#receive(peer, message));
     stream.on("error", (error: ServiceError) => this.#lose(peer, error.details));
     stream.on("end", () => this.#lose(peer, "it closed the stream"));
   }
@@ -120,7 +125,7 @@ export class PeerTransport implements Transport {
     if (details !== undefined) return void call.emit("error", { code: status.FAILED_PRECONDITION, details });
     const peer = call.request.receiver;
     call.on("cancelled", () => this.#lose(peer, "its connection closed"));
-    this.#outlet(peer).connect(call);
+    this.#outlet(peer).connect(new DirectWriter(call, this.#buffers));
   }
 
   #objection({ job, generation, sender, receiver }: ListenRequest): string | undefined {
@@ -143,6 +148,7 @@ export class PeerTransport implements Transport {
     }
     for (const frame of frames) this.#receiver!.onFrame(peer, frame);
     this.#wiring.onTraffic();
+    this.#garbage.add(message.length);
   }
 
   #lose(peer: number, why: string): void {

@@ -1,0 +1,28 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+/** A collection takes about as long as reading a tenth of this. */
+const COLLECT_AFTER_BYTES = 4 * 2 ** 20;
+
+type Collect = (options: { type: "minor" }) => void;
+
+function findCollector(): Collect {
+  setFlagsFromString("--expose-gc");
+  return runInNewContext("globalThis.gc ?? (() => {})") as Collect;
+}
+
+/**
+ * Node gives each read from a socket a fresh buffer. V8 lets 32 MiB of those die before it looks, so each new one is
+ * cold, and their weight sets off full collections: bulk transfers then take twice as long.
+ */
+export class ReadGarbage {
+  #bytes = 0;
+  #collect: Collect | undefined;
+
+  add(bytes: number): void {
+    this.#bytes += bytes;
+    if (this.#bytes < COLLECT_AFTER_BYTES) return;
+    this.#bytes = 0;
+    (this.#collect ??= findCollector())({ type: "minor" });
+  }
+}
