@@ -1,14 +1,15 @@
 import { type Destination, sinkFor, toPayload } from "../../../lib/data";
-import { copyElements, isTypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
-import { allocatePayload, type Payload, storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
+import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";
 import { type Inbound, retain } from "../messaging/inbound";
 import type { Operation } from "../messaging/operation";
 import type { SendMode } from "../messaging/outgoing";
 import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../messaging/point-to-point";
 import { ANY, type Frame } from "../ports/frames";
+import { apartFrom } from "./apart";
 import { checkInteger, checkOptions, checkTag } from "./arguments";
+import { MESSAGE_OPTIONS, SENDRECV_OPTIONS } from "./known-options";
 import type {
   MatchedMessage,
   Peer,
@@ -27,6 +28,8 @@ export interface Side {
 }
 
 type AnyReceived = Received<unknown, Peer>;
+type Facts = Pick<Operation, "name"> & Partial<Pick<Operation, "peer" | "tag">>;
+type Pattern = Readonly<Record<"peer" | "tag", number>>;
 
 const fromNobody = (): AnyReceived => ({ data: undefined, source: null, tag: undefined });
 const statusOfNobody = (): Status<Peer> => ({
@@ -35,21 +38,6 @@ const statusOfNobody = (): Status<Peer> => ({
   type: wireTypeName(VALUE_TYPE),
   count: 0,
 });
-
-/** `sendrecv` may receive into the array that it sends. */
-function apartFrom(into: Destination | undefined, payload: Payload): Payload {
-  const target = into === undefined || isTypedArray(into) ? into : into.array;
-  const { data, type } = payload;
-  if (target?.buffer !== data.buffer) return payload;
-  if (
-    target.byteOffset >= data.byteOffset + data.byteLength ||
-    data.byteOffset >= target.byteOffset + target.byteLength
-  )
-    return payload;
-  const copy = allocatePayload(type, data.byteLength);
-  copyElements(data, copy);
-  return { type, data: copy };
-}
 
 /** Checks the arguments of point-to-point calls and posts them. Options may be missing, as from JavaScript. */
 export class Exchanges {
@@ -68,6 +56,7 @@ export class Exchanges {
     options: Partial<SendOptions> | undefined,
   ): Promise<undefined> {
     return this.#channel.start(name, options?.signal, (operation) => {
+      MESSAGE_OPTIONS.check(name, options);
       const dest = this.checkDest(options?.dest);
       const tag = (operation.tag = checkTag(options?.tag ?? 0));
       const payload = toPayload(data);
@@ -87,7 +76,7 @@ export class Exchanges {
 
   recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
     return this.#channel.start(name, options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options, options?.tag);
+      const pattern = this.#pattern(operation, options);
       const sink = sinkFor(options?.into);
       if (pattern === undefined) return operation.resolve(fromNobody());
       const receive = new Receive(
@@ -105,9 +94,10 @@ export class Exchanges {
 
   sendrecv(data: unknown, options: Partial<SendrecvOptions<Peer>> | undefined): Promise<AnyReceived> {
     return this.#channel.start("sendrecv", options?.signal, (operation) => {
+      SENDRECV_OPTIONS.check("sendrecv", options);
       const dest = this.checkDest(options?.dest);
       const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
-      const pattern = this.#pattern(operation, options, options?.recvTag, "recvTag");
+      const pattern = this.#patternOf(operation, options?.source, options?.recvTag, "recvTag");
       const sink = sinkFor(options?.into);
       const payload = apartFrom(options?.into, toPayload(data));
 
@@ -156,7 +146,7 @@ export class Exchanges {
 
   probe(options: ProbeOptions<Peer> | undefined): Promise<Status<Peer>> {
     return this.#channel.start("probe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options, options?.tag);
+      const pattern = this.#pattern(operation, options);
       if (pattern === undefined) return operation.resolve(statusOfNobody());
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (_, envelope) =>
         this.#status(envelope),
@@ -168,7 +158,7 @@ export class Exchanges {
 
   mprobe(options: ProbeOptions | undefined): Promise<MatchedMessage> {
     return this.#channel.start("mprobe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options, options?.tag);
+      const pattern = this.#pattern(operation, options);
       if (pattern === undefined)
         throw new MpiError("MPI_ERR_RANK", "the null peer has no message to match: use probe or recv");
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (from, envelope) =>
@@ -182,7 +172,7 @@ export class Exchanges {
   /** The status of the message that a receive would get now. */
   peek(options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
     this.#channel.checkUsable();
-    const pattern = this.#pattern({}, options, options?.tag);
+    const pattern = this.#pattern({ name: "iprobe" }, options);
     if (pattern === undefined) return statusOfNobody();
     const peer = pattern.peer === ANY ? ANY : this.#channel.members[pattern.peer]!;
     const arrival = this.#channel.mailbox.matcher.peek(peer, pattern.tag);
@@ -194,22 +184,21 @@ export class Exchanges {
   }
 
   checkPattern(options: ProbeOptions<Peer> | undefined): void {
-    this.#pattern({}, options, options?.tag);
+    this.#pattern({ name: "recvInit" }, options);
   }
 
   #checkRank(rank: unknown, name: string): number {
     return checkInteger(rank, name, 0, this.#peers.size - 1, "MPI_ERR_RANK");
   }
 
-  /** In the channel's ranks, and noted in `facts`. Undefined for the null peer. */
-  #pattern(
-    facts: Partial<Pick<Operation, "peer" | "tag">>,
-    options: { readonly source?: unknown } | undefined,
-    tag: unknown,
-    tagName?: string,
-  ): { peer: number; tag: number } | undefined {
+  #pattern(facts: Facts, options: ProbeOptions<Peer> | undefined): Pattern | undefined {
     checkOptions(options, "{ source: 0, tag: 1 }");
-    const source = options?.source;
+    MESSAGE_OPTIONS.check(facts.name, options);
+    return this.#patternOf(facts, options?.source, options?.tag);
+  }
+
+  /** In the channel's ranks, and noted in `facts`. Undefined for the null peer. */
+  #patternOf(facts: Facts, source: unknown, tag: unknown, tagName?: string): Pattern | undefined {
     if (tag !== undefined) facts.tag = checkTag(tag, tagName);
     if (source === null) return undefined;
     if (source !== undefined) facts.peer = this.#checkRank(source, "source");

@@ -26,8 +26,9 @@ test("every constructor refuses an option that it does not have, and the parent 
     );
     return { messages, total: await world.allreduce(1, "sum") };
   });
-  expect(messages[0]).toBe("MPI_ERR_ARG: split has no option `colour`: it takes `color`, `key`, `signal`");
-  for (const message of messages) expect(message).toMatch(/^MPI_ERR_ARG: \w+ has no option `\w+`: it takes/);
+  expect(messages[0]).toBe("MPI_ERR_ARG: split has no option `colour`: choose from `color`, `key`, `signal`");
+  for (const message of messages)
+    expect(message).toMatch(/^MPI_ERR_ARG: \w+ has no option `\w+`: choose from/);
   expect(total).toBe(2);
 });
 
@@ -40,4 +41,31 @@ test("a grid serves as the options of another", async () => {
     [2, 1],
     [true, false],
   ]);
+});
+
+test("a misspelt option of a message, a collective or a window call is refused, and does nothing", async () => {
+  await runWorld({ size: 2 }, async (world) => {
+    const peer = 1 - world.rank;
+    const window = await world.createWindow(new Int32Array(2));
+    await window.fence();
+    await window.put(Int32Array.of(7), { target: peer, offset: 0 });
+    const calls = {
+      "send has no option `tga`": () => world.send(1, { dest: peer, tga: 1 }),
+      "recv has no option `src`": () => world.recv({ src: peer }),
+      "iprobe has no option `src`": () => world.iprobe({ src: peer }),
+      "sendInit has no option `tga`": () => world.sendInit(1, { dest: peer, tga: 1 }),
+      "sendrecv has no option `tag`": () => world.sendrecv(1, { dest: peer, tag: 1 }),
+      "allreduce has no option `algoritm`": () => world.allreduce(1, "sum", { algoritm: "ring" }),
+      "put has no option `ofset`": () => window.put(Int32Array.of(9), { target: peer, ofset: 1 }),
+      "get has no option `length`": () => window.get({ target: peer, length: 1 }),
+    };
+    for (const [message, call] of Object.entries(calls))
+      await expect(async () => call()).rejects.toThrow(`MPI_ERR_ARG: ${message}`);
+    await window.fence();
+    expect([...window.local]).toEqual([7, 0]);
+    await window.free();
+
+    await world.send("whole", { dest: peer, tag: 3 });
+    expect((await world.recv(await world.probe())).data).toBe("whole");
+  });
 });

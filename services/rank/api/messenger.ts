@@ -3,6 +3,7 @@ import type { Channel } from "../messaging/channel";
 import type { SendMode } from "../messaging/outgoing";
 import { checkTag } from "./arguments";
 import { Exchanges, type Side } from "./exchanges";
+import { MESSAGE_OPTIONS } from "./known-options";
 import { Membership } from "./membership";
 import type {
   Filled,
@@ -148,6 +149,7 @@ export class Messenger extends Membership {
     data: unknown,
     options: Partial<SendOptions> | undefined,
   ): PersistentRequest<void> {
+    MESSAGE_OPTIONS.check(mode === "standard" ? "sendInit" : "ssendInit", options);
     const fixed = { dest: this.#exchanges.checkDest(options?.dest), tag: checkTag(options?.tag ?? 0) };
     const name = mode === "standard" ? "start send" : "start ssend";
     return new PersistentRequest(this.channel, (signal) =>

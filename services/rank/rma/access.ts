@@ -9,7 +9,7 @@ import type { Operation } from "../messaging/operation";
 import { checkWritable, promisedNoPut } from "./fence";
 import { joinOpenBatch } from "./follow-up";
 import type { OpenWindow } from "./open-window";
-import { aim, type TargetOptions } from "./target-range";
+import { ACCESS_OPTIONS, aim, type TargetOptions } from "./target-range";
 import { Transfer } from "./transfer";
 
 type Elements = TypedArray | View;
@@ -72,7 +72,13 @@ function codeOf(window: OpenWindow, op: unknown): number {
   return code;
 }
 
-function transferTo(window: OpenWindow, options: TargetOptions | undefined, code: number): Transfer {
+function transferTo(
+  window: OpenWindow,
+  call: string,
+  options: TargetOptions | undefined,
+  code: number,
+): Transfer {
+  ACCESS_OPTIONS.check(call, options);
   return new Transfer(window.checkRank(options?.target), code);
 }
 
@@ -136,7 +142,12 @@ export function accumulate(
   if (joinOpenBatch(window, data, op, options)) return Promise.resolve();
   let copied = false as boolean;
   const request = window.start(name, options?.signal, (operation) => {
-    const transfer = transferTo(window, options, name === "put" ? REPLACE : codeOf(window, op));
+    const transfer = transferTo(
+      window,
+      operation.name,
+      options,
+      name === "put" ? REPLACE : codeOf(window, op),
+    );
     transfer.source = packed(window, data);
     const count = aim(window, name, transfer, options!, transfer.source.length);
     launch(window, operation, transfer, count, () => operation.resolve(undefined));
@@ -148,7 +159,7 @@ export function accumulate(
 
 export function get(window: OpenWindow, options?: FetchOptions): Promise<unknown> {
   return window.start("get", options?.signal, (operation) => {
-    const transfer = transferTo(window, options, NOOP | FETCH);
+    const transfer = transferTo(window, operation.name, options, NOOP | FETCH);
     const { count } = options!;
     if (count !== undefined && !(Number.isInteger(count) && count >= 0))
       throw new MpiError(
@@ -166,7 +177,7 @@ export function getAccumulate(
   options?: FetchOptions,
 ): Promise<unknown> {
   return window.start("getAccumulate", options?.signal, (operation) => {
-    const transfer = transferTo(window, options, codeOf(window, op) | FETCH);
+    const transfer = transferTo(window, operation.name, options, codeOf(window, op) | FETCH);
     transfer.source = packed(window, data);
     launchFetch(window, operation, transfer, options!, transfer.source.length);
   });
@@ -179,7 +190,7 @@ function fetchOne(
   operands: unknown[],
   options?: TargetOptions,
 ): void {
-  const transfer = transferTo(window, options, code | FETCH);
+  const transfer = transferTo(window, operation.name, options, code | FETCH);
   transfer.source = arrayOf(window, operands);
   const sink = (transfer.sink = new window.type.Array(1));
   aim(window, operation.name, transfer, options!, 1);

@@ -4,7 +4,7 @@ import type { TypedArray } from "../../../lib/element-types";
 import { REPLACE } from "../../../lib/rma/batch";
 import { isOpenToWrites } from "./fence";
 import type { OpenWindow } from "./open-window";
-import type { TargetOptions } from "./target-range";
+import { ACCESS_OPTIONS, type TargetOptions } from "./target-range";
 
 /** True if the call is done. For anything unusual or wrong it changes nothing, and the full way decides. */
 export function joinOpenBatch(
@@ -14,6 +14,7 @@ export function joinOpenBatch(
   options: TargetOptions | undefined,
 ): boolean {
   if (!options || options.signal !== undefined || options.datatype !== undefined) return false;
+  if (ACCESS_OPTIONS.findUnknown(options) !== undefined) return false;
   const { channel, epochs, type } = window;
   if (channel.endpoint.operations.observer || channel.mailbox.failure) return false;
   if (window.freed || epochs.busyWith !== undefined) return false;

@@ -3,6 +3,7 @@ import { overlaps } from "../../../lib/datatypes/overlap";
 import { runsOf } from "../../../lib/datatypes/walk";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
+import { OptionNames } from "../../../lib/option-names";
 import { FETCH, NOOP } from "../../../lib/rma/batch";
 import type { OpenWindow } from "./open-window";
 import type { Transfer } from "./transfer";
@@ -18,6 +19,8 @@ export interface TargetOptions {
   /** Ends the wait. The operation may still take effect, in whole or in part. */
   signal?: AbortSignal | undefined;
 }
+
+export const ACCESS_OPTIONS = new OptionNames(["target", "offset", "count", "datatype", "into", "signal"]);
 
 function checkInside(window: OpenWindow, call: string, target: number, low: number, high: number): void {
   const length = window.lengths[target]!;

@@ -1,6 +1,7 @@
 import { BufferPool } from "../../../../lib/buffer-pool";
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
+import { OptionNames } from "../../../../lib/option-names";
 import type { Channel } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
@@ -40,6 +41,24 @@ export function moving(bytes: number | undefined): CallShape {
 /** These give lists or their entries, which have no place in one array. */
 const LIST_FORMS: ReadonlySet<string> = new Set(["gather", "allgather", "scatter", "alltoall"]);
 
+/** Of all collectives together, so that one object may serve several calls. */
+const OPTIONS = new OptionNames(
+  [
+    "root",
+    "into",
+    "count",
+    "counts",
+    "displs",
+    "sendDispls",
+    "commutative",
+    "exact",
+    "algorithm",
+    "label",
+    "signal",
+  ],
+  ["data"],
+);
+
 /** An array that was meant for the result, and was passed over in silence, would keep its old contents. */
 function checkShape(kind: string, options: object | undefined): void {
   if (options === undefined) return;
@@ -49,6 +68,7 @@ function checkShape(kind: string, options: object | undefined): void {
       `${kind} takes one object of options last, such as { root } or { into }, not ${describeValue(options)}`,
     );
   }
+  OPTIONS.check(kind, options);
   if ((options as IntoOptions | null)?.into !== undefined && LIST_FORMS.has(kind))
     throw new MpiError("MPI_ERR_ARG", `${kind} takes no \`into\`: ${kind}v fills one flat array`);
 }
