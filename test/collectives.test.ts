@@ -84,3 +84,29 @@ test("rankwire algorithms lists a collective's algorithms, and refuses an unknow
     stderr: expect.stringContaining('"sum" is no collective'),
   });
 });
+
+// From the first detach on, V8 checks for it in every typed-array loop, and the program's own computing slows.
+test.each([[[]], [["--ranks-per-process", "2"]]])(
+  "large transfers detach no buffer, with flags %j",
+  async (flags) => {
+    const source = `import { setFlagsFromString } from "node:v8";
+    setFlagsFromString("--trace-protector-invalidation");
+    ${program(`
+      const data = await world.allreduce(new Float32Array(2 ** 22), "sum");
+      const window = await world.createWindow(data);
+      await window.fence();
+      await window.put(data, { target: (world.rank + 1) % world.size });
+      await window.fence();
+      await window.free();
+      if (world.rank === 0) {
+        console.log("by the program:");
+        structuredClone(data, { transfer: [data.buffer] });
+      }`)}`;
+    const { code, stdout } = await runJob(4, source, { flags });
+    expect(code).toBe(0);
+    expect(stdout.match(/by the program|ArrayBufferDetaching/g)).toEqual([
+      "by the program",
+      "ArrayBufferDetaching",
+    ]);
+  },
+);
