@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { LAST_PORT } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import type { Inspection } from "./rank-link";
 
 const FLAGS = ["--inspect", "--inspect-brk"];
 /** Node's own, which debuggers look at first. */
 const FIRST_PORT = 9229;
-const LAST_PORT = 65_535;
 
 export interface InspectFlags {
   readonly inspect?: string;

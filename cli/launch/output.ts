@@ -4,7 +4,7 @@ const NEWLINE = 0x0a;
 const LINE_END = Buffer.from("\n");
 
 /** A longer line is passed on in pieces, and another rank's line may then break it. */
-const MAX_LINE_BYTES = 16 * 2 ** 20;
+export const MAX_LINE_BYTES = 16 * 2 ** 20;
 
 /** On a terminal, an unfinished line this old is a prompt or a progress bar, and is shown. */
 const PROMPT_DELAY_MS = 200;

@@ -4,10 +4,9 @@ import { Socket } from "node:net";
 import { type Readable, Writable } from "node:stream";
 import { isatty, ReadStream } from "node:tty";
 import { WRITER } from "./link";
+import { MAX_LINE_BYTES } from "../launch/output";
 
 const NEWLINE = 0x0a;
-/** A longer line goes out in pieces. */
-const MAX_LINE_BYTES = 16 * 2 ** 20;
 
 function writeAll(descriptor: number, bytes: Buffer): void {
   for (let written = 0; written < bytes.length;) {

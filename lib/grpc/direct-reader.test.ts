@@ -25,6 +25,10 @@ test("messages come out whole, however the stream is cut", () => {
 });
 
 test("a compressed or oversized message is refused from its prefix", () => {
-  expect(() => new MessageCutter(new MessageBuffers(), jest.fn()).write(framed(Buffer.of(1), 1))).toThrow(/compressed/);
-  expect(() => new MessageCutter(new MessageBuffers(), jest.fn()).write(Buffer.of(0, 255, 255, 255, 255))).toThrow(/too large/);
+  expect(() => new MessageCutter(new MessageBuffers(), jest.fn()).write(framed(Buffer.of(1), 1))).toThrow(
+    /compressed/,
+  );
+  expect(() =>
+    new MessageCutter(new MessageBuffers(), jest.fn()).write(Buffer.of(0, 255, 255, 255, 255)),
+  ).toThrow(/too large/);
 });

@@ -1,10 +1,4 @@
 // The built-in operators: loops for typed arrays, and the same rules for lone values.
 export { type Kernel, kernelFor } from "./kernels";
-export {
-  ACCUMULATE_OPS,
-  type AccumulateOp,
-  BUILTIN_OPS,
-  type BuiltinOp,
-  isBuiltinOp,
-} from "./operator-names";
+export { ACCUMULATE_OPS, type AccumulateOp, type BuiltinOp } from "./operator-names";
 export { checkScalar, combineScalars, type Located } from "./scalars";

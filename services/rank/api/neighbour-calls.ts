@@ -1,6 +1,6 @@
 import { type Destination, toPayload } from "../../../lib/data";
 import { type Payload, storageOf } from "../../../lib/payload";
-import { checkList, cutIntoBlocks, flatPayload, totalBytes } from "../collectives/calls/counts";
+import { checkList, outgoingBlocks, flatPayload, totalBytes } from "../collectives/calls/counts";
 import { FlatTarget } from "../collectives/calls/flat-target";
 import type { Gathered, PerRank } from "../collectives/calls/options";
 import { ListTarget, ONLY_ALGORITHM, PeerCall, type PeerOptions } from "../collectives/inter/peer-call";
@@ -74,7 +74,7 @@ export class NeighbourCalls<Absent> extends Communicator {
   ): Promise<Gathered<Arrived<A>>>;
   neighborAlltoallv(array: unknown, options?: NeighborAlltoallvOptions): Promise<unknown> {
     return this.#flat("neighborAlltoallv", array, options, (call, whole) =>
-      cutIntoBlocks(call, whole, options ?? {}, options?.sendDispls, "sendDispls"),
+      outgoingBlocks(call, whole, options),
     );
   }
 

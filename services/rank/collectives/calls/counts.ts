@@ -6,6 +6,7 @@ import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError, type MpiErrorCode } from "../../../../lib/errors";
 import { type Payload, VALUE_TYPE } from "../../../../lib/payload";
 import type { Call } from "./call";
+import type { AlltoallvOptions } from "./options";
 
 function wholeNumber(value: unknown, name: string, code: MpiErrorCode): number {
   const number = typeof value === "bigint" ? Number(value) : value;
@@ -109,4 +110,13 @@ export function cutIntoBlocks(
         `correct \`counts\`${displs === undefined ? "" : ` or \`${displsName}\``}`,
     );
   });
+}
+
+/** What an alltoallv sends to each peer. */
+export function outgoingBlocks(
+  call: Call,
+  whole: Payload,
+  options: Pick<AlltoallvOptions, "count" | "counts" | "sendDispls"> | undefined,
+): Payload[] {
+  return cutIntoBlocks(call, whole, options ?? {}, options?.sendDispls, "sendDispls");
 }

@@ -7,7 +7,7 @@ import { NOTHING } from "../data/cargo";
 import { exchangeStaggered } from "../phases/staggered";
 import { Team } from "../team";
 import type { Call } from "./call";
-import { checkCount, cutIntoBlocks, equalCounts, flatPayload, perRank } from "./counts";
+import { checkCount, outgoingBlocks, equalCounts, flatPayload, perRank } from "./counts";
 import { FlatTarget } from "./flat-target";
 import { chooseForBlocks } from "./lists";
 import { announcedLength, blockOrNotice, checkEqualBlocks, isLarge, isNotice } from "./notices";
@@ -100,13 +100,7 @@ export function prepareAlltoallv(
   array: unknown,
   options: AlltoallvOptions | undefined,
 ): PreparedFlat {
-  const outgoing = cutIntoBlocks(
-    call,
-    flatPayload(call, array),
-    options ?? {},
-    options?.sendDispls,
-    "sendDispls",
-  );
+  const outgoing = outgoingBlocks(call, flatPayload(call, array), options);
   const { algorithm, signature } = chooseForBlocks(call, outgoing, options);
   const count = checkCount(options?.count);
   const target = new FlatTarget(call, outgoing[0]!.type, options);

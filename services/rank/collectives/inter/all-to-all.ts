@@ -4,7 +4,7 @@ import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { type Payload, storageOf } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
-import { checkList, cutIntoBlocks, flatPayload } from "../calls/counts";
+import { checkList, outgoingBlocks, flatPayload } from "../calls/counts";
 import { FlatTarget } from "../calls/flat-target";
 import type { AlltoallvOptions, AlltoallwOptions, GathervOptions } from "../calls/options";
 import { NOWHERE, type Places } from "../data/blocks";
@@ -59,13 +59,7 @@ export function prepareAlltoallv(
   array: unknown,
   options: AlltoallvOptions | undefined,
 ): Prepared {
-  const outgoing = cutIntoBlocks(
-    call,
-    flatPayload(call, array),
-    options ?? {},
-    options?.sendDispls,
-    "sendDispls",
-  );
+  const outgoing = outgoingBlocks(call, flatPayload(call, array), options);
   return pairwise(call, outgoing, NOWHERE, flattener(call, options));
 }
 

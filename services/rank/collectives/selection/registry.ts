@@ -11,7 +11,7 @@ import { SCAN } from "../algorithms/scan";
 import { SCATTER } from "../algorithms/scatter";
 
 /** The first of each family is its general algorithm: it serves every call, on any team, and is always on. */
-export const REGISTRY: { readonly [F in Family]: readonly Algorithm<F>[] } = {
+const REGISTRY: { readonly [F in Family]: readonly Algorithm<F>[] } = {
   barrier: BARRIER,
   bcast: BCAST,
   reduce: REDUCE,

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { formatBytes } from "../../../../lib/quantities";
+import { decodeText } from "../../../../lib/text-encoding";
 import type { Rules } from "../selection/rules";
 import { parseTuning } from "./format";
 
@@ -25,11 +26,5 @@ export function readTuningFile(path: string): Rules {
       `${path} is over ${formatBytes(MOST_BYTES)}, too large for a tuning file`,
     );
   }
-  return parseTuning(decode(bytes), path);
-}
-
-/** Windows tools save UTF-16 with a byte order mark. The decoder drops the mark, also that of UTF-8. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.length < 2 ? 0 : bytes.readUInt16BE(0);
-  return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
+  return parseTuning(decodeText(bytes), path);
 }

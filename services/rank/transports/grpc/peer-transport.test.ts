@@ -74,7 +74,9 @@ test("frames that are ready together share one gRPC message, and take our short 
   for (let id = 0; id < 100; id++) a.transport.send(1, chunk(id, Buffer.of(id)));
   await b.received(100);
   expect(write).toHaveBeenCalledTimes(1);
-  expect(streamWrite.mock.contexts.filter((stream) => stream.constructor.name === "ServerWritableStreamImpl")).toEqual([]);
+  expect(
+    streamWrite.mock.contexts.filter((stream) => stream.constructor.name === "ServerWritableStreamImpl"),
+  ).toEqual([]);
   expect(cut).toHaveBeenCalled();
 });
 

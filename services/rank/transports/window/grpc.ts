@@ -4,10 +4,9 @@ import { type Access, callMetadata } from "../../../../lib/grpc/access";
 import { dial } from "../../../../lib/grpc/dial";
 import type { ExchangeResponse } from "../../../../lib/rma/messages";
 import type { Settings } from "../../../../lib/settings";
+import { timerMs } from "../../../../lib/timer";
 import { WindowServiceClient } from "../../../../proto/generated/rankwire/internal/v1/window";
 import type { DialWindow } from "../../ports/window";
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Lines to replicas over gRPC, one stream each. `onSend` is told of each message. */
 export function grpcWindowDialer(
@@ -35,13 +34,10 @@ export function grpcWindowDialer(
       listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", `the window replica at ${address} ${what}`));
     };
     // Not `waitForReady`, which wakes a channel that was closed meanwhile, and then keeps the process alive.
-    const patience = setTimeout(
-      () => {
-        if (client.getChannel().getConnectivityState(false) === connectivityState.READY) return;
-        lose(`was not reached in ${settings.joinTimeoutSeconds} s: check that it runs at that address`);
-      },
-      Math.min(settings.joinTimeoutSeconds * 1000, MAX_TIMER_MS),
-    );
+    const patience = setTimeout(() => {
+      if (client.getChannel().getConnectivityState(false) === connectivityState.READY) return;
+      lose(`was not reached in ${settings.joinTimeoutSeconds} s: check that it runs at that address`);
+    }, timerMs(settings.joinTimeoutSeconds));
     call.once("data", () => {
       clearTimeout(patience);
       reached.add(address);
