@@ -24,16 +24,18 @@ export const DEFAULT_RULES: Rules = {
   barrier: [{ algorithm: "hierarchical" }],
   bcast: [
     { algorithm: "hierarchical" },
-    { algorithm: "tree", ranks: from(3), bytes: upTo(16 * KiB) },
+    { algorithm: "tree", ranks: [3, 4], bytes: upTo(MiB) },
+    { algorithm: "tree", ranks: from(5), bytes: upTo(16 * KiB) },
     { algorithm: "scatter-allgather", ranks: [3, 16], bytes: from(512 * KiB) },
     { algorithm: "pipelined-tree", ranks: from(17), bytes: from(2 * MiB) },
   ],
   reduce: [
     { algorithm: "rectangle-ring", ranks: upTo(64), nodes: from(4), bytes: from(4 * MiB) },
     { algorithm: "hierarchical" },
-    { algorithm: "tree", ranks: [3, 4], bytes: upTo(128 * KiB) },
+    { algorithm: "tree", ranks: [3, 3] },
+    { algorithm: "tree", ranks: [4, 4], bytes: upTo(128 * KiB) },
     { algorithm: "tree", ranks: from(5), bytes: upTo(8 * KiB) },
-    { algorithm: "pipelined-tree", ranks: upTo(4), bytes: from(512 * KiB) },
+    { algorithm: "pipelined-tree", ranks: [4, 4], bytes: upTo(2 * MiB) },
     { algorithm: "reduce-scatter-gather", ranks: from(5), bytes: from(256 * KiB) },
   ],
   allreduce: [
@@ -42,7 +44,7 @@ export const DEFAULT_RULES: Rules = {
     { algorithm: "hierarchical" },
     ...UNEVEN_RANKS.map((ranks) => ({ algorithm: "ring", ranks, bytes: from(MiB) })),
     { algorithm: "rabenseifner", ranks: from(3), bytes: from(128 * KiB) },
-    { algorithm: "rabenseifner", bytes: from(512 * KiB) },
+    { algorithm: "rabenseifner", bytes: from(2 * MiB) },
     { algorithm: "recursive-doubling" },
   ],
   reduceScatter: [
