@@ -110,3 +110,11 @@ test.each([[[]], [["--ranks-per-process", "2"]]])(
     ]);
   },
 );
+
+test("all ranks follow the rules for a crowded host, though only one of them sees few cores", async () => {
+  const source = `import os from "node:os";
+    os.availableParallelism = () => (process.env.RANKWIRE_RANK === "0" ? 1 : 64);
+    ${program(`console.log(world.explainAlgorithm("allreduce", { bytes: 8 }).reason);`)}`;
+  const { lines } = await runJob(3, source);
+  expect(lines).toEqual(Array(3).fill("the table for more ranks than cores picks it for 3 ranks"));
+});

@@ -10,7 +10,7 @@ import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
 import { rankObservers } from "./tracing";
-import { crowdsOutReplica, hasCoreToItself } from "./transports/cores";
+import { crowdsOutReplica, hasCoreToItself, usableCores } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
@@ -67,6 +67,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
         node: settings.node ?? host,
         process: seat?.process ?? randomBytes(6).toString("hex"),
         host,
+        cores: usableCores(),
       },
       control,
       isWatched: true,

@@ -21,6 +21,11 @@ function cpuQuota(): number {
   return quota > 0 ? quota / period : Infinity;
 }
 
+/** The cores that this host or container may use. */
+export function usableCores(): number {
+  return Math.min(availableParallelism(), Math.ceil(cpuQuota()));
+}
+
 /** Whether this rank can poll without taking time from another, or using up its container's quota. */
 export function hasCoreToItself(
   { members, rank }: Roster,

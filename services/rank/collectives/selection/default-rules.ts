@@ -1,4 +1,4 @@
-// Up to 4 ranks on one node, these come from `rankwire tune`. The rest follow the algorithms' cost formulas.
+// The rules for two ranks and for crowded hosts come from `rankwire tune`, and the rest from cost formulas and simulation.
 // Where no rule holds, the family's general algorithm runs. The gates switch the hierarchy off where there is none.
 import type { Range, Rule, Rules } from "./rules";
 
@@ -24,18 +24,16 @@ export const DEFAULT_RULES: Rules = {
   barrier: [{ algorithm: "hierarchical" }],
   bcast: [
     { algorithm: "hierarchical" },
-    { algorithm: "tree", ranks: [3, 4], bytes: upTo(MiB) },
-    { algorithm: "tree", ranks: from(5), bytes: upTo(16 * KiB) },
+    { algorithm: "tree", ranks: from(3), bytes: upTo(16 * KiB) },
     { algorithm: "scatter-allgather", ranks: [3, 16], bytes: from(512 * KiB) },
     { algorithm: "pipelined-tree", ranks: from(17), bytes: from(2 * MiB) },
   ],
   reduce: [
     { algorithm: "rectangle-ring", ranks: upTo(64), nodes: from(4), bytes: from(4 * MiB) },
     { algorithm: "hierarchical" },
-    { algorithm: "tree", ranks: [3, 3] },
-    { algorithm: "tree", ranks: [4, 4], bytes: upTo(128 * KiB) },
+    { algorithm: "tree", ranks: [3, 4], bytes: upTo(128 * KiB) },
     { algorithm: "tree", ranks: from(5), bytes: upTo(8 * KiB) },
-    { algorithm: "pipelined-tree", ranks: [4, 4], bytes: upTo(2 * MiB) },
+    { algorithm: "pipelined-tree", ranks: [3, 4], bytes: from(512 * KiB) },
     { algorithm: "reduce-scatter-gather", ranks: from(5), bytes: from(256 * KiB) },
   ],
   allreduce: [
@@ -60,4 +58,26 @@ export const DEFAULT_RULES: Rules = {
   scatter: LINEAR,
   allgather: [{ algorithm: "ring", ranks: upTo(64), bytes: from(128 * KiB) }],
   alltoall: [{ algorithm: "bruck", ranks: from(8), bytes: upTo(KiB) }],
+};
+
+/** These come first where ranks take turns on the cores. The total of messages then counts, not the longest path. */
+export const CROWDED_RULES: Rules = {
+  bcast: [
+    { algorithm: "hierarchical" },
+    { algorithm: "tree", ranks: [3, 3] },
+    { algorithm: "tree", ranks: [4, 4], bytes: upTo(2 * MiB) },
+    { algorithm: "binomial", ranks: from(5), bytes: [32 * KiB, 2 * MiB] },
+  ],
+  reduce: [
+    { algorithm: "hierarchical" },
+    { algorithm: "pipelined-tree", ranks: [4, 4], bytes: [256 * KiB, 512 * KiB] },
+    { algorithm: "binomial", ranks: from(5), bytes: from(512 * KiB) },
+    { algorithm: "tree" },
+  ],
+  allreduce: [
+    { algorithm: "hierarchical" },
+    { algorithm: "tree", ranks: [3, 3] },
+    { algorithm: "binomial", ranks: [4, 4], bytes: [32 * KiB, 512 * KiB] },
+    { algorithm: "binomial", ranks: from(5), bytes: upTo(2 * MiB) },
+  ],
 };

@@ -1,6 +1,6 @@
 import type { Algorithm, CallShape } from "../algorithm";
 import type { Geometry } from "../shapes/geometry";
-import { DEFAULT_RULES } from "./default-rules";
+import { CROWDED_RULES, DEFAULT_RULES } from "./default-rules";
 import type { Preferences } from "./preferences";
 import { algorithmNamed, algorithmsOf, type Collective, FAMILY_OF } from "./registry";
 import { describeRule, type Rule, type Rules, within } from "./rules";
@@ -57,6 +57,7 @@ export class Selector {
         ];
       }),
       ...fromRules(tuned, "the tuning file"),
+      ...(geometry.crowded ? fromRules(CROWDED_RULES, "the table for more ranks than cores") : []),
       ...fromRules(DEFAULT_RULES, "the built-in table"),
       this.#candidate({ algorithm: general.name }, "it is the general algorithm, and no rule picks another"),
     ];

@@ -2,8 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runWorld } from "../../../../test/support/world";
-import { DEFAULT_RULES } from "./default-rules";
+import { Geometry } from "../shapes/geometry";
+import { CROWDED_RULES, DEFAULT_RULES } from "./default-rules";
 import { algorithmNamed } from "./registry";
+import { Selector } from "./selector";
 
 const concat = (left, right) => left + right;
 
@@ -24,7 +26,7 @@ async function algorithmOf(communicator, options = {}) {
 }
 
 test("every built-in rule names an algorithm", () => {
-  for (const [collective, rules] of Object.entries(DEFAULT_RULES)) {
+  for (const [collective, rules] of [DEFAULT_RULES, CROWDED_RULES].flatMap(Object.entries)) {
     for (const { algorithm } of rules) expect(algorithmNamed(collective, algorithm)).toBeDefined();
   }
 });
@@ -195,4 +197,20 @@ test("scratch is reused between calls, stays within its limit, and goes with fre
     own.free();
     expect(await pending).toBe(0);
   });
+});
+
+test.each([
+  ["one host with enough cores", () => ({ host: "a", cores: 8 }), "rabenseifner"],
+  ["one host with too few", () => ({ host: "a", cores: 7 }), "binomial"],
+  ["pods with a core each", (rank) => ({ host: `pod ${rank}`, cores: 1 }), "rabenseifner"],
+  [
+    "one crowded host of two",
+    (rank) => (rank < 6 ? { host: "a", cores: 6 } : { host: "b", cores: 1 }),
+    "binomial",
+  ],
+  ["unknown cores", () => ({ host: "a" }), "rabenseifner"],
+])("eight ranks on %s", (_, place, expected) => {
+  const seats = Array.from({ length: 8 }, (_, rank) => ({ node: "n", process: `${rank}`, ...place(rank) }));
+  const selector = new Selector("allreduce", new Geometry(seats), [], {});
+  expect(selector.explain({ bytes: 2 ** 20, divisible: true, commutative: true }).algorithm).toBe(expected);
 });

@@ -4,6 +4,9 @@ import type { Channel } from "../../messaging/channel";
 export interface Seat {
   readonly node: string;
   readonly process: string;
+  readonly host?: string;
+  /** Of its host, if known. */
+  readonly cores?: number | undefined;
 }
 
 /** Ranks in groups, which are numbered in the order of their lowest ranks. That rank is a group's leader. */
@@ -53,6 +56,8 @@ export class Geometry {
   readonly rectangular: boolean;
   /** Every node and every process holds an unbroken run of ranks. */
   readonly consecutive: boolean;
+  /** Some host has more of these ranks than cores. */
+  readonly crowded: boolean;
   /** All ranks, with node-mates adjacent. */
   readonly ring: readonly number[];
   readonly nodeOf: Int32Array;
@@ -79,6 +84,9 @@ export class Geometry {
     this.rectangular = this.nodes.every(({ length }) => length === this.nodes[0]!.length);
     this.consecutive = [...nodes.groups, ...processes.groups].every(
       (group) => group.at(-1)! - group[0]! === group.length - 1,
+    );
+    this.crowded = partition(seats.map(({ host }) => host)).groups.some(
+      (mates) => mates.length > (seats[mates[0]!]!.cores ?? Infinity),
     );
     this.ring = this.nodes.flat();
     this.slotOf = new Int32Array(this.size);
