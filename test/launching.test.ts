@@ -25,6 +25,21 @@ test("a clean run prints only what the program prints, and passes its arguments 
   expect(lines).toEqual([0, 1, 2].map((rank) => `${rank} 3 6 ["-n","a b","--help",""]`));
 });
 
+test("a job that would pass the limit of open files starts nothing, and names a limit that is enough", async () => {
+  const body = "await (await world.allocateWindow(Int32Array, 1)).free(); console.log(world.rank);";
+  const cwd = scratchFolder({ "program.ts": program(body) });
+  const runUnder = (limit) => {
+    const command = [process.execPath, CLI, "run", "-n", "3", "program.ts"];
+    return startProcess("sh", ["-c", `ulimit -n ${limit} && exec "$@"`, "sh", ...command], { cwd }).finished;
+  };
+  const refused = await runUnder(40);
+  expect(refused).toMatchObject({ code: 1, stdout: "" });
+  const [, enough] = /^rankwire: a job of 3 ranks .* the limit is 40: .*`ulimit -n (\d+)`.*\n$/.exec(
+    refused.stderr,
+  );
+  expect(await runUnder(enough)).toMatchObject({ code: 0, stderr: "", lines: ["0", "1", "2"] });
+});
+
 describe("a failure ends the job with one first cause", () => {
   test.each([
     ["throws", `throw new Error("the first cause");`],

@@ -8,6 +8,7 @@ import { makeWorkFolder } from "../loader/work-folder";
 import { leaveJobCard } from "../status/job-cards";
 import { checkProcesses } from "./layout";
 import type { LocalServices } from "./local-services";
+import { checkOpenFiles } from "./open-files";
 import type { Inspection } from "./rank-link";
 import { Supervisor } from "./supervisor";
 
@@ -73,6 +74,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     const detail = `${windowReplicas} window replicas need a Redis to share their epochs and locks: add --redis URL`;
     throw new MpiError("MPI_ERR_ARG", detail);
   }
+  checkOpenFiles(size, settings.ranksPerProcess, windowReplicas);
   if (settings.tuning !== undefined) {
     // A bad file gets one message, before any rank starts.
     (await import("../../services/rank/collectives/tuning/file.js")).readTuningFile(settings.tuning);
