@@ -36,6 +36,19 @@ test.each([
   expect(kinds.filter((kind) => kind === "operate")).toHaveLength(count);
 });
 
+test.each([{}, { noPrecede: true }, { noSucceed: true }])(
+  "a fence with %j costs the one command that shows its assertions to the other ranks",
+  async (assertions) => {
+    const kinds = await commandsOf(async (world) => {
+      const win = await world.createWindow(new Int32Array(4));
+      await win.fence(assertions);
+      await win.free();
+    });
+    // The second fence is that of `free`.
+    expect(kinds).toEqual(["create", "fence", "fence", "discard"]);
+  },
+);
+
 test.each([false, true])(
   "noPut binds a write under a lock, unless no epoch follows (%p)",
   async (noSucceed) => {
