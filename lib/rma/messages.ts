@@ -35,7 +35,7 @@ export function replyBytes({ data, changes }: Reply): number {
 }
 
 export function plainReply(id: number, data: Uint8Array = NO_BYTES): Reply {
-  return { id, failure: undefined, data, changes: undefined, partial: false };
+  return { id, failure: undefined, data, changes: undefined, partial: false, delay: undefined };
 }
 
 export function failedReply(id: number, error: MpiError): Reply {

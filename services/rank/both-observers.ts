@@ -11,6 +11,7 @@ export function bothObservers(first: Observer | undefined, second: Pick<Observer
         trace: a.trace,
         sent: (...args) => [a, b].forEach((observation) => observation.sent?.(...args)),
         matched: (...args) => [a, b].forEach((observation) => observation.matched(...args)),
+        delayed: a.delayed?.bind(a),
         ended: (...args) => [a, b].forEach((observation) => observation.ended(...args)),
       };
     },

@@ -1,11 +1,12 @@
 // Watches a replica from its edges, the ranks' streams and the store, so that its core knows nothing of it.
 import { randomBytes } from "node:crypto";
-import type { Command, ExchangeResponse } from "../../lib/rma/messages";
+import type { Command, ExchangeResponse, Reply } from "../../lib/rma/messages";
 import { newSpanId, readStamp, type SpanIds } from "../../lib/tracing/ids";
 import { epochMs, errorClass, type Recorder, type Source, type SpanRecord } from "../../lib/tracing/records";
 import { jobKey, windowKey } from "./core/job-windows";
 import type { RankStream, Replica } from "./core/replica";
-import type { SyncStore } from "./core/store";
+import type { SyncStore, WindowSync } from "./core/store";
+import { type Delayer, LockHolders } from "./lock-holders";
 
 const SPAN_NAMES: Readonly<Record<string, string>> = {
   fence: "fence: waiting for all ranks",
@@ -22,8 +23,15 @@ interface Asked {
   readonly window: string;
   readonly startMs: number;
   readonly parent: SpanIds | undefined;
-  /** Of a fence: when the last rank arrived. */
-  allArrivedMs?: number;
+  /** Of a request for a lock. */
+  readonly ticket: number | undefined;
+  /** The last rank to arrive at a fence, or the one that held the lock. */
+  delayer?: Delayer | undefined;
+}
+
+/** The rank's own span names the delayer, as only the rank knows its place in the world. */
+function delayOf(asked: Asked | undefined): Reply["delay"] {
+  return asked?.delayer && { rank: asked.delayer.rank, milliseconds: asked.delayer.untilMs - asked.startMs };
 }
 
 export class WindowObserver {
@@ -39,25 +47,11 @@ export class WindowObserver {
     this.#recorder = recorder;
   }
 
-  /** Notes where a fence's first phase ends. */
+  /** Notes who keeps a fence or a lock waiting, and until when. */
   store(store: SyncStore): SyncStore {
     return {
       close: () => store.close(),
-      open: (key, size, onFailure) => {
-        const sync = store.open(key, size, onFailure);
-        return {
-          acquire: (request) => sync.acquire(request),
-          release: (request) => sync.release(request),
-          identify: () => sync.identify(),
-          close: () => sync.close(),
-          arrive: async (arrival) => {
-            const outcome = await sync.arrive(arrival);
-            for (const asked of this.#traced.get(key) ?? [])
-              if (asked.action === "fence" && asked.origin === arrival.rank) asked.allArrivedMs ??= epochMs();
-            return outcome;
-          },
-        };
-      },
+      open: (key, size, onFailure) => this.#watch(key, store.open(key, size, onFailure)),
     };
   }
 
@@ -95,6 +89,33 @@ export class WindowObserver {
     return { connect: (send) => this.#connect(replica, send) };
   }
 
+  #watch(window: string, sync: WindowSync): WindowSync {
+    const holders = new LockHolders();
+    return {
+      identify: () => sync.identify(),
+      close: () => sync.close(),
+      arrive: async (arrival) => {
+        const outcome = await sync.arrive(arrival);
+        for (const asked of this.#traced.get(window) ?? [])
+          if (asked.action === "fence" && asked.origin === arrival.rank)
+            asked.delayer ??= { rank: outcome.lastRank, untilMs: epochMs() };
+        return outcome;
+      },
+      acquire: async (request) => {
+        holders.asked(request, epochMs());
+        const wasAbandoned = await sync.acquire(request);
+        const delayer = holders.granted(request, epochMs());
+        for (const asked of this.#traced.get(window) ?? [])
+          if (asked.ticket === request.ticket && asked.origin === request.origin) asked.delayer = delayer;
+        return wasAbandoned;
+      },
+      release: (request, abandoned) => {
+        holders.released(request, epochMs());
+        return sync.release(request, abandoned);
+      },
+    };
+  }
+
   #connect(replica: Replica, send: (response: ExchangeResponse) => void): RankStream {
     const unanswered = new Map<number, Asked>();
     let job: string | undefined;
@@ -103,7 +124,11 @@ export class WindowObserver {
       if (unanswered.delete(id)) this.#answered(asked!, error);
     };
     const stream = replica.connect((response) => {
-      for (const { id, partial, failure } of response.replies) if (!partial) answer(id, failure?.code);
+      for (const reply of response.replies) {
+        if (reply.partial) continue;
+        reply.delay = delayOf(unanswered.get(reply.id));
+        answer(reply.id, reply.failure?.code);
+      }
       send(response);
     });
     return {
@@ -129,17 +154,20 @@ export class WindowObserver {
     return totals;
   }
 
-  #ask(action: string, { origin, target, context, trace }: Command, job: string): Asked {
+  #ask(action: string, command: Command, job: string): Asked {
+    const { origin, target, context, trace } = command;
+    const ticket = command.action?.$case === "lock" ? command.action.value.ticket : undefined;
     const parent = action in SPAN_NAMES ? readStamp(trace) : undefined;
     const window = parent ? windowKey(job, context) : "";
-    const asked = { action, origin, target, window, startMs: epochMs(), parent };
+    const asked = { action, origin, target, window, startMs: epochMs(), parent, ticket };
     if (parent) this.#traced.set(window, (this.#traced.get(window) ?? new Set()).add(asked));
     this.#pending++;
     return asked;
   }
 
   #answered(asked: Asked, error: string | undefined): void {
-    const { action, window, startMs, allArrivedMs } = asked;
+    const { action, window, startMs } = asked;
+    const allArrivedMs = action === "fence" ? asked.delayer?.untilMs : undefined;
     const endMs = epochMs();
     this.#pending--;
     this.#totals(action).waitMs += endMs - startMs;

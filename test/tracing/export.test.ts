@@ -63,6 +63,32 @@ describeWithRedis("a traced job", () => {
     }));
 });
 
+test("a fence names the last rank to arrive, and a lock its holder, as ranks of the world", () =>
+  withCollector(async ({ env, named, parentOf }) => {
+    const body = `${SLEEP}
+      const reversed = await world.split({ color: 0, key: -world.rank });
+      const win = await reversed.allocateWindow(Int32Array, 1);
+      await using other = await world.allocateWindow(Int32Array, 1);
+      // The sync follows the call on one stream, so a rank dawdles only once the replica has the other's call.
+      const announce = (call) => Promise.all([call, other.sync().then(() => world.send(0, { dest: 1 - world.rank }))]);
+      const isWaitedFor = () => world.recv().then(() => sleep(50));
+      await (world.rank === 0 ? announce(win.fence()) : isWaitedFor().then(() => win.fence()));
+      if (world.rank === 0) await win.lock(1);
+      await world.barrier();
+      await (world.rank === 0 ? isWaitedFor() : announce(win.lock(1)));
+      await win.unlock(1);
+      await win.free();`;
+    expect(await runJob(2, program(body), { env })).toMatchObject({ code: 0, stderr: "" });
+    const waits = [0, 1].flatMap((rank) => named(`waiting for rank ${rank}`));
+    const told = waits.map(
+      (span) => `${parentOf(span).name} on ${span.attributes["rankwire.rank"]}: ${span.name}`,
+    );
+    expect(told.filter((line) => /^(fence|lock) /.test(line))).toEqual([
+      "lock on 1: waiting for rank 0",
+      "fence on 0: waiting for rank 1",
+    ]);
+  }));
+
 test("--trace sends protobuf with the configured headers, even where the exporter is set to none", () =>
   withCollector(async ({ url, requests, text }) => {
     const env = {

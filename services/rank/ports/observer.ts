@@ -24,6 +24,8 @@ export interface CallObservation {
   sent?(peer: number, envelope: Frame): void;
   /** A message was matched to the call. `peer` is a world rank. */
   matched(peer: number, trace: Uint8Array | undefined, envelope?: Frame): void;
+  /** The window service says that world rank `peer` held the call up, for its first `waitMs`. */
+  delayed?(peer: number, waitMs: number): void;
   ended(failed: boolean, reason?: unknown): void;
 }
 

@@ -114,6 +114,8 @@ export class OpenWindow implements WindowShape {
       // Also after an abort: the replica tells of each change only once.
       onReply: (reply) => {
         if (reply.changes && !this.disposed) this.copy!.refresh(reply.changes);
+        if (reply.delay && !operation.ended)
+          operation.observe()?.delayed?.(this.channel.members[reply.delay.rank]!, reply.delay.milliseconds);
         if (!reply.partial) done(reply);
       },
     };

@@ -27,6 +27,8 @@ export class CallWatch implements CallObservation {
   heardFrom: number | undefined = undefined;
   latestRank: number;
   latestMs: number;
+  /** Whether another party has told of its time, so that `latestMs` is where the wait ended. */
+  knowsLatest = false;
 
   readonly #owner: CallOwner;
   #stamp: Uint8Array | undefined = undefined;
@@ -58,13 +60,22 @@ export class CallWatch implements CallObservation {
     const senders = (this.senders ??= []);
     if (senders.length < MAX_LINKS && !senders.some((sender) => sender.spanId === spanId))
       senders.push({ traceId, spanId });
-    if (latestMs <= this.latestMs) return;
-    this.latestMs = latestMs;
-    this.latestRank = latestRank;
-    this.#stamp = undefined;
+    this.#heardOf(latestRank, latestMs);
+  }
+
+  delayed(peer: number, waitMs: number): void {
+    this.#heardOf(peer, this.startMs + waitMs);
   }
 
   ended(failed: boolean, reason?: unknown): void {
     this.#owner.ended(this, failed, reason);
+  }
+
+  #heardOf(rank: number, atMs: number): void {
+    this.knowsLatest = true;
+    if (atMs <= this.latestMs) return;
+    this.latestMs = atMs;
+    this.latestRank = rank;
+    this.#stamp = undefined;
   }
 }

@@ -63,7 +63,8 @@ export class RankSpans {
     const ids = watch.keep();
     const wasLate = latestRank !== this.#rank;
     // The two clocks may be on different hosts.
-    const waitMs = (watch.senders && error === undefined ? Math.min(watch.latestMs, endMs) : endMs) - startMs;
+    const waitMs =
+      (watch.knowsLatest && error === undefined ? Math.min(watch.latestMs, endMs) : endMs) - startMs;
     const peerKey = ROOTED_CALLS.has(call.name) ? "rankwire.root" : "rankwire.peer";
     this.#record(ids.spanId, parent, call.name, startMs, endMs, {
       attributes: {

@@ -2,7 +2,7 @@ import type { MpiError } from "../../../lib/errors";
 import { type Command, failedReply, plainReply, type Reply } from "../../../lib/rma/messages";
 import type { Fence, Lock } from "../../../proto/generated/rankwire/internal/v1/window";
 import { malformed, type PartMemory } from "./part-memory";
-import { ALL_TARGETS, type FenceOutcome, type LockRequest, type WindowSync } from "./store";
+import { ALL_TARGETS, type FenceOutcome, lockId, type LockRequest, type WindowSync } from "./store";
 
 /** The stream that a command came on. */
 export interface Caller {
@@ -93,7 +93,7 @@ export class Part {
       case "fence":
         return this.#evicted.size > 0 ? undefined : this.#arrive(call, action.value);
       case "unlock":
-        this.#claims.delete(`${origin}.${action.value.ticket}`);
+        this.#claims.delete(lockId(lockRequest(command, action.value)));
         // It counts only once the store has it, so that a fence ends after every earlier lock.
         return void this.#sync.release(lockRequest(command, action.value)).then(() => {
           this.#answer(call);
@@ -138,7 +138,7 @@ export class Part {
 
   #lock(call: Call, request: LockRequest): void {
     const claim = { request, held: false };
-    this.#claims.set(`${request.origin}.${request.ticket}`, claim);
+    this.#claims.set(lockId(request), claim);
     void this.#sync.acquire(request).then((wasAbandoned) => {
       claim.held = true;
       this.#answer(call, wasAbandoned ? Uint8Array.of(1) : undefined);

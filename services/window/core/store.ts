@@ -16,6 +16,8 @@ export interface FenceOutcome {
   readonly counts: readonly number[];
   /** By rank, or empty if all are 0. */
   readonly flags: Uint8Array;
+  /** The rank that arrived last. */
+  readonly lastRank: number;
 }
 
 /** The target of a request that joins every queue of the window at once. Such a request is shared. */
@@ -27,6 +29,10 @@ export interface LockRequest {
   readonly ticket: number;
   readonly target: number;
   readonly shared: boolean;
+}
+
+export function lockId({ origin, ticket }: LockRequest): string {
+  return `${origin}.${ticket}`;
 }
 
 /** One replica's hold on the state of one window. Calls take effect in the order made. */

@@ -57,6 +57,7 @@ function storeContract(stores: () => SyncStore[]) {
       const last = holds[0].arrive(arrival(2, epoch, { targets: [1], counts: [epoch] }));
       for (const { counts, flags } of await Promise.all([...early, last]))
         expect([[...counts], [...flags]]).toEqual([[0, 5 + epoch, 2 ** 40], epoch === 1 ? [0, 6, 0] : []]);
+      expect((await early[1]).lastRank).toBe(2);
     }
   });
 

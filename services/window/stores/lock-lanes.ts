@@ -15,7 +15,3 @@ export function lanesOf({ target, shared }: LockRequest): Lanes {
   if (shared) return { joins: [`any-${target}`], yieldsTo: [`exclusive-${target}`] };
   return { joins: [`any-${target}`, `exclusive-${target}`, "exclusive"], yieldsTo: [`any-${target}`, "all"] };
 }
-
-export function lockId({ origin, ticket }: LockRequest): string {
-  return `${origin}.${ticket}`;
-}

@@ -5,11 +5,12 @@ import {
   ALL_TARGETS,
   type Arrival,
   type FenceOutcome,
+  lockId,
   type LockRequest,
   type SyncStore,
   type WindowSync,
 } from "../core/store";
-import { lanesOf, lockId } from "./lock-lanes";
+import { lanesOf } from "./lock-lanes";
 
 class FenceTally {
   readonly outcome: Promise<FenceOutcome>;
@@ -32,7 +33,7 @@ class FenceTally {
       this.#flags[rank] = flags;
     }
     if (--this.#missing > 0) return false;
-    this.#resolve({ counts: this.#counts, flags: this.#flags });
+    this.#resolve({ counts: this.#counts, flags: this.#flags, lastRank: rank });
     return true;
   }
 }

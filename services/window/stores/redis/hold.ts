@@ -1,8 +1,8 @@
 import type { MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/rma/gatherer";
 import { NO_BYTES } from "../../../../lib/rma/messages";
-import type { Arrival, FenceOutcome, LockRequest, WindowSync } from "../../core/store";
-import { lanesOf, lockId } from "../lock-lanes";
+import { type Arrival, type FenceOutcome, lockId, type LockRequest, type WindowSync } from "../../core/store";
+import { lanesOf } from "../lock-lanes";
 import type { RedisConnection } from "./connection";
 import type { Change, Step, StepResult } from "./script";
 
@@ -132,10 +132,11 @@ export class RedisHold implements WindowSync {
     this.#onName(name);
     for (const id of granted) this.#settleLock(id, heirs.includes(id));
     if (outcome === "") return;
-    const [counts, flags] = JSON.parse(outcome) as [number[], number[]];
+    const [counts, bytes, lastRank] = JSON.parse(outcome) as [number[], number[], number];
     const { listeners } = this.#fence!;
     this.#fence = undefined;
-    const closed = { counts, flags: flags.some((byte) => byte !== 0) ? Uint8Array.from(flags) : NO_BYTES };
+    const flags = bytes.some((byte) => byte !== 0) ? Uint8Array.from(bytes) : NO_BYTES;
+    const closed = { counts, flags, lastRank };
     for (const listener of listeners) listener(closed);
   }
 }

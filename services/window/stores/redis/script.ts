@@ -34,8 +34,8 @@ export interface Step {
 }
 
 /**
- * Null if the state is lost. `outcome` is "" or the JSON of [counts, flags]. `granted` holds lock IDs, and `heirs`
- * those of them that follow a holder who died.
+ * Null if the state is lost. `outcome` is "" or the JSON of [counts, flags, last rank]. `granted` holds lock IDs, and
+ * `heirs` those of them that follow a holder who died.
  */
 export type StepResult = [name: string, outcome: string, granted: string[], heirs: string[]] | null;
 
@@ -91,7 +91,7 @@ local function arrive(change)
     flags[rank + 1] = take('flags ' .. rank)
   end
   epoch = epoch + 1
-  local outcome = '[[' .. table.concat(counts, ',') .. '],[' .. table.concat(flags, ',') .. ']]'
+  local outcome = '[[' .. table.concat(counts, ',') .. '],[' .. table.concat(flags, ',') .. '],' .. change.rank .. ']'
   redis.call('HSET', state, 'epoch', epoch, 'arrived', 0, 'outcome', outcome)
   wake = true
 end
