@@ -1,3 +1,4 @@
+import { parallelMap, readLines, writeInOrder } from "../patterns";
 import { runWorld } from "../../../test/support/world";
 
 const messageOf = (request) => request.then(String, (error) => error.message);
@@ -67,5 +68,23 @@ test("a misspelt option of a message, a collective or a window call is refused, 
 
     await world.send("whole", { dest: peer, tag: 3 });
     expect((await world.recv(await world.probe())).data).toBe("whole");
+  });
+});
+
+test("a misspelt option of an epoch, a checkpoint or a pattern is refused before it touches a file", async () => {
+  await runWorld({ size: 1 }, async (world) => {
+    const win = await world.allocateWindow(Int32Array, 1);
+    const path = "/dev/null/none";
+    const calls = {
+      nosucceed: (options) => win.fence(options),
+      share: (options) => win.withLock(0, () => undefined, options),
+      step: (options) => win.save(path, options),
+      apend: (options) => writeInOrder(world, path, "", options),
+      lockStep: (options) => readLines(world, path, options).next(),
+      order: (options) => parallelMap(world, [], String, options).next(),
+    };
+    for (const [name, call] of Object.entries(calls))
+      await expect(async () => call({ [name]: true })).rejects.toThrow(`has no option \`${name}\``);
+    await win.free();
   });
 });

@@ -7,7 +7,7 @@ const STATUS_FIELDS = ["data", "type", "count", "recv"];
 export const MESSAGE_OPTIONS = new OptionNames(["dest", "source", "tag", "into", "signal"], STATUS_FIELDS);
 export const SENDRECV_OPTIONS = new OptionNames(["dest", "source", "sendTag", "recvTag", "into", "signal"]);
 
-/** What each constructor of a communicator takes besides `signal`. */
+/** What each constructor of a communicator, and each pattern, takes besides `signal`. */
 const OPTION_NAMES = {
   dup: [],
   split: ["color", "key"],
@@ -20,6 +20,9 @@ const OPTION_NAMES = {
   createDistGraph: ["edges"],
   sub: [],
   merge: ["high"],
+  readLines: ["batchBytes", "encoding", "lockstep"],
+  writeInOrder: ["append"],
+  parallelMap: ["ordered", "ahead", "onProgress"],
 } satisfies Record<string, string[]>;
 
 export function checkKnownOptions(call: keyof typeof OPTION_NAMES, options: unknown): void {

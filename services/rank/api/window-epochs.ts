@@ -33,7 +33,7 @@ export class WindowEpochs {
 
   /** MPI_Win_lock. Resolves once the lock is held: first come, first served. Its signal leaves the queue. */
   lock(target: number, options?: LockOptions): Promise<void> {
-    return locks.lock(this.window, "lock", target, Boolean(options?.shared), options?.signal);
+    return locks.lock(this.window, "lock", target, options);
   }
 
   /** MPI_Win_unlock: completes the operations on `target`, and releases its lock. */
@@ -63,7 +63,7 @@ export class WindowEpochs {
 
   /** MPI_Win_lock_all: a shared lock on every rank, taken in one step. */
   lockAll(options?: Abortable): Promise<void> {
-    return locks.lock(this.window, "lockAll", 0, true, options?.signal);
+    return locks.lock(this.window, "lockAll", 0, options);
   }
 
   /** MPI_Win_unlock_all. */

@@ -69,7 +69,7 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
   save(folder: string, options?: SaveOptions): Promise<void> {
     return save(
       { window: this.window, allgather: allgatherValues, folder, signal: options?.signal },
-      options?.state,
+      options,
     );
   }
 

@@ -1,6 +1,7 @@
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
-import { checkInteger, checkOptions } from "../api/arguments";
+import { checkInteger } from "../api/arguments";
+import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
 import type { Abortable } from "../api/message-types";
 import { Dealer, type Mapped, type MapProgress } from "./map-dealer";
@@ -30,7 +31,7 @@ export function parallelMap<Item, Value>(
   work: Mapper<Item, Value>,
   options?: ParallelMapOptions,
 ): AsyncGenerator<Mapped<Item, Value>, void, undefined> {
-  checkOptions(options, "{ ordered: false }");
+  checkKnownOptions("parallelMap", options);
   const workers = world.size === 1 ? [ROOT] : Array.from({ length: world.size - 1 }, (_, index) => index + 1);
   const { ordered = true, ahead = AHEAD_PER_WORKER * workers.length, onProgress, signal } = options ?? {};
   checkInteger(ahead, "ahead", 1, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");

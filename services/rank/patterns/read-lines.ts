@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { MpiError } from "../../../lib/errors";
-import { checkInteger, checkOptions, shown } from "../api/arguments";
+import { checkInteger, shown } from "../api/arguments";
+import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
 import type { Abortable } from "../api/message-types";
 import { type FileShare, planShares } from "./file-shares";
@@ -40,7 +41,7 @@ export function readLines(
   paths: string | readonly string[],
   options?: ReadLinesOptions,
 ): AsyncGenerator<LineBatch, void, undefined> {
-  checkOptions(options, "{ batchBytes: 65536 }");
+  checkKnownOptions("readLines", options);
   const { batchBytes = 2 ** 20, encoding = "utf8", lockstep = false, signal } = options ?? {};
   checkInteger(batchBytes, "batchBytes", 1, MOST_BATCH_BYTES, "MPI_ERR_ARG");
   if (!ENCODINGS.includes(encoding))

@@ -2,7 +2,7 @@ import { constants, type FileHandle, open } from "node:fs/promises";
 import { describeValue } from "../../../lib/describe-value";
 import { isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
-import { checkOptions } from "../api/arguments";
+import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
 import type { Abortable } from "../api/message-types";
 import { checkSame, fileError, together } from "./file-steps";
@@ -27,7 +27,7 @@ export async function writeInOrder(
   piece: string | TypedArray,
   options?: WriteInOrderOptions,
 ): Promise<void> {
-  checkOptions(options, "{ append: true }");
+  checkKnownOptions("writeInOrder", options);
   if (typeof path !== "string")
     throw new MpiError("MPI_ERR_ARG", `\`path\` must be a string, not ${describeValue(path)}`);
   if (typeof piece !== "string" && !isTypedArray(piece))

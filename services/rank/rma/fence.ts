@@ -1,4 +1,5 @@
 import { MpiError } from "../../../lib/errors";
+import { OptionNames } from "../../../lib/option-names";
 import type { Operation } from "../messaging/operation";
 import { Countdown } from "./countdown";
 import type { EnteredFence, OpenWindow } from "./open-window";
@@ -13,6 +14,8 @@ export interface Assertions {
   /** MPI_MODE_NOSTORE: `local` is unchanged since the last synchronization. It is trusted. */
   noStore?: boolean | undefined;
 }
+
+const OPTIONS = new OptionNames(["noPrecede", "noSucceed", "noPut", "noStore", "signal"]);
 
 // The byte that each rank shows the others: its assertions, and above them the call that it is in.
 const NO_PRECEDE = 1;
@@ -126,6 +129,7 @@ export function fence(
 ): Promise<void> {
   return window.startShared<undefined>("fence", signal, (operation) => {
     const { epochs } = window;
+    OPTIONS.check("fence", assertions);
     epochs.checkCollective("fence");
     if (assertions.noPrecede && epochs.fence === "active")
       throw epochs.refusal("fence with noPrecede", "drop that assertion");

@@ -1,11 +1,13 @@
 // Passive-target synchronization.
 import { MpiError } from "../../../lib/errors";
+import { OptionNames } from "../../../lib/option-names";
 import type { Action, Reply } from "../../../lib/rma/messages";
 import type { Operation } from "../messaging/operation";
 import { Countdown } from "./countdown";
 import { ALL, type LockState } from "./epochs";
 import type { OpenWindow } from "./open-window";
 
+const OPTIONS = new OptionNames(["shared", "signal"]);
 const SYNC: Action = { $case: "sync", value: {} };
 
 /** A lock on all targets is asked for at the rank's own part. */
@@ -34,11 +36,12 @@ export function lock(
   window: OpenWindow,
   name: "lock" | "lockAll",
   which: number,
-  shared: boolean,
-  signal: AbortSignal | undefined,
+  options: { shared?: boolean | undefined; signal?: AbortSignal | undefined } | undefined,
 ): Promise<void> {
-  return window.start(name, signal, (operation: Operation) => {
+  return window.start(name, options?.signal, (operation: Operation) => {
     const { channel, epochs } = window;
+    OPTIONS.check(name, options);
+    const shared = name === "lockAll" || Boolean(options?.shared);
     const target = name === "lockAll" ? ALL : (operation.peer = window.checkRank(which));
     epochs.checkLock(target);
     // A refresh must not meet stores that are not published.

@@ -3,6 +3,7 @@ import { fromPayload, toPayload } from "../../../../lib/data";
 import { describeValue } from "../../../../lib/describe-value";
 import { bytesOf, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
+import { OptionNames } from "../../../../lib/option-names";
 import { allocatePayload } from "../../../../lib/payload";
 import { FETCH, NOOP, REPLACE } from "../../../../lib/rma/batch";
 import type { CollectiveLink } from "../../messaging/collective-link";
@@ -14,6 +15,8 @@ import type { OpenWindow } from "../open-window";
 import { Transfer } from "../transfer";
 import * as files from "./files";
 import { type Manifest, partFile } from "./manifest";
+
+const SAVE_OPTIONS = new OptionNames(["state", "signal"]);
 
 export interface CheckpointCall {
   readonly window: OpenWindow;
@@ -106,11 +109,12 @@ async function* piecesOf(window: OpenWindow, call: Operation): AsyncGenerator<Ui
   }
 }
 
-export function save(checkpoint: CheckpointCall, value: unknown): Promise<void> {
+export function save(checkpoint: CheckpointCall, options: { state?: unknown } | undefined): Promise<void> {
   const { window, folder } = checkpoint;
   const { rank } = window.channel;
   return collective("save", checkpoint, () => {
-    const { type, data } = toPayload(value);
+    SAVE_OPTIONS.check("save", options);
+    const { type, data } = toPayload(options?.state);
     const state = { type, data: Buffer.from(bytesOf(data)).toString("base64") };
     return async (call, together) => {
       const [partsFolder] = (await together(async () => {
