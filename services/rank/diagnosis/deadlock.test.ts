@@ -25,6 +25,16 @@ describe("a deadlock", () => {
   test.each([
     ["synchronous sends", (world, peer) => world.ssend(1, { dest: peer }), /ssend\(dest 1, tag 0\)/],
     ["large sends", (world, peer) => world.send(LARGE, { dest: peer }), /send\(dest 1, tag 0\)/],
+    [
+      "persistent sends",
+      (world, dest) => world.ssendInit(1, { dest }).start(),
+      /start ssend\(dest 1, tag 0\)/,
+    ],
+    [
+      "persistent receives",
+      (world, source) => world.recvInit({ source }).start(),
+      /start recv\(source 1, tag any\)/,
+    ],
     ["wildcard receives", (world) => world.recv(), /recv\(source any, tag any\)/],
     ["probes", (world, peer) => world.probe({ source: peer }), /probe\(source 1, tag any\)/],
     [

@@ -5,7 +5,7 @@ const call = (name, scope, facts = {}) => ({ name, scope: { id: 0, name: scope }
 test("another thread's view gives the last eight calls, without the polls", () => {
   const journal = new Journal();
   for (let tag = 0; tag < 20; tag++) journal.note(call("send", "world", { peer: 1, tag }));
-  journal.note(call("iprobe", "world"));
+  for (const poll of ["iprobe", "improbe", "testany"]) journal.note(call(poll, "world"));
   journal.note(call("barrier", "räume", { sequence: 3 }));
   const sends = [13, 14, 15, 16, 17, 18, 19].map((tag) => `send(peer 1, tag ${tag}) on world`);
   expect(new Journal(journal.buffer).recent()).toEqual([...sends, "barrier() #3 on räume"]);

@@ -18,7 +18,7 @@ const NAME_BYTES = 255;
 
 /** A loop of these is a wait, and no progress. */
 function isPoll(name: string): boolean {
-  return name === "iprobe" || name.startsWith("test");
+  return name === "iprobe" || name === "improbe" || name.startsWith("test");
 }
 
 /**

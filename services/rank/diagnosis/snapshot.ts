@@ -24,10 +24,22 @@ const PEER_ROLES: Readonly<Record<string, string>> = {
   mprobe: "source",
   send: "dest",
   ssend: "dest",
+  "start recv": "source",
+  "start send": "dest",
+  "start ssend": "dest",
 };
 
 /** The calls whose signal never revokes. */
-const WITHDRAWN_ALONE = new Set(["recv", "probe", "mprobe", "lock", "lockAll", "waitany", "waitsome"]);
+const WITHDRAWN_ALONE = new Set([
+  "recv",
+  "start recv",
+  "probe",
+  "mprobe",
+  "lock",
+  "lockAll",
+  "waitany",
+  "waitsome",
+]);
 
 /** A rank as a snapshot sees it. */
 export interface Subject {
