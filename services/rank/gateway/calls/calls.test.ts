@@ -126,6 +126,17 @@ test("windows, with fences and locks", async () => {
   expect((await ranks[0]("Info")).windows).toEqual([zeros.window]);
 });
 
+test("freeing a window that has failed gives the failure, and gives up its handle", async () => {
+  const { ranks, generations } = await startGateways(1);
+  const { window } = await ranks[0]("AllocateWindow", { type: "ELEMENT_TYPE_INT32", length: 1 });
+  await ranks[0]("LockAll", { window });
+  await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_RMA_SYNC");
+  expect((await ranks[0]("Info")).windows).toEqual([window]);
+  generations[0].window(window).window.channel.revokeFor("lost its replica", "a test");
+  await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_REVOKED");
+  expect((await ranks[0]("Info")).windows ?? []).toEqual([]);
+});
+
 test.each([
   ["Allreduce", data(1), "MPI_ERR_OP"],
   ["Allreduce", { op: "OP_SUM" }, "MPI_ERR_BUFFER"],

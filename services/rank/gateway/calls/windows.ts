@@ -29,10 +29,10 @@ export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
     return { window: generation.addWindow(window) };
   },
 
-  async freeWindow({ window }, { generation }) {
-    await generation.window(window).free();
-    generation.windows.delete(window);
-    return {};
+  freeWindow({ window }, { generation }) {
+    const held = generation.window(window);
+    // A window that has failed is freed too, though the call rejects.
+    return done(held.free().finally(() => held.window.freed && generation.windows.delete(window)));
   },
 
   put: ({ window, data, target, offset }, { generation, read }) =>
