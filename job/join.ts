@@ -9,7 +9,7 @@ import { rankLog, warnerFor } from "../services/rank/warnings";
 import { startInProcess } from "./in-process";
 
 async function startAlone(settings: Settings): Promise<Session> {
-  const host = hostname();
+  const host = settings.hostName ?? hostname();
   const observe = await rankObservers(settings);
   const [session] = await startInProcess({
     settings,

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { installHost } from "../../job/host";
 import { describeThrown } from "../../job/report";
 import { onUncaught } from "../../job/uncaught";
-import { loadProgram } from "../loader/load";
+import { loadOrReportUnsettled } from "../loader/load";
 import { OWN_LIBRARY } from "../own-package";
 import { descriptorsOf, type Inspection, type Start, tell } from "./rank-link";
 
@@ -43,13 +43,5 @@ export function runLaunchedRank(index: number): void {
   Object.assign(process.env, start.environment);
   const refusal = start.inspection && openInspector(start.inspection, rank());
   if (refusal !== undefined) fail(refusal);
-
-  // As under plain Node, a top-level await that nothing can settle is a failure.
-  const reportUnsettled = (): void => {
-    if (process.exitCode !== undefined || process.listenerCount("beforeExit") > 1) return;
-    report("the program's top-level await never settled");
-    process.exitCode = 13;
-  };
-  process.on("beforeExit", reportUnsettled);
-  void loadProgram(start).finally(() => process.off("beforeExit", reportUnsettled));
+  void loadOrReportUnsettled(start, report);
 }

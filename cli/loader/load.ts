@@ -1,5 +1,8 @@
 import { pathToFileURL } from "node:url";
 
+/** Node's own code for a top-level await that nothing can settle. */
+const UNSETTLED_EXIT_CODE = 13;
+
 export interface LoadableProgram {
   /** What `compileProgram` made. */
   readonly module: string;
@@ -13,4 +16,18 @@ export async function loadProgram({ module, program, args }: LoadableProgram): P
   process.argv = [process.execPath, program, ...args];
   process.setSourceMapsEnabled(true);
   await import(pathToFileURL(module).href);
+}
+
+/** As under plain Node, a top-level await that nothing can settle is a failure. `report` is told of it. */
+export function loadOrReportUnsettled(
+  loadable: LoadableProgram,
+  report: (text: string) => void,
+): Promise<void> {
+  const onIdle = (): void => {
+    if (process.exitCode !== undefined || process.listenerCount("beforeExit") > 1) return;
+    report("the program's top-level await never settled");
+    process.exitCode = UNSETTLED_EXIT_CODE;
+  };
+  process.on("beforeExit", onIdle);
+  return loadProgram(loadable).finally(() => process.off("beforeExit", onIdle));
 }

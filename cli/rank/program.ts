@@ -1,12 +1,12 @@
-import { constants } from "node:os";
 import { after } from "../../lib/timer";
+import { signalExitCode } from "../launch/verdict";
 import { compileProgram } from "../loader/compile";
 import { makeWorkFolder } from "../loader/work-folder";
 import { runToItsEnd } from "./run-to-its-end";
 
 /** A container's first process ignores a signal that it has no handler for. */
 function endOn(signal: NodeJS.Signals, graceSeconds: number): void {
-  const exit = (): never => process.exit(128 + constants.signals[signal]);
+  const exit = (): never => process.exit(signalExitCode(signal));
   // First in line, so that a program's `once` handler is still there to be counted.
   process.prependListener(signal, () =>
     process.listenerCount(signal) > 1 ? after(graceSeconds, exit) : exit(),

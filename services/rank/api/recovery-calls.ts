@@ -9,7 +9,7 @@ import type { Abortable } from "./message-types";
 
 const ALL_BITS = -1;
 
-function checkFlag(flag: unknown): number {
+function bitsOf(flag: unknown): number {
   if (typeof flag === "boolean") return flag ? ALL_BITS : 0;
   if (typeof flag === "number" && flag === (flag | 0)) return flag;
   throw new MpiError("MPI_ERR_ARG", `agree takes a boolean or a 32-bit integer, not ${describeValue(flag)}`);
@@ -83,7 +83,7 @@ export class RecoveryCalls extends CollectiveCalls {
     const ask = (): Promise<Agreed> => {
       if (!endpoint.channels.has(context))
         throw new MpiError("MPI_ERR_COMM", `${channel.name} has been freed`);
-      const flags = checkFlag(flag);
+      const flags = bitsOf(flag);
       const members = context === WORLD_CONTEXT ? [] : [...channel.members];
       const sequence = this.#agreements++;
       return endpoint.coordinator.agree({ context, sequence, members, flags, shrink: name === "shrink" });
