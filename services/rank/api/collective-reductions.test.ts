@@ -142,5 +142,7 @@ test("a built-in operator refuses a struct, whose bytes it would add", async () 
   await onRanks(2, async (world) => {
     await expect(world.allreduce(record, "sum")).rejects.toThrow(/^MPI_ERR_OP.*struct/);
     await expect(world.reduceScatter(record, "sum")).rejects.toThrow(/^MPI_ERR_OP.*struct/);
+    const inter = await world.self.createIntercomm({ peer: world, remoteLeader: 1 - world.rank });
+    await expect(inter.reduceScatter(record, "sum")).rejects.toThrow(/^MPI_ERR_OP.*struct/);
   });
 });

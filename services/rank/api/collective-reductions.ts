@@ -2,7 +2,6 @@ import type { Destination } from "../../../lib/data";
 import type { View } from "../../../lib/datatypes";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
 import { prepareExactTotal } from "../collectives/calls/exact";
-import { refuseStruct } from "../collectives/calls/operand";
 import type {
   CollectiveOptions,
   ReduceScatterOptions,
@@ -79,9 +78,8 @@ export class CollectiveReductions extends CollectiveChoices {
     options?: ReduceScatterOptions,
   ): Promise<Arrived<A>>;
   reduceScatter(array: unknown, op: unknown, options?: ReduceScatterOptions): Promise<unknown> {
-    return this.startCollective("reduceScatter", options, (call) => {
-      refuseStruct(array, op);
-      return prepareReduceScatter(call, array, op, options);
-    });
+    return this.startCollective("reduceScatter", options, (call) =>
+      prepareReduceScatter(call, array, op, options),
+    );
   }
 }

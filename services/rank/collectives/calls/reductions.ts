@@ -6,7 +6,7 @@ import type { Call } from "./call";
 import { equalCounts, flatPayload, offsetsOf, perRank } from "./counts";
 import { deliver, detached, overlap, placeIn } from "./delivery";
 import { ExactOperand, isExact } from "./exact";
-import { type Operand, operandOf } from "./operand";
+import { type Operand, operandOf, refuseStruct } from "./operand";
 import type { ReduceScatterOptions, ReductionOptions, Rooted } from "./options";
 
 type Prepared = PreparedCollective<void, unknown>;
@@ -106,6 +106,7 @@ export function prepareReduceScatter(
   op: unknown,
   options: ReduceScatterOptions | undefined,
 ): Prepared {
+  refuseStruct(array, op);
   const input = flatPayload(call, array);
   const { type, data } = input;
   const offsets = offsetsOf(sharesOf(call, data.length, options?.counts));

@@ -7,7 +7,7 @@ import type { CollectiveLink } from "../../messaging/collective-link";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";
 import { deliver, detached } from "../calls/delivery";
 import { isExact } from "../calls/exact";
-import { operandOf } from "../calls/operand";
+import { operandOf, refuseStruct } from "../calls/operand";
 import type { Call } from "../calls/call";
 import type { ReduceScatterOptions, ReductionOptions } from "../calls/options";
 import { sharesOf } from "../calls/reductions";
@@ -110,6 +110,7 @@ export function prepareReduceScatter(
   op: unknown,
   options: ReduceScatterOptions | undefined,
 ): Prepared {
+  refuseStruct(array, op);
   const { data } = flatPayload(call, array);
   const counts = sharesOf(ownGroup, data.length, options?.counts);
   const reduction = groupReduction(call, data, op, options);
