@@ -51,6 +51,7 @@ export type {
   GetAccumulateOptions,
   GetOptions,
   LockOptions,
+  SaveOptions,
   TargetOptions,
 } from "./services/rank/api/window-types";
 export type {

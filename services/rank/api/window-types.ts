@@ -41,6 +41,7 @@ export interface LockOptions extends Abortable {
   shared?: boolean | undefined;
 }
 
+/** Options of `save`. */
 export interface SaveOptions extends Abortable {
   /** A plain value to keep with the checkpoint, such as the step's number. Rank 0's is kept. */
   state?: unknown;
