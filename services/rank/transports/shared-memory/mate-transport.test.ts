@@ -80,6 +80,43 @@ test("what an earlier run of the job left in a ring is dropped", () => {
   expect(received.map(({ id }) => id)).toEqual([2]);
 });
 
+test("an array that is collected after its run of the job has ended leaves the next run's ring alone", () => {
+  const callbacks = [];
+  const registry = jest.spyOn(globalThis, "FinalizationRegistry").mockImplementation((callback) => ({
+    register: (_target, held) => callbacks.push(() => callback(held)),
+  }));
+  const seats = makeSeats(2, "process");
+  const bytes = new Uint8Array(new SharedArrayBuffer(8));
+  pair(seats).sender.send(1, frameOf(FrameKind.Chunk, { id: 1, bytes }));
+  registry.mockRestore();
+  opened.splice(0).forEach((transport) => transport.close());
+  const { sender, receiver, received } = pair(seats, "second");
+  for (const id of [2, 3]) sender.send(1, frameOf(FrameKind.Accept, { id }));
+  callbacks[0]();
+  receiver.look();
+  expect(received.map(({ id }) => id)).toEqual([2, 3]);
+});
+
+test("a collective's frame that waits half written arrives whole, whatever signatures pass meanwhile", () => {
+  const { sender, receiver, received } = pair(makeSeats(2, "process"));
+  const signatureOf = (count) => ({
+    kind: "bcast",
+    label: "",
+    op: "",
+    root: 0,
+    type: 2,
+    count,
+    algorithm: "",
+  });
+  const bytes = Buffer.alloc(3 * 2 ** 20, "rankwire!");
+  sender.send(1, frameOf(FrameKind.Eager, { signature: signatureOf(1000), bytes }));
+  for (let count = 0; count < 100; count++)
+    receiver.send(0, frameOf(FrameKind.Eager, { signature: signatureOf(count) }));
+  for (let look = 0; look < 20; look++) for (const transport of [sender, receiver]) transport.look();
+  expect(received).toHaveLength(101);
+  expect([received[100].signature, bytes.equals(received[100].bytes)]).toEqual([signatureOf(1000), true]);
+});
+
 test.each([2, 9, 64, 256])("%i ranks take about 8 MiB of rings each at most", (count) => {
   expect(makeSeats(count, "process")[0].memory.byteLength / count).toBeLessThanOrEqual(8 * 2 ** 20 + 64);
 });

@@ -91,6 +91,7 @@ export class MateTransport implements Transport {
   close(): void {
     this.#isClosed = true;
     this.clock.stop();
+    for (const { writer } of this.#links) writer.close();
     this.#arena.leave();
     this.#shelf.close();
     this.#remote.close();

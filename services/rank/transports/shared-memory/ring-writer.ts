@@ -1,7 +1,7 @@
 import { isSharedArrayBuffer } from "node:util/types";
 import { copyBytes } from "../../../../lib/copy-bytes";
 import { LinkedList } from "../../../../lib/linked-list";
-import { type Frame, FrameKind } from "../../ports/frames";
+import { type Frame, FrameKind, type Signature } from "../../ports/frames";
 import type { Departure } from "../../ports/transport";
 import type { SignatureCache } from "../codec/signature-cache";
 import { Amount, BODY_OFFSET, bodyOffset, Form, LoanState, Word, writeEnvelope } from "./record";
@@ -39,12 +39,16 @@ export class RingWriter {
   /** The parcel that found the ring full, and how much of it is written. */
   #stuck: Parcel | undefined;
   #writtenBytes = 0;
-  #signature: Uint8Array | undefined;
+  /** The last signature that was written, and its bytes. */
+  #signature: Signature | undefined;
+  #signatureBytes: Uint8Array | undefined;
+  #isClosed = false;
   readonly #loans: Loan[] = [];
   readonly #arrayIds = new WeakMap<SharedArrayBuffer, number>();
   #lastArrayId = 0;
   readonly #collectedIds: number[] = [];
   readonly #registry = new FinalizationRegistry<number>((id) => {
+    if (this.#isClosed) return;
     this.#collectedIds.push(id);
     this.advance();
   });
@@ -85,11 +89,18 @@ export class RingWriter {
     if (state === LoanState.Reading) Atomics.wait(words, loan.stateAt, LoanState.Reading, 100);
   }
 
+  /** The ring may then pass to the writer of the job's next run. */
+  close(): void {
+    this.#isClosed = true;
+  }
+
   #write(frame: Frame, departure: Departure | undefined): boolean {
-    if (frame.signature) {
-      const signature = this.#parts.signatures.encode(frame.signature);
-      if (signature !== this.#signature && !this.#writeBytes(Form.Signature, frame, signature)) return false;
-      this.#signature = signature;
+    // A frame that is half written must not ask the cache again, which may by now give other bytes.
+    if (frame.signature && frame.signature !== this.#signature) {
+      const encoded = this.#parts.signatures.encode(frame.signature);
+      if (encoded !== this.#signatureBytes && !this.#writeBytes(Form.Signature, frame, encoded)) return false;
+      this.#signature = frame.signature;
+      this.#signatureBytes = encoded;
     }
     const { bytes } = frame;
     // Only a chunk has a receive waiting for it. An eager message must leave without the receiver's help.
