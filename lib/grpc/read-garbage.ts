@@ -6,9 +6,15 @@ const COLLECT_AFTER_BYTES = 4 * 2 ** 20;
 
 type Collect = (options: { type: "minor" }) => void;
 
-function findCollector(): Collect {
+/** The flag is the whole process's, so it is put back. Undefined if another thread has just done that. */
+function findCollector(): Collect | undefined {
+  const find = (): Collect | undefined => runInNewContext("globalThis.gc") as Collect | undefined;
+  const exposed = find();
+  if (exposed) return exposed;
   setFlagsFromString("--expose-gc");
-  return runInNewContext("globalThis.gc ?? (() => {})") as Collect;
+  const collect = find();
+  setFlagsFromString("--no-expose-gc");
+  return collect;
 }
 
 /**
@@ -23,6 +29,6 @@ export class ReadGarbage {
     this.#bytes += bytes;
     if (this.#bytes < COLLECT_AFTER_BYTES) return;
     this.#bytes = 0;
-    (this.#collect ??= findCollector())({ type: "minor" });
+    (this.#collect ??= findCollector())?.({ type: "minor" });
   }
 }
