@@ -22,6 +22,8 @@ export interface Start extends LoadableProgram {
 export interface Exit {
   readonly code: number | null;
   readonly signal: NodeJS.Signals | null;
+  /** If it ended with its process: all the ranks that did. */
+  readonly together?: ReadonlySet<number>;
 }
 
 export type RankNews =

@@ -21,6 +21,8 @@ export class RankProcess {
   readonly ranks: readonly LaunchedRank[];
   readonly exited: Promise<Exit>;
   readonly #child: ChildProcess;
+  /** The ranks whose threads have not ended before the process. */
+  readonly #remaining = new Set<number>();
   #hasExited = false;
 
   /** `ranks` are consecutive. `title` is only for those who read a list of processes. */
@@ -78,10 +80,16 @@ export class RankProcess {
   #follow(rank: number, index: number, ended: Promise<Exit>, onNews: OnNews): LaunchedRank {
     const pipes = this.#child.stdio as unknown as Duplex[];
     const { stdout, stderr, link } = descriptorsOf(index);
+    this.#remaining.add(rank);
     const exited = new Promise<Exit>((resolve) => {
-      void listen(pipes[link]!, (news) => (news.kind === "exited" ? resolve(news.exit) : onNews(rank, news)))
+      const hear = (news: RankNews | ThreadEnd): void => {
+        if (news.kind !== "exited") return onNews(rank, news);
+        this.#remaining.delete(rank);
+        resolve(news.exit);
+      };
+      void listen(pipes[link]!, hear)
         .then(() => ended)
-        .then(resolve);
+        .then((exit) => resolve({ ...exit, together: this.#remaining }));
     });
     const outputs = { stdout: pipes[stdout]!, stderr: pipes[stderr]! };
     return {

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { describeFailure, failureExitCode } from "../../job/report";
+import { formatRanks } from "../../lib/rank-list";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Exit, RankNews } from "./rank-link";
 
@@ -88,10 +89,12 @@ export class Verdict {
     };
   }
 
-  #explainExit(rank: number, { code, signal }: Exit): Outcome {
+  #explainExit(rank: number, { code, signal, together }: Exit): Outcome {
     if (signal !== null) {
       const hint = signal === "SIGKILL" ? " (the system does that when memory runs out)" : "";
-      return { exitCode: signalExitCode(signal), message: `rank ${rank} was killed by ${signal}${hint}` };
+      const victim =
+        together && together.size > 1 ? `the process of ${formatRanks([...together])}` : `rank ${rank}`;
+      return { exitCode: signalExitCode(signal), message: `${victim} was killed by ${signal}${hint}` };
     }
     const { report } = this.#ranks[rank]!;
     const exitCode = failureExitCode(code ?? undefined);
