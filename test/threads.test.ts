@@ -1,46 +1,23 @@
 import { join } from "node:path";
-import {
-  isAlive,
-  program,
-  rankwire,
-  ROOT,
-  runJob,
-  scratchFolder,
-  startJob,
-  startRankwire,
-} from "./support/launch";
+import { isAlive, program, rankwire, runJob, scratchFolder, startJob, startRankwire } from "./support/launch";
+import { runThreadMatrix } from "./support/thread-matrix";
 
-const MODEL = JSON.stringify(join(ROOT, "test", "support", "collectives.ts"));
 const threads = (count, ...flags) => ({ flags: ["--ranks-per-process", String(count), ...flags] });
 const TINY = "--eager-bytes 16 --buffered-bytes 48 --chunk-bytes 24 --receive-budget-bytes 12000".split(" ");
+
+// test/large/threads.test.ts runs the whole of it.
+test.each([
+  { layout: "one node", ranksPerProcess: 4, sizes: [3, 4] },
+  { layout: "one node", ranksPerProcess: 2, sizes: [5] },
+  { layout: "interleaved", ranksPerProcess: 2, sizes: [4] },
+])("a slice of the collectives' matrix agrees with the serial model: %j", async (plan) => {
+  expect(await runThreadMatrix({ ...plan, seed: plan.sizes[0], share: 0.25 })).toBeGreaterThan(100);
+});
 
 describe.each([
   ["threads", 3, 3],
   ["threads and processes", 5, 2],
 ])("on %s", (_, size, perProcess) => {
-  test("every algorithm agrees with the serial model", async () => {
-    const source = `import { ARRAY_CASES, eligible, ORDERED_CASES, PLACEMENTS } from ${MODEL};
-      ${program(`
-        let turn = 0;
-        for (const [collective, runCase] of Object.entries(ARRAY_CASES))
-          for (const algorithm of eligible(world, collective))
-            for (const length of [0, 1, 67]) {
-              const what = [collective, algorithm, length].join();
-              const [root, placement] = [++turn % world.size, PLACEMENTS[(turn >> 2) % 3]];
-              const Type = turn % 2 ? Float64Array : Int16Array;
-              await runCase(world, { what, algorithm, Type, length, root, placement, equal: turn % 5 === 0 });
-            }
-        await ORDERED_CASES.allreduce(world, { what: "in order" });
-        for (const algorithm of eligible(world, "barrier")) await world.barrier({ algorithm });
-        console.log(eligible(world, "barrier").includes("hierarchical"));`)}`;
-    const flags = "--eager-bytes 64 --chunk-bytes 48 --segment-bytes 104 --small-block-bytes 20".split(" ");
-    expect(await runJob(size, source, threads(perProcess, ...flags))).toMatchObject({
-      stderr: "",
-      code: 0,
-      stdout: `${size > perProcess}\n`.repeat(size),
-    });
-  });
-
   test("messages of every regime keep their order and their bytes, also when credit runs out", async () => {
     const source = `import assert from "node:assert/strict"; ${program(`
       const ranks = [...Array(world.size).keys()];
@@ -120,6 +97,18 @@ test.each([
     await world.recv();`);
   const finished = await runJob(3, source, threads(3));
   expect(finished).toMatchObject({ code, stderr: expect.stringMatching(message) });
+});
+
+test("a process that is killed is reported with all of its ranks", async () => {
+  const source = program(`await world.barrier(); if (world.rank === 0) console.log("pid", process.pid);
+    await new Promise(() => setInterval(() => {}, 1000));`);
+  const job = startJob(3, source, threads(2));
+  const [[, pid]] = await job.waitFor(/pid (\d+)/);
+  process.kill(Number(pid), "SIGKILL");
+  expect(await job.finished).toMatchObject({
+    code: 137,
+    stderr: expect.stringMatching(/^rankwire: the process of ranks 0\D+1 was killed by SIGKILL/),
+  });
 });
 
 test("a signal runs each rank's handler once, and ends a rank that has none", async () => {

@@ -9,6 +9,7 @@ import {
   type Lane,
 } from "../../services/rank/transports/in-process/network";
 import { RealClock } from "../../services/rank/transports/real-clock";
+import { seatOnRings } from "./rings";
 
 export interface WorldOptions {
   size: number;
@@ -21,6 +22,8 @@ export interface WorldOptions {
   replicas?: WindowReplicas;
   /** Each rank's process, as the roster names it. By default each has its own. */
   processes?: readonly (string | number)[];
+  /** Instead of `processes`: so many ranks of a node share a process, and talk through its rings. */
+  ranksPerProcess?: number;
   /** Sees every frame between two ranks. */
   onFrame?: FrameTap;
   /** Without it, a warning fails the job. */
@@ -71,24 +74,28 @@ export function startWorld({
   settings,
   nodes,
   processes,
+  ranksPerProcess,
   onFrame,
   onWarning,
   replicas,
 }: WorldOptions): Promise<Session[]> {
   const newLane = seededLanes(seed);
-  const network = new InProcessNetwork(newLane, onFrame);
+  const members = Array.from({ length: size }, (_, rank) => {
+    const node = String(nodes?.[rank] ?? "node");
+    return { address: "", node, host: node, process: `process-${processes?.[rank] ?? rank}` };
+  });
+  const rings = ranksPerProcess && seatOnRings(members, ranksPerProcess, onFrame);
+  const network = new InProcessNetwork(newLane, rings ? undefined : onFrame);
   return startInProcess({
     settings: readSettings({}, settings),
-    members: Array.from({ length: size }, (_, rank) => {
-      const node = String(nodes?.[rank] ?? "node");
-      return { address: "", node, host: node, process: `process-${processes?.[rank] ?? rank}` };
-    }),
+    members: rings ? rings.members : members,
     newLane,
     replicas,
-    equip: ({ rank }) => ({
-      transport: network.transport(rank),
-      clock: new RealClock(0),
-      warn: (message) => onWarning?.(message, rank),
+    equip: (roster) => ({
+      ...(rings
+        ? rings.equip(roster, network.transport(roster.rank))
+        : { transport: network.transport(roster.rank), clock: new RealClock(0) }),
+      warn: (message) => onWarning?.(message, roster.rank),
     }),
   });
 }

@@ -6,11 +6,11 @@ const turns = async (count) => {
 };
 
 /** Sends one message to a receiver that is late, and tells how it went. */
-async function sendToLateReceiver(mode, length, settings = TINY) {
+async function sendToLateReceiver(mode, length, settings = TINY, layout = {}) {
   const kinds = [];
   let receiving = false;
   const onFrame = (from, _to, { kind }) => from === 0 && kinds.push(kind);
-  const [waited, received] = await runWorld({ size: 2, settings, onFrame }, async (world) => {
+  const [waited, received] = await runWorld({ size: 2, settings, onFrame, ...layout }, async (world) => {
     if (world.rank === 0) {
       const data = Uint8Array.from({ length }, (_, index) => index);
       await world[mode](data, { dest: 1 });
@@ -29,7 +29,7 @@ test.each([
   ["send", 0, { waited: false, first: FrameKind.Eager, chunks: 0 }],
   ["send", 16, { waited: false, first: FrameKind.Eager, chunks: 0 }],
   ["send", 17, { waited: false, first: FrameKind.Offer, chunks: 1 }],
-  ["send", 48, { waited: false, first: FrameKind.Offer, chunks: 2 }],
+  ["send", 24, { waited: false, first: FrameKind.Offer, chunks: 1 }],
   ["send", 49, { waited: true, first: FrameKind.Offer, chunks: 3 }],
   ["ssend", 0, { waited: true, first: FrameKind.Offer, chunks: 0 }],
   ["ssend", 8, { waited: true, first: FrameKind.Offer, chunks: 1 }],
@@ -37,6 +37,14 @@ test.each([
   ["bsend", 240, { waited: false, first: FrameKind.Offer, chunks: 10 }],
 ])("%s of %i bytes, with thresholds of 16 and 48", async (mode, length, expected) => {
   expect(await sendToLateReceiver(mode, length)).toEqual(expected);
+});
+
+test.each([
+  ["another process is buffered", 1, false],
+  ["a mate waits for its receive", 2, true],
+])("a send of two chunks within the threshold to %s", async (_, ranksPerProcess, waited) => {
+  const outcome = await sendToLateReceiver("send", 48, TINY, { ranksPerProcess });
+  expect(outcome).toEqual({ waited, first: FrameKind.Offer, chunks: 2 });
 });
 
 test("a send that the buffer has no room for waits for its receive", async () => {
