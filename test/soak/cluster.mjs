@@ -57,6 +57,8 @@ export class Cluster {
     process.on("exit", this.#killAll);
     this.environment = {
       RANKWIRE_TOKEN: randomBytes(16).toString("hex"),
+      RANKWIRE_EAGER_BYTES: "64KiB",
+      RANKWIRE_BUFFERED_BYTES: "64KiB",
       RANKWIRE_LEASE_SECONDS: leaseSeconds,
       RANKWIRE_REDIS_TIMEOUT_SECONDS: leaseSeconds,
       RANKWIRE_JOIN_TIMEOUT_SECONDS: 4 * leaseSeconds,

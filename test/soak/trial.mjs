@@ -57,7 +57,7 @@ export async function runTrial(plan, leaseSeconds) {
   const trouble = (problem) => ({
     problem,
     log: cluster.ranks
-      .map(({ ending, stderr }, rank) => `rank ${rank}: ${ending ?? "running"}\n${stderr}`)
+      .map(({ ending, stdout, stderr }, rank) => `rank ${rank}: ${ending ?? "running"}\n${stdout}${stderr}`)
       .join("\n"),
   });
   try {
