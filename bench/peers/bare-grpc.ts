@@ -1,5 +1,6 @@
-// The floor under our transport: ping-pong on grpc-js alone, with identity serializers, data flowing from
-// server to client in chunks, and polling. Rankwire only starts the two processes and swaps their ports.
+// The floor under our transport: grpc-js alone, with identity serializers, data flowing from server to client in
+// chunks, and polling. For a collective the two sides only swap its bytes, and nothing is summed or put in place.
+// Rankwire starts the two processes and swaps their ports.
 import { promisify } from "node:util";
 import { Client, credentials, Server, ServerCredentials, type ServerWritableStream } from "@grpc/grpc-js";
 import { run } from "rankwire";
@@ -47,8 +48,10 @@ void run(async (world) => {
   });
 
   for (const name of process.argv.slice(2)) {
-    const { kind, amount } = parseCase(name);
-    if (kind !== "pingpong") continue;
+    const { kind, amount: bytes } = parseCase(name);
+    if (!["pingpong", "barrier", "allreduce", "alltoall"].includes(kind)) continue;
+    const amount = Math.max(bytes, 1);
+    const answers = kind === "pingpong" && world.rank === 1;
     const data = Buffer.alloc(amount, 1);
     const send = (): void => {
       for (let offset = 0; offset < amount; offset += CHUNK_BYTES)
@@ -57,14 +60,15 @@ void run(async (world) => {
     const seconds = await secondsEach(async (repetitions) => {
       const start = world.wtime();
       for (let count = 0; count < repetitions; count++) {
-        if (world.rank === 0) send();
+        if (!answers) send();
         while (pendingBytes < amount) await new Promise<void>((resolve) => (wake = resolve));
         pendingBytes -= amount;
-        if (world.rank === 1) send();
+        if (answers) send();
       }
       return world.allreduce(world.wtime() - start, "max");
     });
-    if (world.rank === 0) console.log(JSON.stringify({ case: name, microseconds: (seconds / 2) * 1e6 }));
+    const microseconds = (kind === "pingpong" ? seconds / 2 : seconds) * 1e6;
+    if (world.rank === 0) console.log(JSON.stringify({ case: name, microseconds }));
   }
   await world.barrier();
   clearImmediate(poller);
