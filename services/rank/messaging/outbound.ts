@@ -1,5 +1,6 @@
 import type { TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
+import { LinkedList } from "../../../lib/linked-list";
 import { formatBytes } from "../../../lib/quantities";
 import { Frame, FrameKind } from "../ports/frames";
 import { Backlog } from "./backlog";
@@ -17,7 +18,9 @@ export class Outbound {
   readonly #peer: number;
   readonly #eagerBytes: number;
   readonly #bufferedBytes: number;
-  readonly #unfinished = new Map<number, Outgoing>();
+  readonly #unfinished = new LinkedList<Outgoing>();
+  /** Those that the peer may answer, by id. An eager message is spared the map, which costs a tenth of its time. */
+  readonly #answerable = new Map<number, Outgoing>();
   #creditBytes: number;
   #lastId = 0;
   #backlog: Backlog | undefined;
@@ -42,7 +45,8 @@ export class Outbound {
     const inTurn = this.#backlog === undefined || frame.signature !== undefined;
     const kind = inTurn ? this.#affordableKind(message) : undefined;
     if (kind !== FrameKind.Eager || mode === "buffered") this.#bufferIfAllowed(message);
-    this.#unfinished.set(frame.id, message);
+    message.entry = this.#unfinished.push(message);
+    if (kind !== FrameKind.Eager) this.#answerable.set(frame.id, message);
     if (kind === undefined) this.#holdBack(message);
     else this.#announce(message, kind);
     // Even the first connection needs the peer's event loop, and a buffered send must not wait for that.
@@ -59,7 +63,7 @@ export class Outbound {
   }
 
   unfinished(): Outgoing[] {
-    return [...this.#unfinished.values()];
+    return this.#unfinished.toArray();
   }
 
   /** Fails the unfinished messages whose envelopes are `concerned`, or all. */
@@ -69,7 +73,7 @@ export class Outbound {
   }
 
   onFrame(frame: Frame): void {
-    const message = this.#unfinished.get(frame.id);
+    const message = this.#answerable.get(frame.id);
     switch (frame.kind) {
       case FrameKind.Accept:
         return message?.accept();
@@ -89,7 +93,8 @@ export class Outbound {
   }
 
   readonly #forget = (message: Outgoing): void => {
-    this.#unfinished.delete(message.frame.id);
+    message.entry?.remove();
+    if (this.#answerable.size > 0) this.#answerable.delete(message.frame.id);
     this.#backlog?.remove(message);
   };
 

@@ -1,4 +1,5 @@
 import { bytesOf, copyElements, type TypedArray } from "../../../lib/element-types";
+import type { ListNode } from "../../../lib/linked-list";
 import { allocatePayload } from "../../../lib/payload";
 import { Frame, FrameKind } from "../ports/frames";
 import type { Departure } from "../ports/transport";
@@ -26,6 +27,8 @@ export class Outgoing implements Departure {
   readonly mode: SendMode;
   /** Set while the message waits in the backlog. */
   places: Places<Outgoing> | undefined = undefined;
+  /** Its place among the link's unfinished messages. */
+  entry: ListNode<Outgoing> | undefined = undefined;
   readonly #wire: Wire;
   readonly #peer: number;
   readonly #onEnd: (message: Outgoing) => void;

@@ -18,12 +18,13 @@ export function postSend(
   payload: Payload,
   mode: SendMode,
   outcome: SendOutcome,
-): Abort {
+): Abort | undefined {
   operation.byteLength = payload.data.byteLength;
   const outbound = channel.outboundTo(peer);
   const envelope = channel.envelope(tag, payload, operation);
   operation.observe()?.sent?.(channel.members[peer]!, envelope);
   const message = outbound.send(envelope, payload.data, mode, outcome);
+  if (operation.signal === undefined) return undefined;
   return (reason) => {
     if (outbound.withdraw(message, reason) || message.detach()) return;
     // The receiver holds an offer, and may accept it at any moment.
