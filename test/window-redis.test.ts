@@ -74,7 +74,8 @@ describeWithRedis("windows on Redis", () => {
     for (let repeat = 0; repeat < 2; repeat++) expect((await step(2, arrive(0)))[1]).toBe("");
     await step(1);
     expect(await step(4)).toBeNull();
-    expect((await step(3, arrive(1)))[1]).toBe("[[0,6],[0,0]]");
+    // The counts for each target, the flags, and the last rank to arrive.
+    expect((await step(3, arrive(1)))[1]).toBe("[[0,6],[0,0],1]");
   });
 
   test("jobs of one name share it unseen, and leave no keys", async () => {
