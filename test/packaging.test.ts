@@ -6,7 +6,8 @@ import { ROOT, scratchFolder, startProcess } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
 
-const INSTALL_TIMEOUT_MS = 600_000;
+/** On a machine with many times more work than cores, an install has taken nine minutes. */
+const INSTALL_TIMEOUT_MS = 1_800_000;
 
 // `npm test` describes the checkout in variables, which would mislead the npm that runs here.
 const env = {
