@@ -14,6 +14,6 @@ export default {
     ...["ArrayBuffer", "Float64Array", "Int32Array", "Uint8Array"],
   ],
   // Generous, because no test measures time: the limit only turns a hang into a failure.
-  testTimeout: 120_000,
+  testTimeout: 300_000,
   maxWorkers: 2,
 };

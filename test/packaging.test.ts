@@ -6,8 +6,8 @@ import { ROOT, scratchFolder, startProcess } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
 
-/** On a machine with many times more work than cores, an install has taken nine minutes. */
-const INSTALL_TIMEOUT_MS = 1_800_000;
+// Where there is many times more work than cores, an install takes nine minutes and a type check two.
+jest.setTimeout(1_800_000);
 
 // `npm test` describes the checkout in variables, which would mislead the npm that runs here.
 const env = {
@@ -50,7 +50,7 @@ beforeAll(async () => {
   const [{ filename }] = JSON.parse(await succeed(sources, "npm", "pack", "--json", "--ignore-scripts"));
   prefix = scratchFolder();
   await succeed(prefix, "npm", "install", "--global", "--prefix", prefix, join(sources, filename));
-}, INSTALL_TIMEOUT_MS);
+});
 
 describe("installed globally from `npm pack`", () => {
   test("it runs a project that has no rankwire of its own", async () => {
@@ -111,7 +111,7 @@ describeWith(
     });
     const packages = [`git+${pathToFileURL(sources).href}`, "./vendor/old-style", "./vendor/new-style"];
     await succeed(project, "npm", "install", "--install-links", ...packages);
-  }, INSTALL_TIMEOUT_MS);
+  });
 
   test("it has the same files as the tarball", () => {
     const packed = filesOf(join(prefix, "lib/node_modules/rankwire"));
