@@ -1,4 +1,5 @@
 // Windows on a real Redis that misbehaves.
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { seededRandom } from "../lib/random";
@@ -76,6 +77,17 @@ describeWithRedis("windows on Redis", () => {
     expect(await step(4)).toBeNull();
     // The counts for each target, the flags, and the last rank to arrive.
     expect((await step(3, arrive(1)))[1]).toBe("[[0,6],[0,0],1]");
+  });
+
+  test("a socket may fail more than once, as one with TLS does, also after a reconnect", async () => {
+    const connection = new RedisConnection(parseRedisUrl(redis.url), 60_000);
+    cleanups.push(() => connection.close());
+    for (let socket = 0; socket < 2; socket++) {
+      expect(await connection.persist(() => connection.client.ping(), 60_000)).toBe("PONG");
+      const { stream } = connection.client;
+      for (const text of ["first", "second"]) expect(stream.emit("error", new Error(text))).toBe(true);
+      await once(stream.destroy(), "close");
+    }
   });
 
   test("jobs of one name share it unseen, and leave no keys", async () => {

@@ -48,6 +48,9 @@ export class RedisConnection {
       maintNotifications: "disabled",
     });
     this.client.on("error", (error: Error) => (this.#trouble = error));
+    // ioredis takes one error from a socket, but TLS may give several, and an unheard one would end the process.
+    const hearSocket = (): unknown => (this.client as Partial<Redis>).stream?.on("error", () => undefined);
+    this.client.on("connecting", () => setImmediate(hearSocket));
     this.client.on("ready", () => this.#paused.forEach((resume) => resume()));
     this.client.on("connect", () => (this.#trouble = undefined));
   }
