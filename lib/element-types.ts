@@ -71,8 +71,7 @@ export function bytesOf(
   lengthBytes = array.byteLength - offsetBytes,
 ): Uint8Array {
   // Making a view takes a twentieth of a small message's time. An empty array may be detached, and must throw then.
-  if (lengthBytes === array.length && array.constructor === Uint8Array && lengthBytes > 0)
-    return array as Uint8Array;
+  if (lengthBytes === array.length && array.constructor === Uint8Array && lengthBytes > 0) return array;
   return new Uint8Array(array.buffer, array.byteOffset + offsetBytes, lengthBytes);
 }
 
