@@ -1,11 +1,10 @@
 import { MpiError } from "../../../lib/errors";
-import { construct } from "../construction/child";
 import { planAgreed } from "../construction/plans";
 import type { Channel } from "../messaging/channel";
 import type { Grid } from "../topology/grid";
 import { checkInteger } from "./arguments";
 import { checkEntries, checkFlags, checkRank } from "./list-arguments";
-import { checkKnownOptions } from "./known-options";
+import { constructCall } from "./construct-call";
 import type { Abortable, Peer } from "./message-types";
 import { NeighbourCalls } from "./neighbour-calls";
 import type { Runtime } from "./runtime";
@@ -64,8 +63,7 @@ export class CartesianCommunicator extends NeighbourCalls<undefined> {
 
   /** MPI_Cart_sub: the grid of the dimensions to `keep` through this rank. `sub([false, true])` is its row. */
   sub(keep: readonly boolean[], options?: Abortable): Promise<CartesianCommunicator> {
-    return construct(this.channel, "sub", options?.signal, () => {
-      checkKnownOptions("sub", options);
+    return constructCall(this.channel, "sub", options, () => {
       const flags = checkFlags(keep, "keep", this.dims.length);
       const { grid, ranks } = this.#grid.slice(this.rank, flags);
       return planAgreed("the dimensions to keep", `[${flags.join(", ")}]`, {

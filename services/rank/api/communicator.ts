@@ -2,7 +2,7 @@ import type { TypedArray } from "../../../lib/element-types";
 import { allocateArray } from "../../../lib/shared-arrays";
 import { allgatherValues } from "../collectives/primitives";
 import { meetMembers } from "../construction/among-members";
-import { construct, openChild } from "../construction/child";
+import { openChild } from "../construction/child";
 import { planAdjacent, planEdges } from "../construction/graph-plans";
 import { planAgreed, planDuplicate, planGroups, planSplit } from "../construction/plans";
 import { Sideline } from "../construction/sideline";
@@ -28,6 +28,7 @@ import { checkGrid } from "./dims";
 import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
+import { constructCall } from "./construct-call";
 import { checkKnownOptions } from "./known-options";
 import type { Abortable } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
@@ -56,18 +57,16 @@ export class Communicator extends RecoveryCalls {
   split(options: SplitOptions & { color: number }): Promise<Communicator>;
   split(options: SplitOptions): Promise<Communicator | undefined>;
   split(options?: SplitOptions): Promise<Communicator | undefined> {
-    return construct(this.channel, "split", options?.signal, () => {
-      checkKnownOptions("split", options);
-      return planSplit(checkColour(options), checkKey(options), this.runtime.communicators.plain);
-    });
+    return constructCall(this.channel, "split", options, () =>
+      planSplit(checkColour(options), checkKey(options), this.runtime.communicators.plain),
+    );
   }
 
   /** MPI_Comm_split_type with MPI_COMM_TYPE_SHARED: the ranks on this rank's node. */
   splitByNode(options?: Omit<SplitOptions, "color">): Promise<Communicator> {
     const { endpoint, members } = this.channel;
     const nodeOf = (member: number): string => endpoint.roster.members[member]!.node;
-    return construct(this.channel, "splitByNode", options?.signal, () => {
-      checkKnownOptions("splitByNode", options);
+    return constructCall(this.channel, "splitByNode", options, () => {
       const colour = members.findIndex((member) => nodeOf(member) === nodeOf(endpoint.rank));
       return planSplit(colour, checkKey(options), this.runtime.communicators.plain);
     }) as Promise<Communicator>;
@@ -75,10 +74,9 @@ export class Communicator extends RecoveryCalls {
 
   /** MPI_Comm_create. Every rank calls it, with one group or with disjoint ones. Undefined outside the group. */
   create(group: Group, options?: Abortable): Promise<Communicator | undefined> {
-    return construct(this.channel, "create", options?.signal, () => {
-      checkKnownOptions("create", options);
-      return planGroups(this.checkSubgroup(group).members, this.runtime.communicators.plain);
-    });
+    return constructCall(this.channel, "create", options, () =>
+      planGroups(this.checkSubgroup(group).members, this.runtime.communicators.plain),
+    );
   }
 
   /** MPI_Comm_create_group. Only the group's members need call it; another rank gets undefined at once. */
@@ -107,8 +105,7 @@ export class Communicator extends RecoveryCalls {
   /** MPI_Cart_create. Ranks keep their numbers, and those beyond the grid get undefined. */
   createCart(options: CartOptions): Promise<CartesianCommunicator | undefined>;
   createCart(options?: CartOptions): Promise<CartesianCommunicator | undefined> {
-    return construct(this.channel, "createCart", options?.signal, () => {
-      checkKnownOptions("createCart", options);
+    return constructCall(this.channel, "createCart", options, () => {
       const grid = checkGrid(options, this.size);
       const { members } = this.channel;
       const blueprint = {
@@ -122,19 +119,17 @@ export class Communicator extends RecoveryCalls {
   /** MPI_Dist_graph_create_adjacent: each rank gives its own edges, in the order of its blocks. */
   createDistGraphAdjacent(options: AdjacentGraphOptions): Promise<GraphCommunicator>;
   createDistGraphAdjacent(options?: AdjacentGraphOptions): Promise<GraphCommunicator | undefined> {
-    return construct(this.channel, "createDistGraphAdjacent", options?.signal, () => {
-      checkKnownOptions("createDistGraphAdjacent", options);
-      return planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph);
-    });
+    return constructCall(this.channel, "createDistGraphAdjacent", options, () =>
+      planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph),
+    );
   }
 
   /** MPI_Dist_graph_create: any rank gives any edges. Each rank's neighbours are then in rank order. */
   createDistGraph(options: GraphOptions): Promise<GraphCommunicator>;
   createDistGraph(options?: GraphOptions): Promise<GraphCommunicator | undefined> {
-    return construct(this.channel, "createDistGraph", options?.signal, () => {
-      checkKnownOptions("createDistGraph", options);
-      return planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph);
-    });
+    return constructCall(this.channel, "createDistGraph", options, () =>
+      planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph),
+    );
   }
 
   /** MPI_Win_create: a window whose part on this rank starts as `array`, which is its `local` copy. */
@@ -185,9 +180,8 @@ export class Communicator extends RecoveryCalls {
     make: (channel: Channel) => Copy,
   ): Promise<Copy> {
     const inherit = this.bequeathChoices();
-    return construct(this.channel, "dup", options?.signal, () => {
-      checkKnownOptions("dup", options);
-      return planDuplicate(this.channel, (channel) => inherit(make(channel)));
-    }) as Promise<Copy>;
+    return constructCall(this.channel, "dup", options, () =>
+      planDuplicate(this.channel, (channel) => inherit(make(channel))),
+    ) as Promise<Copy>;
   }
 }

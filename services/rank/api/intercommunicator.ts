@@ -1,12 +1,12 @@
 import type { MpiError } from "../../../lib/errors";
 import { allgatherValues } from "../collectives/primitives";
-import { type Blueprint, construct } from "../construction/child";
+import type { Blueprint } from "../construction/child";
 import { disagreementOn, planDuplicate, gatherGroups, ranksOfColour } from "../construction/plans";
 import type { Communicator } from "./communicator";
 import { checkColour, checkKey, type SplitOptions } from "./constructor-options";
 import type { Group } from "./group";
 import { checkFlag } from "./list-arguments";
-import { checkKnownOptions } from "./known-options";
+import { constructCall } from "./construct-call";
 import type { Abortable } from "./message-types";
 import { TwoGroupCalls } from "./two-group-calls";
 
@@ -33,19 +33,15 @@ export class Intercommunicator extends TwoGroupCalls {
 
   /** MPI_Comm_dup. */
   dup(options?: Abortable): Promise<Intercommunicator> {
-    return construct(this.channel, "dup", options?.signal, () => {
-      checkKnownOptions("dup", options);
-      return planDuplicate(this.channel, (channel) =>
-        this.runtime.communicators.inter(channel, this.#firstSize),
-      );
-    }) as Promise<Intercommunicator>;
+    return constructCall(this.channel, "dup", options, () =>
+      planDuplicate(this.channel, (channel) => this.runtime.communicators.inter(channel, this.#firstSize)),
+    ) as Promise<Intercommunicator>;
   }
 
   /** MPI_Comm_split: joins the ranks of one colour on both sides. Undefined if the other side has none. */
   split(options: SplitOptions): Promise<Intercommunicator | undefined>;
   split(options?: SplitOptions): Promise<Intercommunicator | undefined> {
-    return construct(this.channel, "split", options?.signal, () => {
-      checkKnownOptions("split", options);
+    return constructCall(this.channel, "split", options, () => {
       const [colour, key] = [checkColour(options), checkKey(options)];
       return async (link) => this.#between(await ranksOfColour(link, colour, key), colour);
     });
@@ -53,8 +49,7 @@ export class Intercommunicator extends TwoGroupCalls {
 
   /** MPI_Comm_create: each side gives one subgroup of its own. Undefined outside it, or if either is empty. */
   create(group: Group, options?: Abortable): Promise<Intercommunicator | undefined> {
-    return construct(this.channel, "create", options?.signal, () => {
-      checkKnownOptions("create", options);
+    return constructCall(this.channel, "create", options, () => {
       const { members } = this.checkSubgroup(group);
       return async (link) => {
         const choices = await gatherGroups(link, members);
@@ -72,8 +67,7 @@ export class Intercommunicator extends TwoGroupCalls {
 
   /** MPI_Intercomm_merge: an ordinary communicator of both groups, each in its own order. */
   merge(options?: MergeOptions): Promise<Communicator> {
-    return construct(this.channel, "merge", options?.signal, () => {
-      checkKnownOptions("merge", options);
+    return constructCall(this.channel, "merge", options, () => {
       const high = checkFlag(options?.high ?? false, "high");
       return async (link) => {
         const highs = await allgatherValues(link, high);
