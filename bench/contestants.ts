@@ -14,7 +14,7 @@ export const THREADS = "Rankwire threads";
 export const BASELINE = "Open MPI TCP";
 
 /** How many times each program runs. They take turns, so that a noisy minute hits all alike. */
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 /** Two-rank programs that take case names as arguments, by column title. */
 export function contestants(): Map<string, Command> {

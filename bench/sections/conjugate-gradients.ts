@@ -1,9 +1,9 @@
 // Time to solution of the example, beside the same program in mpi4py.
+import { ROUNDS } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
 import { type Command, isInstalled, median, OPEN_MPI_TCP, output, PYTHON, rankwire } from "../programs.js";
 
 const GRID = process.env.BENCH_GRID ?? "400";
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 function solve(command: Command): { iterations: number; solving: number; whole: number } {
   const startMs = performance.now();

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { ROUNDS } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
 import { median, output, parseTimes, rankwire } from "../programs.js";
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const CASES = [
   ["allreduce:64KiB", "allreduce, 64 KiB"],
   ["pingpong:8", "ping-pong, 8 B"],
