@@ -64,6 +64,11 @@ export function elementTypeNamed(name: string): ElementType | undefined {
   return BY_NAME.get(name);
 }
 
+/** For a class such as Float64Array, from an argument that is not checked yet. */
+export function elementTypeOfClass(given: unknown): ElementType | undefined {
+  return typeof given === "function" ? BY_NAME.get(given.name) : undefined;
+}
+
 /** A byte view. An array may exceed the 4 GiB that one Uint8Array spans, so large ones are taken in parts. */
 export function bytesOf(
   array: TypedArray,

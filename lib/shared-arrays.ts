@@ -1,5 +1,5 @@
 import { describeValue } from "./describe-value";
-import { elementTypeNamed, type TypedArray } from "./element-types";
+import { elementTypeOfClass, type TypedArray } from "./element-types";
 import { MpiError } from "./errors";
 
 // V8 leaves shared memory out of its reckoning of when to collect, so dead buffers could pile up without limit.
@@ -13,7 +13,7 @@ export function weighed(buffer: SharedArrayBuffer): SharedArrayBuffer {
 
 /** A zeroed array of the class `Elements`, from arguments that are not checked yet. */
 export function allocateArray(Elements: unknown, length: number, isShared: boolean): TypedArray {
-  const type = typeof Elements === "function" ? elementTypeNamed(Elements.name) : undefined;
+  const type = elementTypeOfClass(Elements);
   if (type === undefined) {
     const detail = `pass a typed array's class, such as Float64Array, not ${describeValue(Elements)}`;
     throw new MpiError("MPI_ERR_TYPE", detail);

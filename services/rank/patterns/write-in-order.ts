@@ -1,6 +1,6 @@
 import { constants, type FileHandle, open } from "node:fs/promises";
 import { describeValue } from "../../../lib/describe-value";
-import { isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
@@ -66,7 +66,7 @@ async function write(own: Communicator, path: string, data: TypedArray, append: 
     withFile(constants.O_WRONLY, async (file) => {
       for (let done = 0; done < data.byteLength;) {
         const length = Math.min(data.byteLength - done, MOST_BYTES_AT_ONCE);
-        const bytes = new Uint8Array(data.buffer, data.byteOffset + done, length);
+        const bytes = bytesOf(data, done, length);
         done += (await file.write(bytes, 0, length, starts[own.rank]! + done)).bytesWritten;
       }
     }),

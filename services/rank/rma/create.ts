@@ -2,8 +2,8 @@ import { describeValue } from "../../../lib/describe-value";
 import {
   ELEMENT_TYPES,
   type ElementType,
-  elementTypeNamed,
   elementTypeOf,
+  elementTypeOfClass,
   isTypedArray,
   type TypedArray,
 } from "../../../lib/element-types";
@@ -51,7 +51,7 @@ export function partOver(array: unknown): PartRequest {
 }
 
 export function partOf(Array: unknown, length: unknown): PartRequest {
-  const type = typeof Array === "function" ? elementTypeNamed(Array.name) : undefined;
+  const type = elementTypeOfClass(Array);
   if (type === undefined)
     throw new MpiError(
       "MPI_ERR_TYPE",
