@@ -164,3 +164,25 @@ test("bad arguments give MPI's class, and leave the communicator usable", async 
     expect(await worldRanksOf(await world.dup())).toEqual([0, 1]);
   });
 });
+
+test.each([
+  ["barrier", (comm, _, signal) => comm.barrier({ signal })],
+  ["allreduce", (comm, _, signal) => comm.allreduce(1, "sum", { signal })],
+  ["dup", (comm, _, signal) => comm.dup({ signal })],
+  ["fence", (_, window, signal) => window.fence({ signal })],
+  ["free", (_, window, signal) => window.free({ signal })],
+])(
+  "%s with a signal that is aborted already rejects with its reason, and frees the peer",
+  async (_, call) => {
+    const reason = new Error("enough");
+    const failures = await runWorld({ size: 2 }, async (world) => {
+      const comm = await world.dup();
+      await using window = await world.allocateWindow(Int32Array, 1);
+      await world.barrier();
+      const signal = world.rank === 0 ? AbortSignal.abort(reason) : undefined;
+      return await call(comm, window, signal).catch((error) => error);
+    });
+    expect(failures[0]).toBe(reason);
+    expect(failures[1].code).toBe("MPI_ERR_REVOKED");
+  },
+);

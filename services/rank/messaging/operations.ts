@@ -60,10 +60,12 @@ export class Operations implements OperationOwner {
       }
       operation.entry = this.#pending.push(operation);
       this.#clock.setWaiting(true);
-      if (signal !== undefined) {
-        listenTo(signal, operation);
-        if (signal.aborted) onEarlyAbort?.(signal.reason);
-        signal.throwIfAborted();
+      if (signal !== undefined) listenTo(signal, operation);
+      if (signal?.aborted) {
+        // In this order, or a revoke would fail the call first, with another reason than the signal's.
+        operation.refuse(signal.reason);
+        onEarlyAbort?.(signal.reason);
+        return operation.request;
       }
       begin(operation);
       operation.observe();
