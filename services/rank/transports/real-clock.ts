@@ -1,16 +1,11 @@
 import { performance } from "node:perf_hooks";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { Clock } from "../ports/clock";
-
-/** Up to this many misses in a row cost only a turn of the event loop. */
-const QUICK_MISSES = 256;
-const MAX_BACK_OFF_MS = 8;
+import { WallClock } from "./wall-clock";
 
 /**
- * Real time. Waking from epoll costs more than a small message does, so a rank that waits keeps its event
- * loop turning for `pollSeconds` after its last call began, and only then sleeps.
+ * Real time for a rank without mates. Waking from epoll costs more than a small message does, so a rank that waits
+ * keeps its event loop turning for `pollSeconds` after its last call began, and only then sleeps.
  */
-export class RealClock implements Clock {
+export class RealClock extends WallClock {
   readonly #pollMs: number;
   #waiting = false;
   #polling = false;
@@ -18,17 +13,8 @@ export class RealClock implements Clock {
   #pollUntilMs = 0;
 
   constructor(pollSeconds: number) {
+    super();
     this.#pollMs = pollSeconds * 1000;
-  }
-
-  now(): number {
-    return performance.now() / 1000;
-  }
-
-  backOff(misses: number): Promise<void> {
-    return misses <= QUICK_MISSES
-      ? nextTurn()
-      : sleep(Math.min(Math.floor(misses / QUICK_MISSES), MAX_BACK_OFF_MS));
   }
 
   setWaiting(waiting: boolean): void {
@@ -36,7 +22,6 @@ export class RealClock implements Clock {
     if (waiting) this.keepPolling();
   }
 
-  /** Renews the polling time, if the rank waits: more traffic is likely to follow. */
   keepPolling(): void {
     this.#renewed = true;
     if (this.#polling || !this.#waiting || this.#pollMs === 0) return;
@@ -44,7 +29,6 @@ export class RealClock implements Clock {
     setImmediate(this.#poll);
   }
 
-  /** Sleeps from now on, until the next call or traffic: whoever must answer needs this core. */
   stopPolling(): void {
     this.#renewed = false;
     this.#pollUntilMs = 0;

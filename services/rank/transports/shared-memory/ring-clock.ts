@@ -1,5 +1,5 @@
 import { performance } from "node:perf_hooks";
-import { RealClock } from "../real-clock";
+import { WallClock } from "../wall-clock";
 
 /** How long a rank spins for one frame. After that it looks once in each turn of the event loop. */
 const SPIN_MS = 0.02;
@@ -23,7 +23,7 @@ const settled = Promise.resolve();
  * Real time for a rank with mates, which also decides when it looks at its rings. While it waits, and for
  * `pollSeconds`, it spins whenever its promises have settled, and looks in each turn. Otherwise mates wake it.
  */
-export class RingClock extends RealClock {
+export class RingClock extends WallClock {
   readonly #rings: Rings;
   readonly #pollMs: number;
   /** Spinning delays gRPC, so it stops when it was in vain, until the rings move again. */
@@ -40,25 +40,25 @@ export class RingClock extends RealClock {
   #pauseUntilMs = 0;
 
   constructor(rings: Rings, pollSeconds: number) {
-    super(0);
+    super();
     this.#rings = rings;
     this.#pollMs = pollSeconds * 1000;
     this.#awaitTurn();
   }
 
-  override setWaiting(waiting: boolean): void {
+  setWaiting(waiting: boolean): void {
     this.#isWaiting = waiting;
     if (waiting) this.keepPolling();
   }
 
-  override keepPolling(): void {
+  keepPolling(): void {
     this.#isRenewed = true;
     if (!this.#isWaiting) return;
     this.#awaitTurn();
     this.#awaitSpin();
   }
 
-  override stopPolling(): void {
+  stopPolling(): void {
     this.#isRenewed = this.#isSpinningWorthIt = false;
     this.#pollUntilMs = 0;
   }
