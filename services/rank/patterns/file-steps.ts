@@ -1,18 +1,12 @@
 // What the patterns that use files share: errors with MPI's classes, and steps that fail on all ranks or on none.
 import { createHash } from "node:crypto";
-import { messageOf, MpiError, type MpiErrorCode } from "../../../lib/errors";
+import { messageOf, MpiError } from "../../../lib/errors";
+import { classOfFileError } from "../../../lib/file-errors";
 import type { Communicator } from "../api/communicator";
-
-const CLASSES: Readonly<Record<string, MpiErrorCode>> = {
-  ENOENT: "MPI_ERR_NO_SUCH_FILE",
-  EACCES: "MPI_ERR_ACCESS",
-  EPERM: "MPI_ERR_ACCESS",
-  EROFS: "MPI_ERR_ACCESS",
-};
 
 export function fileError(thrown: unknown, deed: string, { rank }: Communicator): MpiError {
   if (thrown instanceof MpiError) return thrown;
-  const code = CLASSES[(thrown as NodeJS.ErrnoException).code ?? ""] ?? "MPI_ERR_IO";
+  const code = classOfFileError(thrown);
   const advice =
     rank > 0 && code === "MPI_ERR_NO_SUCH_FILE"
       ? "use a folder that all ranks share"

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, MpiError } from "../../../../lib/errors";
+import { classOfFileError } from "../../../../lib/file-errors";
 import {
   damaged,
   FORMAT,
@@ -26,11 +27,9 @@ export async function withFileErrors<T>(work: Promise<T>): Promise<T> {
     return await work;
   } catch (error) {
     if (error instanceof MpiError) throw error;
-    const denied = ["EACCES", "EPERM", "EROFS"].includes((error as NodeJS.ErrnoException).code ?? "");
-    throw new MpiError(
-      denied ? "MPI_ERR_ACCESS" : "MPI_ERR_IO",
-      `${messageOf(error)}: check the checkpoint's folder`,
-    );
+    // MPI_ERR_NO_SUCH_FILE says that there is no checkpoint, on which a program starts afresh.
+    const code = isMissing(error) ? "MPI_ERR_IO" : classOfFileError(error);
+    throw new MpiError(code, `${messageOf(error)}: check the checkpoint's folder`);
   }
 }
 
