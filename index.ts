@@ -53,6 +53,7 @@ export type {
   LockOptions,
   SaveOptions,
   TargetOptions,
+  WindowOptions,
 } from "./services/rank/api/window-types";
 export type {
   AlgorithmChoices,

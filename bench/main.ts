@@ -1,5 +1,6 @@
 // `npm run bench -- [SECTION…]`. Run it on an idle machine.
 import { cpus } from "node:os";
+import { assertions } from "./sections/assertions.js";
 import { conjugateGradients } from "./sections/conjugate-gradients.js";
 import { exactSums } from "./sections/exact-sums.js";
 import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
@@ -18,6 +19,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["link", link],
   ["peers", peersAtWork],
   ["fences", fences],
+  ["assertions", assertions],
   ["kernels", kernels],
   ["scale", scale],
   ["exact-sums", exactSums],

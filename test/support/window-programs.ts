@@ -12,7 +12,7 @@ const MODEL = {
   replace: (_, b) => b,
 };
 
-function generate(size: number, seed: number, phaseCount: number) {
+function generate(size: number, seed: number, phaseCount: number, noLocks: boolean) {
   const random = seededRandom(seed);
   const below = (limit) => Math.floor(random() * limit);
   const pick = (list) => list[below(list.length)];
@@ -41,7 +41,7 @@ function generate(size: number, seed: number, phaseCount: number) {
             add(origin, pick(["accumulate", "getAccumulate"]), pick(Object.keys(MODEL)));
       }
     }
-    return { steps, awaits: random() < 0.5 };
+    return { steps, awaits: random() < 0.5, reopens: random() < 0.6 };
   };
   const section = () => ({
     kind: pick(["exclusive", "exclusive", "shared", "all"]),
@@ -50,7 +50,7 @@ function generate(size: number, seed: number, phaseCount: number) {
     value: below(99),
   });
   const lockPhase = () => ({ sections: perRank(() => Array.from({ length: below(5) }, section)) });
-  return Array.from({ length: phaseCount }, () => (random() < 0.5 ? fencePhase() : lockPhase()));
+  return Array.from({ length: phaseCount }, () => (noLocks || random() < 0.5 ? fencePhase() : lockPhase()));
 }
 
 async function runSteps(win, steps, awaits) {
@@ -101,16 +101,23 @@ function checkSections(memory, sections) {
 }
 
 /** Runs the program of `seed` through `runWorld`, and checks every value that it read against the model. */
-export async function checkRandomProgram(runWorld, size: number, seed: number, phaseCount = 12) {
-  const phases = generate(size, seed, phaseCount);
+export async function checkRandomProgram(
+  runWorld,
+  size: number,
+  seed: number,
+  phaseCount = 12,
+  noLocks = false,
+) {
+  const phases = generate(size, seed, phaseCount, noLocks);
   const logs = await runWorld({ size, seed }, async (world) => {
-    const win = await world.createWindow(new Int32Array(LENGTH));
+    const win = await world.createWindow(new Int32Array(LENGTH), { noLocks });
     const log = [];
     await win.fence();
-    for (const { steps, awaits, sections } of phases) {
+    for (const [phase, { steps, awaits, reopens, sections }] of phases.entries()) {
+      if (reopens) await win.fence({ noPrecede: true, noStore: awaits });
       const calls = steps ? await runSteps(win, steps[world.rank], awaits) : [];
       for (const section of sections?.[world.rank] ?? []) calls.push(await runSection(win, section));
-      await win.fence();
+      await win.fence({ noSucceed: phases[phase + 1]?.reopens });
       log.push({ local: [...win.local], results: await Promise.all(calls) });
     }
     await win.free();

@@ -7,8 +7,7 @@ import { planAdjacent, planEdges } from "../construction/graph-plans";
 import { planAgreed, planDuplicate, planGroups, planSplit } from "../construction/plans";
 import { Sideline } from "../construction/sideline";
 import type { Channel } from "../messaging/channel";
-import { createWindow, partOf, partOver } from "../rma/create";
-import type { OpenWindow } from "../rma/open-window";
+import { createWindow, partOf, partOver, type PartRequest } from "../rma/create";
 import { checkTag } from "./arguments";
 import type { CartesianCommunicator } from "./cartesian-communicator";
 import {
@@ -33,6 +32,7 @@ import { checkKnownOptions } from "./known-options";
 import type { Abortable } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
 import { Window } from "./window";
+import type { WindowOptions } from "./window-types";
 
 /** A group of ranks with a private space of messages: MPI_Comm. */
 export class Communicator extends RecoveryCalls {
@@ -135,30 +135,18 @@ export class Communicator extends RecoveryCalls {
   /** MPI_Win_create: a window whose part on this rank starts as `array`, which is its `local` copy. */
   createWindow<A extends TypedArray>(
     array: A,
-    options?: Abortable,
+    options?: WindowOptions,
   ): Promise<Window<A> & { readonly local: A }> {
-    const { channel, runtime } = this;
-    const parts = { windows: runtime.windows, allgather: allgatherValues, signal: options?.signal };
-    const wrap = (window: OpenWindow): Window<A> & { readonly local: A } =>
-      new Window(runtime, window) as never;
-    return createWindow(channel, "createWindow", parts, () => partOver(array), wrap);
+    return this.#openWindow<A>("createWindow", () => partOver(array), options) as never;
   }
 
   /** MPI_Win_allocate: a window whose part on this rank is `length` zeros, with no local copy. */
   allocateWindow<A extends TypedArray>(
     type: new (length: number) => A,
     length: number,
-    options?: Abortable,
+    options?: WindowOptions,
   ): Promise<Window<A>> {
-    const { channel, runtime } = this;
-    const parts = { windows: runtime.windows, allgather: allgatherValues, signal: options?.signal };
-    return createWindow(
-      channel,
-      "allocateWindow",
-      parts,
-      () => partOf(type, length),
-      (window) => new Window<A>(runtime, window),
-    );
+    return this.#openWindow<A>("allocateWindow", () => partOf(type, length), options);
   }
 
   /**
@@ -183,5 +171,20 @@ export class Communicator extends RecoveryCalls {
     return constructCall(this.channel, "dup", options, () =>
       planDuplicate(this.channel, (channel) => inherit(make(channel))),
     ) as Promise<Copy>;
+  }
+
+  #openWindow<A extends TypedArray>(
+    name: "createWindow" | "allocateWindow",
+    request: () => PartRequest,
+    options: WindowOptions | undefined,
+  ): Promise<Window<A>> {
+    const { channel, runtime } = this;
+    const creation = {
+      windows: runtime.windows,
+      allgather: allgatherValues,
+      noLocks: Boolean(options?.noLocks),
+      signal: options?.signal,
+    };
+    return createWindow(channel, name, creation, request, (window) => new Window<A>(runtime, window));
   }
 }

@@ -1,6 +1,6 @@
 import type { View } from "../../../lib/datatypes";
 import type { TypedArray } from "../../../lib/element-types";
-import type { Assertions } from "../rma/fence";
+import type { Assertions } from "../rma/assertions";
 import type { TargetOptions } from "../rma/target-range";
 import type { Abortable } from "./message-types";
 
@@ -30,6 +30,15 @@ export interface GetAccumulateOptions<A extends TypedArray> extends TargetOption
 export interface GetOptions<A extends TypedArray> extends GetAccumulateOptions<A> {
   /** The default is the length of `into`, or else one copy of `datatype`, or else the rest of the part. */
   count?: number | undefined;
+}
+
+/** Options of `createWindow` and `allocateWindow`. */
+export interface WindowOptions extends Abortable {
+  /**
+   * MPI's `no_locks`: no rank will lock the window, which lets `noPrecede` and `noSucceed` save more. All ranks or
+   * none must say so.
+   */
+  noLocks?: boolean | undefined;
 }
 
 /** Options of `fence`: the assertions of MPI_Win_fence. */

@@ -153,6 +153,17 @@ describe("a deadlock", () => {
     expect(cause).toMatch("cycle: rank 0 → rank 1 → rank 0");
   });
 
+  test("behind a fence that resolved at once names that fence", async () => {
+    const cause = await deadlockOf(2, async (world) => {
+      const window = await world.allocateWindow(Int32Array, 1, { noLocks: true });
+      if (world.rank === 1) return world.barrier();
+      await window.fence({ noPrecede: true });
+      await window.get({ target: 1 });
+    });
+    expect(cause).toMatch("cycle: rank 0 → rank 1 → rank 0");
+    expect(cause).toMatch("rank 0: fence(), fence 0 of world.window0, waits for rank 1; get(target 1)");
+  });
+
   test("of a shared lock behind a queued exclusive one is found", async () => {
     const cause = await deadlockOf(3, async (world, { sleep }) => {
       const window = await world.allocateWindow(Int32Array, 1);

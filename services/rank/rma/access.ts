@@ -6,7 +6,7 @@ import { MpiError } from "../../../lib/errors";
 import { ACCUMULATE_OPS, type AccumulateOp, kernelFor } from "../../../lib/reduce/operators";
 import { FETCH, NOOP, REPLACE, SWAP } from "../../../lib/rma/batch";
 import type { Operation } from "../messaging/operation";
-import { checkWritable, promisedNoPut } from "./fence";
+import { checkWritable, promisedNoPut } from "./assertions";
 import { joinOpenBatch } from "./follow-up";
 import type { OpenWindow } from "./open-window";
 import { ACCESS_OPTIONS, aim, type TargetOptions } from "./target-range";

@@ -49,6 +49,24 @@ test.each([{}, { noPrecede: true }, { noSucceed: true }])(
   },
 );
 
+test.each([
+  [{}, 6],
+  [{ noSucceed: true }, 3],
+  [{ noStore: true }, 3],
+])("with noLocks, three epochs that close with %j publish %i times", async (closing, count) => {
+  const kinds = await commandsOf(async (world) => {
+    const win = await world.createWindow(new Int32Array(1), { noLocks: true });
+    for (let epoch = 0; epoch < 3; epoch++) {
+      win.local[0]++;
+      await win.fence();
+      if (!closing.noStore) win.local[0]++;
+      await win.fence(closing);
+    }
+    await win.free();
+  });
+  expect(kinds.filter((kind) => kind === "publish")).toHaveLength(count);
+});
+
 test.each([false, true])(
   "noPut binds a write under a lock, unless no epoch follows (%p)",
   async (noSucceed) => {

@@ -25,9 +25,17 @@ export interface PartRequest {
   readonly local: TypedArray | undefined;
 }
 
+export interface Creation {
+  readonly windows: Windows;
+  readonly allgather: Allgather;
+  readonly noLocks: boolean;
+  readonly signal: AbortSignal | undefined;
+}
+
 interface CreatedPart {
   readonly typeId: number;
   readonly length: number;
+  readonly noLocks: boolean;
   /** Equal on replicas that share a store. */
   readonly store: string;
 }
@@ -70,6 +78,14 @@ function disagreement(parts: readonly CreatedPart[], owners: readonly ReplicaLin
       `a window has one element type, but ${nameAt(0)} and ${nameAt(otherType)}: use the same on all ranks`,
     );
   }
+  const otherPromise = parts.findIndex(({ noLocks }) => noLocks !== first.noLocks);
+  if (otherPromise >= 0) {
+    const [gives, omits] = first.noLocks ? [0, otherPromise] : [otherPromise, 0];
+    return new MpiError(
+      "MPI_ERR_NOT_SAME",
+      `rank ${gives} creates a window with noLocks, but rank ${omits} without: pass it on all ranks or on none`,
+    );
+  }
   const otherStore = parts.findIndex(({ store }) => store !== first.store);
   if (otherStore < 0) return undefined;
   return new MpiError(
@@ -81,8 +97,7 @@ function disagreement(parts: readonly CreatedPart[], owners: readonly ReplicaLin
 
 async function create(
   link: CollectiveLink,
-  windows: Windows,
-  allgather: Allgather,
+  { windows, allgather, noLocks }: Creation,
   request: () => PartRequest,
 ): Promise<OpenWindow | MpiError> {
   const { endpoint, id, name, members, rank, size } = link.channel;
@@ -109,10 +124,10 @@ async function create(
         home.ask(commandFor(context, rank, rank, { $case: "create", value })),
         ...others.map((other) => other.ask(commandFor(context, rank, rank, { $case: "attach", value: {} }))),
       ]);
-      window = new OpenWindow(channel, { type, lengths, owners }, local && new PrivateCopy(local));
+      window = new OpenWindow(channel, { type, lengths, owners, noLocks }, local && new PrivateCopy(local));
       windows.open.add(window);
       await upload(window, link);
-      return { typeId: type.id, length, store: Buffer.from(store).toString() };
+      return { typeId: type.id, length, noLocks, store: Buffer.from(store).toString() };
     });
     if (parts instanceof MpiError) return parts;
     for (const { length } of parts) lengths.push(length);
@@ -143,13 +158,13 @@ function upload(window: OpenWindow, link: CollectiveLink): Promise<unknown> {
 export function createWindow<W>(
   parent: Channel,
   name: "createWindow" | "allocateWindow",
-  parts: { windows: Windows; allgather: Allgather; signal: AbortSignal | undefined },
+  creation: Creation,
   request: () => PartRequest,
   wrap: (window: OpenWindow) => W,
 ): Promise<W> {
-  return parent.collective<OpenWindow | MpiError, W>(name, parts.signal, () => ({
+  return parent.collective<OpenWindow | MpiError, W>(name, creation.signal, () => ({
     signature: signatureOf(name),
-    run: (link) => create(link, parts.windows, parts.allgather, request),
+    run: (link) => create(link, creation, request),
     finish: (window) => {
       if (window instanceof MpiError) throw window;
       return wrap(window);

@@ -2,7 +2,7 @@
 // cost several times as much as its step in a batch, and a call that ends at once needs neither.
 import type { TypedArray } from "../../../lib/element-types";
 import { REPLACE } from "../../../lib/rma/batch";
-import { isOpenToWrites } from "./fence";
+import { isOpenToWrites } from "./assertions";
 import type { OpenWindow } from "./open-window";
 import { ACCESS_OPTIONS, type TargetOptions } from "./target-range";
 

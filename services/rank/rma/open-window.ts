@@ -16,6 +16,7 @@ export interface WindowShape {
   /** By rank: the length of its part, and the replica that holds it. */
   readonly lengths: readonly number[];
   readonly owners: readonly ReplicaLink[];
+  readonly noLocks: boolean;
 }
 
 /** The fence that a rank entered last. */
@@ -34,22 +35,30 @@ export class OpenWindow implements WindowShape {
   readonly type: ElementType;
   readonly lengths: readonly number[];
   readonly owners: readonly ReplicaLink[];
+  readonly noLocks: boolean;
   readonly copy: PrivateCopy | undefined;
   readonly epochs: Epochs;
   readonly outbox: Outbox;
   /** The operators that are known to suit the type. */
   readonly operatorCodes = new Map<unknown, number>();
   lastFence: EnteredFence | undefined;
+  /** A fence has put off the publication of stores, so a later `noStore` does not cover them. */
+  owesStores = false;
   lastTicket = 0;
   freed = false;
   /** `local` is the program's alone again, though the window's last calls may still run. */
   disposed = false;
 
-  constructor(channel: Channel, { type, lengths, owners }: WindowShape, copy: PrivateCopy | undefined) {
+  constructor(
+    channel: Channel,
+    { type, lengths, owners, noLocks }: WindowShape,
+    copy: PrivateCopy | undefined,
+  ) {
     this.channel = channel;
     this.type = type;
     this.lengths = lengths;
     this.owners = owners;
+    this.noLocks = noLocks;
     this.copy = copy;
     this.epochs = new Epochs(channel.name, channel.rank);
     this.outbox = new Outbox(channel, type, owners);
@@ -95,6 +104,7 @@ export class OpenWindow implements WindowShape {
   /** Sends the program's stores to the public copy, ahead of the next command to this rank's part. */
   publish(operation: Operation): boolean {
     this.copy?.checkIntact();
+    this.owesStores = false;
     const stores = this.copy?.takeStores();
     if (stores === undefined || stores.length === 0) return false;
     const transfer = new Transfer(this.channel.rank, REPLACE);

@@ -126,6 +126,19 @@ test("windows, with fences and locks", async () => {
   expect((await ranks[0]("Info")).windows).toEqual([zeros.window]);
 });
 
+test.each([
+  ["CreateWindow", data(0)],
+  ["AllocateWindow", { type: "ELEMENT_TYPE_FLOAT64", length: 1 }],
+])("after %s with no_locks, an opening fence waits for no other client", async (method, part) => {
+  const { ranks, all } = await startGateways(2);
+  const [{ window }] = await all(method, { ...part, noLocks: true });
+  await ranks[0]("Fence", { window, noPrecede: true });
+  await ranks[0]("Put", { window, target: 1, ...data(3) });
+  await ranks[1]("Fence", { window, noPrecede: true });
+  await all("Fence", { window });
+  expect(await ranks[1]("Get", { window, target: 1 })).toEqual(data(3));
+});
+
 test("freeing a window that has failed gives the failure, and gives up its handle", async () => {
   const { ranks, generations } = await startGateways(1);
   const { window } = await ranks[0]("AllocateWindow", { type: "ELEMENT_TYPE_INT32", length: 1 });

@@ -18,14 +18,16 @@ function element(data: Data | undefined, field: string, { read }: CallContext): 
 }
 
 export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
-  async createWindow({ data }, { generation, seat, read }) {
+  async createWindow({ data, noLocks }, { generation, seat, read }) {
     generation.checkRoom();
-    return { window: generation.addWindow(await seat.communicator.createWindow(read.array(data))) };
+    return {
+      window: generation.addWindow(await seat.communicator.createWindow(read.array(data), { noLocks })),
+    };
   },
 
-  async allocateWindow({ type, length }, { generation, seat }) {
+  async allocateWindow({ type, length, noLocks }, { generation, seat }) {
     generation.checkRoom();
-    const window = await seat.communicator.allocateWindow(readElementType(type).Array, length);
+    const window = await seat.communicator.allocateWindow(readElementType(type).Array, length, { noLocks });
     return { window: generation.addWindow(window) };
   },
 
