@@ -3,7 +3,11 @@
 import sys
 from array import array
 
+import mpi4py
 from method import report
+
+# Open MPI's windows over TCP refuse mpi4py's default level.
+mpi4py.rc.thread_level = "single"
 from mpi4py import MPI
 
 world = MPI.COMM_WORLD
