@@ -16,6 +16,8 @@ const env = {
       .filter((name) => /^(npm_(package|lifecycle|config_(ignore_scripts|(local_)?prefix))|GIT_)/.test(name))
       .map((name) => [name, undefined]),
   ),
+  // The registry may need them.
+  NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
   npm_config_prefer_offline: "true",
   npm_config_audit: "false",
   npm_config_fund: "false",

@@ -64,7 +64,9 @@ export async function eventually<T>(check: () => T | Promise<T>, what = String(c
 
 /** Starts any command. */
 export function startProcess(command: string, args: string[], options: LaunchOptions = {}): Running {
-  const child = spawn(command, args, { cwd: options.cwd ?? ROOT, env: { ...process.env, ...options.env } });
+  // Tests stay on loopback, and reading a machine's extra certificates is a fifth of the time of a short job.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...options.env };
+  const child = spawn(command, args, { cwd: options.cwd ?? ROOT, env });
   running.add(child);
   const [stdout, stderr]: Buffer[][] = [[], []];
   child.stdout.on("data", (chunk) => stdout.push(chunk));
