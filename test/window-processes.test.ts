@@ -31,6 +31,25 @@ test("passive-target operations finish while their target computes without yield
   expect(await runJob(2, source)).toMatchObject({ code: 0, stderr: "", lines: ["40", "42"] });
 });
 
+test("with noLocks, a get finishes while its target computes straight after the opening fence", async () => {
+  const source = program(`
+    const { existsSync, writeFileSync } = await import("node:fs");
+    for (const length of [1, 5e6]) {
+      await using win = await world.createWindow(new Int32Array(length), { noLocks: true });
+      win.local.fill(7);
+      while (world.rank === 0 && !existsSync("computing " + length)) await new Promise((resolve) => setTimeout(resolve, 5));
+      await win.fence({ noPrecede: true });
+      if (world.rank === 1) {
+        for (writeFileSync("computing " + length, ""); !existsSync("done " + length); );
+      } else {
+        console.log(...(await win.get({ target: 1, offset: length - 1 })));
+        writeFileSync("done " + length, "");
+      }
+      await win.fence({ noSucceed: true });
+    }`);
+  expect(await runJob(2, source)).toMatchObject({ code: 0, stderr: "", lines: ["7", "7"] });
+});
+
 test("heat, killed after a checkpoint, resumes and ends as a run that was never stopped", async () => {
   const options = { cwd: scratchFolder(), args: ["--size=20", "--steps=600", "--checkpoint=saved"] };
   const checksumOf = ({ stdout }) => /checksum is (\w+)/.exec(stdout)[1];

@@ -161,7 +161,19 @@ describe("a deadlock", () => {
       await window.get({ target: 1 });
     });
     expect(cause).toMatch("cycle: rank 0 → rank 1 → rank 0");
-    expect(cause).toMatch("rank 0: fence(), fence 0 of world.window0, waits for rank 1; get(target 1)");
+    expect(cause).toMatch(
+      /rank 0: get\(target 1\).*deadlock.test.ts:\d+; fence\(\), fence 0 of .*waits for rank 1/,
+    );
+  });
+
+  test("is not claimed of a rank whose only call is a fence in the background", async () => {
+    const ending = await runWatched({ size: 2 }, async (world, { rounds }) => {
+      await using window = await world.allocateWindow(Int32Array, 1, { noLocks: true });
+      if (world.rank === 1) await world.recv({ source: 0 });
+      await window.fence({ noPrecede: true });
+      if (world.rank === 0) await rounds(20).then(() => world.send(1, { dest: 1 }));
+    });
+    expect(ending.failures).toEqual([undefined, undefined]);
   });
 
   test("of a shared lock behind a queued exclusive one is found", async () => {

@@ -27,9 +27,9 @@ class WatchedLine implements WindowLine, WindowListener {
     this.#line = dial(address, this);
   }
 
-  send(request: ExchangeRequest): void {
+  send(request: ExchangeRequest, onSent?: () => void): void {
     this.activity++;
-    this.#line.send(request);
+    this.#line.send(request, onSent);
   }
 
   ping(): void {

@@ -6,7 +6,7 @@ import { amongAwaiters, copyOf, Request } from "./request";
 export interface OperationOwner {
   readonly observer: Observer | undefined;
   ended(operation: Operation): void;
-  failed(request: Request<unknown>, reason: unknown): void;
+  failed(operation: Operation, reason: unknown): void;
 }
 
 /** One unfinished call of the user's: its promise, its signal, and the facts that reports and traces show. */
@@ -22,6 +22,8 @@ export class Operation<T = unknown> implements CallFacts {
   /** All ranks of its scope take part in it. */
   isShared = false;
   survivesRevoke = false;
+  /** The program has no promise for it. */
+  isBackground = false;
   /** What the signal does. It must settle the operation, or see that it soon settles. */
   onAbort: ((reason: unknown) => void) | undefined = undefined;
   signal: AbortSignal | undefined = undefined;
@@ -32,10 +34,12 @@ export class Operation<T = unknown> implements CallFacts {
   #resolve!: (value: never) => void;
   #reject!: (reason: unknown) => void;
   #ended = false;
-  #observing = false;
+  #observing: boolean;
   #observation: CallObservation | undefined = undefined;
 
-  constructor(owner: OperationOwner, name: string, scope: CallFacts["scope"]) {
+  /** `isTraced` is false for work that a traced call has left behind. */
+  constructor(owner: OperationOwner, name: string, scope: CallFacts["scope"], isTraced = true) {
+    this.#observing = !isTraced;
     this.#owner = owner;
     this.name = name;
     this.scope = scope;
@@ -118,7 +122,7 @@ export class Operation<T = unknown> implements CallFacts {
     this.#owner.ended(this);
     // Whoever aborts a call has asked for its failure, and need not look at it.
     if (failed && (this.signal?.aborted !== true || reason !== this.signal.reason))
-      this.#owner.failed(this.request, reason);
+      this.#owner.failed(this, reason);
     return true;
   }
 

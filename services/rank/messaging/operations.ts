@@ -76,6 +76,19 @@ export class Operations implements OperationOwner {
     return operation.request;
   }
 
+  /**
+   * What a call still has to do after it has resolved. As with a call that nobody awaits, finalize waits for it, hang
+   * reports show it, and its failure is not lost.
+   */
+  continueInBackground({ name, scope, sequence, isShared }: Operation): Operation {
+    const rest = new Operation(this, name, scope, false);
+    rest.sequence = sequence;
+    rest.isShared = isShared;
+    rest.isBackground = true;
+    rest.entry = this.#pending.push(rest);
+    return rest;
+  }
+
   get count(): number {
     return this.#pending.size;
   }
@@ -101,9 +114,11 @@ export class Operations implements OperationOwner {
     if (this.#pending.size === 0) this.#clock.setWaiting(false);
   }
 
-  failed(request: Request<unknown>, reason: unknown): void {
+  failed({ request, scope, isBackground }: Operation, reason: unknown): void {
     this.sawDisagreement ||= reason instanceof MpiError && reason.code === "MPI_ERR_NOT_SAME";
     if (request.observed) return;
+    // Background work fails only with its scope, so the program's own calls there are about to tell the same.
+    if (isBackground && this.pending().some((call) => call.scope === scope && !call.isBackground)) return;
     if (this.#unobserved.length >= MAX_UNOBSERVED_FAILURES) {
       if (!this.#unobserved[0]!.request.observed) return;
       this.#unobserved = this.#unobserved.filter((failure) => !failure.request.observed);

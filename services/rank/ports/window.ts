@@ -10,8 +10,11 @@ export interface WindowListener {
 
 /** A rank's ordered line to one replica of the window service. */
 export interface WindowLine {
-  /** Keeps the request's bytes. Calls nothing back before it returns. */
-  send(request: ExchangeRequest): void;
+  /**
+   * Keeps the request's bytes, and calls nothing back before it returns. After `onSent` the request travels on even
+   * if this rank never yields again. A line that is lost may never call it.
+   */
+  send(request: ExchangeRequest, onSent?: () => void): void;
   /** The listener hears nothing more. */
   close(): void;
 }

@@ -8,9 +8,9 @@ async function commandsOf(program) {
   const kinds = [];
   const dialerFor = () => (address, listener) => {
     const line = replicas.dialerFor()(address, listener);
-    const send = (request) => {
+    const send = (request, onSent) => {
       kinds.push(...request.commands.map(({ action }) => action.$case));
-      line.send(request);
+      line.send(request, onSent);
     };
     return { send, close: () => line.close() };
   };

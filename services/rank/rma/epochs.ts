@@ -34,8 +34,10 @@ export class Epochs {
   endedByNoSucceed = false;
   readonly #name: string;
   readonly #rank: number;
+  readonly #noLocks: boolean;
 
-  constructor(name: string, rank: number) {
+  constructor(name: string, rank: number, noLocks: boolean) {
+    this.#noLocks = noLocks;
     this.#name = name;
     this.#rank = rank;
   }
@@ -76,10 +78,8 @@ export class Epochs {
       throw this.refusal(`${call} on rank ${target}`, `include rank ${target} in start()`);
     }
     if (this.fence !== "none") return true;
-    throw this.refusal(
-      `${call} on rank ${target}`,
-      `call fence(), lock(${target}), lockAll() or start() first`,
-    );
+    const locks = this.#noLocks ? "" : `, lock(${target}), lockAll()`;
+    throw this.refusal(`${call} on rank ${target}`, `call fence()${locks} or start() first`);
   }
 
   /** Whether an RMA call would pass `checkAccess`, and leave the state as it is. */
@@ -97,6 +97,7 @@ export class Epochs {
 
   checkLock(target: number): void {
     const call = target === ALL ? "lockAll" : `lock(${target})`;
+    if (this.#noLocks) throw this.refusal(call, "create it without noLocks, or use fences");
     if (this.posted && (target === ALL || target === this.#rank))
       throw this.refusal(call, "await wait() first");
     const adds = this.locks.size > 0 && target !== ALL && !this.locks.has(ALL);

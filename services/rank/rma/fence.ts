@@ -20,6 +20,7 @@ export function enterFence(
   call: FencingCall,
   assertions: Assertions,
   done: () => void,
+  onSent?: () => void,
 ): void {
   const { channel, outbox } = window;
   const fence: EnteredFence = {
@@ -45,13 +46,12 @@ export function enterFence(
     else operation.reject(disagreement);
   });
   const onClosed = closed.add();
-  outbox.fence(
-    flagsOf(call, assertions),
-    window.request(operation, true, ({ data }) => {
-      fence.flags = data;
-      onClosed();
-    }),
-  );
+  const request = window.request(operation, true, ({ data }) => {
+    fence.flags = data;
+    onClosed();
+  });
+  request.onSent = onSent;
+  outbox.fence(flagsOf(call, assertions), request);
   if (!assertions.noPrecede) outbox.flush(undefined, closed.add());
   closed.seal();
 }
@@ -64,12 +64,27 @@ function skipsStores(window: OpenWindow, { noStore = false, noSucceed }: Asserti
   return true;
 }
 
-/**
- * With no operation and no lock before it, a fence has nothing to complete, and targets hold back what follows it.
- * An unfinished fence before it does have something, and waiting for that also keeps a rank from running far ahead.
- */
-function needsNoWait({ noLocks, lastFence }: OpenWindow, { noPrecede = false }: Assertions): boolean {
-  return noLocks && noPrecede && (lastFence === undefined || lastFence.flags !== undefined);
+/** With no operation and no lock before it, a fence has nothing to complete, and targets hold back what follows. */
+function needsNoWait({ noLocks, lastFence, channel }: OpenWindow, { noPrecede }: Assertions): boolean {
+  if (!noLocks || !noPrecede) return false;
+  // A death would release what the targets hold back, before they have opened the epoch.
+  if (channel.endpoint.settings.faultTolerant) return false;
+  // An unfinished fence does have something to complete. Waiting for it also keeps a rank from running far ahead.
+  return lastFence === undefined || lastFence.flags !== undefined;
+}
+
+/** Resolves `operation` once the arrival is on its way, so that the program may compute without holding others up. */
+function enterWithoutWaiting(window: OpenWindow, operation: Operation, assertions: Assertions): void {
+  let unfinished = operation;
+  const done = (): void => {
+    if (window.background === unfinished) window.background = undefined;
+    unfinished.resolve(undefined);
+  };
+  enterFence(window, operation, "fence", assertions, done, () => {
+    if (operation.ended) return;
+    window.background = unfinished = window.channel.endpoint.operations.continueInBackground(operation);
+    operation.resolve(undefined);
+  });
 }
 
 export function fence(
@@ -77,23 +92,17 @@ export function fence(
   assertions: Assertions,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const { epochs, lastFence } = window;
-  const isSignalLive = signal === undefined || (signal instanceof AbortSignal && !signal.aborted);
-  const resolvesAtOnce = isSignalLive && needsNoWait(window, assertions);
-  const ending = window.startShared<undefined>("fence", resolvesAtOnce ? undefined : signal, (operation) => {
+  return window.startShared("fence", signal, (operation: Operation) => {
+    const { epochs } = window;
+    const { noPrecede, noSucceed, noPut } = assertions;
     OPTIONS.check("fence", assertions);
     epochs.checkCollective("fence");
-    if (assertions.noPrecede && epochs.fence === "active")
+    if (noPrecede && epochs.fence === "active")
       throw epochs.refusal("fence with noPrecede", "drop that assertion");
-    const { noPrecede, noSucceed, noPut } = assertions;
     const effective = { noPrecede, noSucceed, noPut, noStore: skipsStores(window, assertions) };
-    enterFence(window, operation, "fence", effective, () => operation.resolve(undefined));
+    if (needsNoWait(window, assertions)) enterWithoutWaiting(window, operation, effective);
+    else enterFence(window, operation, "fence", effective, () => operation.resolve(undefined));
     epochs.fence = noSucceed ? "none" : "fenced";
     epochs.endedByNoSucceed = epochs.fence === "none";
-  });
-  const wasRefused = window.lastFence === lastFence;
-  if (wasRefused || !resolvesAtOnce) return ending;
-  // It stays pending, so that a hang names it. Whatever fails it fails the window's next call too.
-  ending.catch(() => undefined);
-  return Promise.resolve();
+  }) as Promise<void>;
 }

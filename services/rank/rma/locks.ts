@@ -43,7 +43,6 @@ export function lock(
     OPTIONS.check(name, options);
     const shared = name === "lockAll" || Boolean(options?.shared);
     const target = name === "lockAll" ? ALL : (operation.peer = window.checkRank(which));
-    if (window.noLocks) throw epochs.refusal(name, "create it without noLocks, or use fences");
     epochs.checkLock(target);
     // A refresh must not meet stores that are not published.
     window.publish(operation);

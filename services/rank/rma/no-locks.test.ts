@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 
 const NO_LOCKS = { noLocks: true };
@@ -84,11 +85,42 @@ describeOnBothStores("a window with noLocks", (runWorld) => {
   test("puts that ran ahead of a noPut fail every rank", async () => {
     await runWorld({ size: 2 }, async (world) => {
       const win = await world.allocateWindow(Int32Array, 2, NO_LOCKS);
+      if (world.rank === 1) await world.barrier();
       await win.fence({ noPrecede: true, noPut: world.rank === 1 });
-      if (world.rank === 0)
+      if (world.rank === 0) {
         for (const offset of [0, 1]) await win.put(Int32Array.of(1), { target: 1, offset });
-      const rest = win.fence().then(() => win.free());
+        await world.barrier();
+      }
+      // The target hears of it only from the origin, which may be after its own fence has ended.
+      const rest = win.fence().then(() => world.rank === 1 && win.free());
       expect(await failureOf(rest)).toMatch(/^MPI_ERR_RMA_SYNC.*rank 1, which asserted noPut/);
+    });
+  });
+
+  test.each([
+    [
+      "a disagreement",
+      (win, rank) => win.fence({ noPrecede: true, noSucceed: rank === 0 }),
+      "MPI_ERR_RMA_SYNC",
+    ],
+    ["a missing fence", (win, rank) => rank === 0 && win.fence({ noPrecede: true }), "MPI_ERR_NOT_SAME"],
+  ])("%s that no later call reports fails the job", async (_, program, code) => {
+    const job = runWorld({ size: 2 }, async (world) => {
+      await using win = await world.allocateWindow(Int32Array, 1, NO_LOCKS);
+      await program(win, world.rank);
+    });
+    await expect(job).rejects.toThrow(code);
+  });
+
+  test("in a fault-tolerant job, noPrecede waits for every rank", async () => {
+    let arrived = 0;
+    await runWorld({ size: 2, settings: { faultTolerant: true } }, async (world) => {
+      const win = await world.allocateWindow(Int32Array, 1, NO_LOCKS);
+      if (world.rank === 1) await sleep(50);
+      arrived++;
+      await win.fence({ noPrecede: true });
+      expect(arrived).toBe(2);
+      await win.free();
     });
   });
 

@@ -42,6 +42,8 @@ export class OpenWindow implements WindowShape {
   /** The operators that are known to suit the type. */
   readonly operatorCodes = new Map<unknown, number>();
   lastFence: EnteredFence | undefined;
+  /** The rest of a fence that has resolved early, until it succeeds. */
+  background: Operation | undefined;
   /** A fence has put off the publication of stores, so a later `noStore` does not cover them. */
   owesStores = false;
   lastTicket = 0;
@@ -60,7 +62,7 @@ export class OpenWindow implements WindowShape {
     this.owners = owners;
     this.noLocks = noLocks;
     this.copy = copy;
-    this.epochs = new Epochs(channel.name, channel.rank);
+    this.epochs = new Epochs(channel.name, channel.rank, noLocks);
     this.outbox = new Outbox(channel, type, owners);
   }
 
@@ -84,7 +86,9 @@ export class OpenWindow implements WindowShape {
 
   /** A failed call, if the window takes none now. */
   refuseIfClosed(name: string): Promise<never> | undefined {
-    const { channel, epochs } = this;
+    const { channel, epochs, background } = this;
+    // This call will tell the program of the failure, so finalize need not.
+    if (background && channel.mailbox.failure && !this.disposed) background.request.observed = true;
     if (!this.freed && epochs.busyWith === undefined) return undefined;
     return channel.endpoint.operations.start<never>(name, channel, undefined, () => {
       if (!this.freed) throw epochs.refusal(name, `await ${epochs.busyWith!}() first`);

@@ -28,6 +28,8 @@ export interface Request {
   trace?: Uint8Array | undefined;
   /** Gets no failure: that revokes the window. */
   onReply?: (reply: Reply) => void;
+  /** The command has left this process. */
+  onSent?: (() => void) | undefined;
 }
 
 /** All that one rank sends for one window: in the order of its calls, batched by target, and under credit. */
@@ -185,7 +187,7 @@ export class Outbox {
     while (this.#backlog.head?.value()) this.#backlog.shift();
   }
 
-  #send(target: number, action: Action, { refresh = false, trace, onReply }: Request): void {
+  #send(target: number, action: Action, { refresh = false, trace, onReply, onSent }: Request): void {
     const channel = this.#channel;
     const command = commandFor(channel.id, channel.rank, target, action);
     command.epoch = this.#epoch;
@@ -208,6 +210,7 @@ export class Outbox {
             channel.revokeFor("could not take a reply", error);
           }
         }),
+      onSent,
     );
   }
 }

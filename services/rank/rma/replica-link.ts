@@ -24,6 +24,8 @@ export class ReplicaLink implements WindowListener {
   readonly #commands: Gatherer<Command>;
   readonly #awaited = new Map<number, (reply: Reply) => void>();
   readonly #onFailure: (error: MpiError) => void;
+  /** For the message that is being gathered. */
+  #onSent: (() => void) | undefined;
   #lastId = 0;
 
   constructor(address: string, dial: DialWindow, hello: Hello, onFailure: (error: MpiError) => void) {
@@ -32,16 +34,20 @@ export class ReplicaLink implements WindowListener {
     this.#line = dial(address, this);
     let unsent: Hello | undefined = hello;
     this.#commands = new Gatherer(commandBytes, (commands) => {
-      if (!this.failure) this.#line.send({ hello: unsent, commands });
+      const onSent = this.#onSent;
+      this.#onSent = undefined;
+      if (!this.failure) this.#line.send({ hello: unsent, commands }, onSent);
       unsent = undefined;
     });
   }
 
   /** `onReply` is called later, with a failure if the line is lost. Without it, the replica sends no reply. */
-  send(command: Command, onReply?: (reply: Reply) => void): void {
+  send(command: Command, onReply?: (reply: Reply) => void, onSent?: () => void): void {
     const { failure } = this;
     if (failure) return void Promise.resolve().then(() => onReply?.(failedReply(0, failure)));
     if (onReply) this.#awaited.set((command.id = ++this.#lastId), onReply);
+    const earlier = this.#onSent;
+    if (onSent) this.#onSent = earlier ? () => (earlier(), onSent()) : onSent;
     this.#commands.add(command);
   }
 

@@ -42,6 +42,7 @@ export class Windows {
   free(window: OpenWindow, signal: AbortSignal | undefined): Promise<void> {
     const { channel } = window;
     const freeing = window.startShared("free", signal, (operation) => {
+      operation.isBackground = window.disposed;
       window.epochs.checkCollective("free");
       enterFence(window, operation, "free", { noStore: true }, () => operation.follow(this.#release(window)));
       window.freed = true;

@@ -50,8 +50,8 @@ export function grpcWindowDialer(
     );
     call.on("end", () => lose("has stopped, and with it the windows that it held"));
     return {
-      send: (request) => {
-        call.write(request);
+      send: (request, onSent) => {
+        call.write(request, onSent);
         onSend?.();
       },
       close,

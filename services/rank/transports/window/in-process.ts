@@ -40,7 +40,10 @@ export function inProcessWindowDialer(
       }),
     );
     return {
-      send: (request) => toReplica(total(request.commands, commandBytes), () => stream.receive(request)),
+      send: (request, onSent) => {
+        toReplica(total(request.commands, commandBytes), () => stream.receive(request));
+        if (onSent) void Promise.resolve().then(onSent);
+      },
       close: () => {
         open = false;
         toReplica(0, () => stream.end());
