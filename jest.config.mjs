@@ -1,6 +1,11 @@
 export default {
   testMatch: ["<rootDir>/**/*.test.ts"],
-  testPathIgnorePatterns: ["/node_modules/", "<rootDir>/dist/", "<rootDir>/test/(large|cluster)/"],
+  testPathIgnorePatterns: [
+    "/node_modules/",
+    "<rootDir>/dist/",
+    "<rootDir>/test/full/",
+    "<rootDir>/test/(large|cluster)/",
+  ],
   modulePathIgnorePatterns: [
     "<rootDir>/dist/",
     "<rootDir>/examples/package.json",
