@@ -8,6 +8,7 @@ import { type Embedded, ownEmbedding, type World } from "./embedding";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { warnWhenIdle } from "./idle-warning";
+import { warnOfOptions } from "./ignored-options";
 import { joinJob } from "./join";
 import { type Entry, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
@@ -53,7 +54,12 @@ async function exitOnFailure({ session, settings }: Joined, concerns = () => tru
  * MPI_Init, the program, and MPI_Finalize; resolves with the program's result. If any rank throws, leaves an
  * error uncaught or aborts, every rank's process exits with a failure, and the promise never settles.
  */
-export async function run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T> {
+export function run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T>;
+export async function run<T>(
+  program: (world: Communicator) => T | Promise<T>,
+  ...ignored: unknown[]
+): Promise<T> {
+  warnOfOptions("run", ignored[0]);
   const joined = await join("run").catch(exitUnjoined);
   const { session, settings } = joined;
   void exitOnFailure(joined);
@@ -111,8 +117,12 @@ async function embed(): Promise<Embedded> {
   void session.failed.then(stopHolding);
   void exitOnFailure(joined, () => session.failure?.cause?.code === "MPI_ERR_PROC_ABORTED");
   warnWhenIdle(session);
+  const finalize = (...ignored: unknown[]): Promise<void> => {
+    warnOfOptions("finalize", ignored[0]);
+    return leave(session).finally(stopHolding);
+  };
   return {
-    world: Object.assign(session.world, { finalize: () => leave(session).finally(stopHolding) }),
+    world: Object.assign(session.world, { finalize }),
     isOver: () => session.phase !== "running" || session.failure !== undefined,
   };
 }
@@ -121,11 +131,15 @@ async function embed(): Promise<Embedded> {
  * MPI_Init, for embedding a rank in a server. When the job fails, calls reject and the process lives on; only
  * `abort` ends it. Later calls give the same world until it has finalized or failed, and then join afresh.
  */
-export function init(): Promise<World> {
+export function init(): Promise<World>;
+export function init(...ignored: unknown[]): Promise<World> {
+  warnOfOptions("init", ignored[0]);
   return ownEmbedding().init(embed);
 }
 
 /** MPI_Finalize for the world that `init` gave this process or thread: waits for every rank, and leaves the job. */
-export function finalize(): Promise<void> {
+export function finalize(): Promise<void>;
+export function finalize(...ignored: unknown[]): Promise<void> {
+  warnOfOptions("finalize", ignored[0]);
   return ownEmbedding().finalize();
 }

@@ -6,7 +6,9 @@ import { type Collective, COLLECTIVES, isCollective } from "../collectives/selec
 import type { AlgorithmExplanation } from "../collectives/selection/selector";
 import type { PreparedCollective } from "../messaging/channel";
 import { checkInteger, shown } from "./arguments";
+import { COLLECTIVE_OPTIONS } from "./collective-options";
 import type { AlgorithmChoices, AlgorithmQuery } from "./collective-types";
+import { QUERY_OPTIONS } from "./known-options";
 import { Messenger } from "./messenger";
 
 /** How a communicator chooses the algorithms of its collectives. */
@@ -46,6 +48,7 @@ export class CollectiveChoices extends Messenger {
         `${shown(collective)} is no collective: use one of ${COLLECTIVES.join(", ")}`,
       );
     }
+    QUERY_OPTIONS.check("explainAlgorithm", query, this.channel.endpoint);
     const isFunction = typeof query.op === "function";
     const divisible = !isFunction && query.op !== "minloc" && query.op !== "maxloc";
     const given = collective === "barrier" ? 0 : divisible ? query.bytes : undefined;
@@ -74,15 +77,17 @@ export class CollectiveChoices extends Messenger {
     this.#state?.release();
   }
 
-  /** @internal Every collective starts here. */
+  /** @internal Every collective starts here. `call` is the program's name for it. */
   startCollective<C extends Collective, Exchanged, Result>(
     kind: C,
     options: CollectiveOptions | undefined,
     prepare: (call: Call<C>) => PreparedCollective<Exchanged, Result>,
+    call: keyof typeof COLLECTIVE_OPTIONS = kind,
   ): Promise<Result> {
-    return this.channel.collective<Exchanged, Result>(kind, options?.signal, (operation) =>
-      prepare(new Call(this.collectives, kind, operation, options)),
-    );
+    return this.channel.collective<Exchanged, Result>(kind, options?.signal, (operation) => {
+      if (options !== undefined) COLLECTIVE_OPTIONS[call].check(options, this.channel.endpoint);
+      return prepare(new Call(this.collectives, kind, operation, options));
+    });
   }
 }
 

@@ -95,8 +95,9 @@ test("in place equals out of place on both sides of each size at which the choic
         for (const length of [bytes / 4 - 4, bytes / 4, bytes / 4 + 4]) {
           const data = new Int32Array(length);
           for (let index = 0; index < length; index++) data[index] = index * (world.rank + 1);
-          const apart = await world[name](data, "sum", { root: 1 });
-          const inPlace = await world[name](data, "sum", { root: 1, into: data });
+          const root = name === "reduce" ? 1 : undefined;
+          const apart = await world[name](data, "sum", { root });
+          const inPlace = await world[name](data, "sum", { root, into: data });
           if (apart)
             expect(
               Buffer.compare(

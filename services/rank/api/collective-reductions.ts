@@ -46,7 +46,7 @@ export class CollectiveReductions extends CollectiveChoices {
    * differ in length. It has the same bits however the values are ordered or spread.
    */
   exactSum(array: Float64Array | View<Float64Array>, options?: CollectiveOptions): Promise<number> {
-    return this.startCollective("allreduce", options, (call) => prepareExactTotal(call, array));
+    return this.startCollective("allreduce", options, (call) => prepareExactTotal(call, array), "exactSum");
   }
 
   /** MPI_Scan: the data of ranks 0 to this one, combined. */

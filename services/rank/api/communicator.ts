@@ -28,8 +28,8 @@ import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
 import { constructCall } from "./construct-call";
-import { checkKnownOptions } from "./known-options";
-import type { Abortable } from "./message-types";
+import { checkKnownOptions, WINDOW_OPTIONS } from "./known-options";
+import type { Abortable, Peer } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
 import { Window } from "./window";
 import type { WindowOptions } from "./window-types";
@@ -84,7 +84,7 @@ export class Communicator extends RecoveryCalls {
     const { channel } = this;
     return channel.startShared<Communicator | undefined>("createGroup", options?.signal, (operation) => {
       const { members } = this.checkSubgroup(group);
-      checkKnownOptions("createGroup", options);
+      checkKnownOptions("createGroup", options, channel.endpoint);
       const tag = (operation.tag = checkTag(options?.tag ?? 0));
       const ranks = members.map((member) => this.group.rankOf(member)!);
       if (!ranks.includes(this.rank)) return operation.resolve(undefined);
@@ -118,15 +118,18 @@ export class Communicator extends RecoveryCalls {
 
   /** MPI_Dist_graph_create_adjacent: each rank gives its own edges, in the order of its blocks. */
   createDistGraphAdjacent(options: AdjacentGraphOptions): Promise<GraphCommunicator>;
-  createDistGraphAdjacent(options?: AdjacentGraphOptions): Promise<GraphCommunicator | undefined> {
+  createDistGraphAdjacent(options: AdjacentGraphOptions<Peer>): Promise<GraphCommunicator<Peer>>;
+  createDistGraphAdjacent(
+    options?: AdjacentGraphOptions<Peer>,
+  ): Promise<GraphCommunicator<Peer> | undefined> {
     return constructCall(this.channel, "createDistGraphAdjacent", options, () =>
       planAdjacent(checkAdjacency(options, this.size), this.runtime.communicators.graph),
     );
   }
 
   /** MPI_Dist_graph_create: any rank gives any edges. Each rank's neighbours are then in rank order. */
-  createDistGraph(options: GraphOptions): Promise<GraphCommunicator>;
-  createDistGraph(options?: GraphOptions): Promise<GraphCommunicator | undefined> {
+  createDistGraph(options: GraphOptions<Peer>): Promise<GraphCommunicator>;
+  createDistGraph(options?: GraphOptions<Peer>): Promise<GraphCommunicator | undefined> {
     return constructCall(this.channel, "createDistGraph", options, () =>
       planEdges(checkEdges(options?.edges, this.size), this.runtime.communicators.graph),
     );
@@ -179,6 +182,7 @@ export class Communicator extends RecoveryCalls {
     options: WindowOptions | undefined,
   ): Promise<Window<A>> {
     const { channel, runtime } = this;
+    WINDOW_OPTIONS.check(name, options, channel.endpoint);
     const creation = {
       windows: runtime.windows,
       allgather: allgatherValues,

@@ -11,7 +11,7 @@ export function constructCall<Made>(
   prepare: () => Plan<Made>,
 ): Promise<Made | undefined> {
   return construct(parent, call, options?.signal, () => {
-    checkKnownOptions(call, options);
+    checkKnownOptions(call, options, parent.endpoint);
     return prepare();
   });
 }

@@ -4,8 +4,8 @@ import { NO_COLOUR } from "../construction/plans";
 import type { Adjacency, HalfEdge } from "../topology/adjacency";
 import { checkInteger, shown } from "./arguments";
 import type { Communicator } from "./communicator";
-import { checkEntries, checkRank, checkRanks } from "./list-arguments";
-import type { Abortable } from "./message-types";
+import { checkEntries, checkRank } from "./list-arguments";
+import type { Abortable, Peer } from "./message-types";
 
 const { MAX_SAFE_INTEGER } = Number;
 
@@ -41,32 +41,32 @@ export interface CartOptions extends Abortable {
   periodic?: boolean | readonly boolean[] | undefined;
 }
 
-/** This rank's own edges. Weights are whole numbers that default to 1. */
-export interface AdjacentGraphOptions extends Abortable {
+/** This rank's own edges. Weights are whole numbers that default to 1. `null` is an open edge, as on a grid. */
+export interface AdjacentGraphOptions<Neighbor extends Peer = number> extends Abortable {
   /** The ranks that send to this one, in the order of its incoming blocks. */
-  sources: ArrayLike<number>;
+  sources: ArrayLike<Neighbor>;
   /** The ranks that this one sends to, in the order of its outgoing blocks. */
-  destinations: ArrayLike<number>;
+  destinations: ArrayLike<Neighbor>;
   /** One for each of `sources`. */
   sourceWeights?: ArrayLike<number> | undefined;
   /** One for each of `destinations`. */
   destinationWeights?: ArrayLike<number> | undefined;
 }
 
-/** A directed edge, along which neighbour collectives send. */
-export interface GraphEdge {
+/** A directed edge, along which neighbour collectives send. One with `null` at an end is left out of the graph. */
+export interface GraphEdge<End extends Peer = number> {
   /** The rank that sends. */
-  source: number;
+  source: End;
   /** The rank that receives. */
-  dest: number;
+  dest: End;
   /** A whole number. Defaults to 1. */
   weight?: number | undefined;
 }
 
 /** Options of `createDistGraph`: MPI_Dist_graph_create. */
-export interface GraphOptions extends Abortable {
+export interface GraphOptions<End extends Peer = number> extends Abortable {
   /** Edges between any ranks. The graph has those of all ranks together, and an edge given twice is there twice. */
-  edges: readonly GraphEdge[];
+  edges: readonly GraphEdge<End>[];
 }
 
 /** @internal */
@@ -81,9 +81,11 @@ export function checkKey(options: Pick<SplitOptions, "key"> | undefined): number
 }
 
 /** @internal */
-export function checkAdjacency(options: AdjacentGraphOptions | undefined, size: number): Adjacency {
+export function checkAdjacency(options: AdjacentGraphOptions<Peer> | undefined, size: number): Adjacency {
   const halfEdges = (end: "source" | "destination"): HalfEdge[] => {
-    const ranks = checkRanks(options?.[`${end}s`], `${end}s`, size);
+    const ranks = checkEntries(options?.[`${end}s`], `${end}s`, "MPI_ERR_ARG").map((rank, index) =>
+      checkPeer(rank, `${end}s[${index}]`, size),
+    );
     const name = `${end}Weights` as const;
     const weights =
       options?.[name] === undefined ? [] : checkEntries(options[name], name, "MPI_ERR_ARG", ranks.length);
@@ -94,17 +96,20 @@ export function checkAdjacency(options: AdjacentGraphOptions | undefined, size: 
 
 /** @internal */
 export function checkEdges(edges: unknown, size: number): WeightedEdge[] {
-  return checkEntries(edges, "edges", "MPI_ERR_ARG").map((edge, index) => {
+  return checkEntries(edges, "edges", "MPI_ERR_ARG").flatMap((edge, index): WeightedEdge[] => {
     const name = `edges[${index}]`;
     if (typeof edge !== "object" || edge === null || Array.isArray(edge))
       throw new MpiError("MPI_ERR_ARG", `\`${name}\` must be { source, dest }, not ${shown(edge)}`);
-    const { source, dest, weight } = edge as Partial<GraphEdge>;
-    return [
-      checkRank(source, `${name}.source`, size),
-      checkRank(dest, `${name}.dest`, size),
-      checkWeight(weight, `${name}.weight`),
-    ];
+    const given = edge as Partial<GraphEdge>;
+    const source = checkPeer(given.source, `${name}.source`, size);
+    const dest = checkPeer(given.dest, `${name}.dest`, size);
+    const weight = checkWeight(given.weight, `${name}.weight`);
+    return source === null || dest === null ? [] : [[source, dest, weight]];
   });
+}
+
+function checkPeer(peer: unknown, name: string, size: number): Peer {
+  return peer === null ? null : checkRank(peer, name, size);
 }
 
 function checkWeight(weight: unknown, name: string): number {

@@ -22,7 +22,7 @@ export function createIntercomm(
     "createIntercomm",
     options?.signal,
     (operation) => {
-      checkKnownOptions("createIntercomm", options);
+      checkKnownOptions("createIntercomm", options, channel.endpoint);
       return {
         signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", local.size) }),
         run(link) {

@@ -1,15 +1,23 @@
-import { type Destination, sinkFor, toPayload } from "../../../lib/data";
-import { MpiError } from "../../../lib/errors";
+import { sinkFor, toPayload } from "../../../lib/data";
+import type { OptionNames } from "../../../lib/option-names";
 import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";
-import { type Inbound, retain } from "../messaging/inbound";
+import type { Inbound } from "../messaging/inbound";
 import type { Operation } from "../messaging/operation";
 import type { SendMode } from "../messaging/outgoing";
 import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../messaging/point-to-point";
 import { ANY, type Frame } from "../ports/frames";
 import { apartFrom } from "./apart";
 import { checkInteger, checkOptions, checkTag } from "./arguments";
-import { MESSAGE_OPTIONS, SENDRECV_OPTIONS } from "./known-options";
+import {
+  IPROBE_OPTIONS,
+  PROBE_OPTIONS,
+  RECV_INIT_OPTIONS,
+  RECV_OPTIONS,
+  SEND_OPTIONS,
+  SENDRECV_OPTIONS,
+} from "./known-options";
+import { HeldMessage } from "./matched-message";
 import type {
   MatchedMessage,
   Peer,
@@ -39,6 +47,9 @@ const statusOfNobody = (): Status<Peer> => ({
   count: 0,
 });
 
+const matched = (status: Status<Peer>, { recv }: HeldMessage<AnyReceived>): MatchedMessage<Peer> =>
+  ({ ...status, recv }) as MatchedMessage<Peer>;
+
 /** Checks the arguments of point-to-point calls and posts them. Options may be missing, as from JavaScript. */
 export class Exchanges {
   readonly #channel: Channel;
@@ -56,7 +67,7 @@ export class Exchanges {
     options: Partial<SendOptions> | undefined,
   ): Promise<undefined> {
     return this.#channel.start(name, options?.signal, (operation) => {
-      MESSAGE_OPTIONS.check(name, options);
+      SEND_OPTIONS.check(name, options, this.#channel.endpoint);
       const dest = this.checkDest(options?.dest);
       const tag = (operation.tag = checkTag(options?.tag ?? 0));
       const payload = toPayload(data);
@@ -76,7 +87,7 @@ export class Exchanges {
 
   recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
     return this.#channel.start(name, options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options);
+      const pattern = this.#pattern(operation, RECV_OPTIONS, options);
       const sink = sinkFor(options?.into);
       if (pattern === undefined) return operation.resolve(fromNobody());
       const receive = new Receive(
@@ -94,7 +105,7 @@ export class Exchanges {
 
   sendrecv(data: unknown, options: Partial<SendrecvOptions<Peer>> | undefined): Promise<AnyReceived> {
     return this.#channel.start("sendrecv", options?.signal, (operation) => {
-      SENDRECV_OPTIONS.check("sendrecv", options);
+      SENDRECV_OPTIONS.check("sendrecv", options, this.#channel.endpoint);
       const dest = this.checkDest(options?.dest);
       const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
       const pattern = this.#patternOf(operation, options?.source, options?.recvTag, "recvTag");
@@ -146,7 +157,7 @@ export class Exchanges {
 
   probe(options: ProbeOptions<Peer> | undefined): Promise<Status<Peer>> {
     return this.#channel.start("probe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options);
+      const pattern = this.#pattern(operation, PROBE_OPTIONS, options);
       if (pattern === undefined) return operation.resolve(statusOfNobody());
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (_, envelope) =>
         this.#status(envelope),
@@ -156,11 +167,11 @@ export class Exchanges {
     });
   }
 
-  mprobe(options: ProbeOptions | undefined): Promise<MatchedMessage> {
+  mprobe(options: ProbeOptions<Peer> | undefined): Promise<MatchedMessage<Peer>> {
     return this.#channel.start("mprobe", options?.signal, (operation) => {
-      const pattern = this.#pattern(operation, options);
+      const pattern = this.#pattern(operation, PROBE_OPTIONS, options);
       if (pattern === undefined)
-        throw new MpiError("MPI_ERR_RANK", "the null peer has no message to match: use probe or recv");
+        return operation.resolve(matched(statusOfNobody(), new HeldMessage(this.#channel, fromNobody)));
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (from, envelope) =>
         this.#hold(from, envelope),
       );
@@ -170,9 +181,9 @@ export class Exchanges {
   }
 
   /** The status of the message that a receive would get now. */
-  peek(options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
+  peek(name: string, options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
     this.#channel.checkUsable();
-    const pattern = this.#pattern({ name: "iprobe" }, options);
+    const pattern = this.#pattern({ name }, IPROBE_OPTIONS, options);
     if (pattern === undefined) return statusOfNobody();
     const peer = pattern.peer === ANY ? ANY : this.#channel.members[pattern.peer]!;
     const arrival = this.#channel.mailbox.matcher.peek(peer, pattern.tag);
@@ -184,16 +195,16 @@ export class Exchanges {
   }
 
   checkPattern(options: ProbeOptions<Peer> | undefined): void {
-    this.#pattern({ name: "recvInit" }, options);
+    this.#pattern({ name: "recvInit" }, RECV_INIT_OPTIONS, options);
   }
 
   #checkRank(rank: unknown, name: string): number {
     return checkInteger(rank, name, 0, this.#peers.size - 1, "MPI_ERR_RANK");
   }
 
-  #pattern(facts: Facts, options: ProbeOptions<Peer> | undefined): Pattern | undefined {
+  #pattern(facts: Facts, names: OptionNames, options: ProbeOptions<Peer> | undefined): Pattern | undefined {
     checkOptions(options, "{ source: 0, tag: 1 }");
-    MESSAGE_OPTIONS.check(facts.name, options);
+    names.check(facts.name, options, this.#channel.endpoint);
     return this.#patternOf(facts, options?.source, options?.tag);
   }
 
@@ -221,19 +232,8 @@ export class Exchanges {
     return { source: source - this.#peers.start, tag, type: wireTypeName(type), count };
   }
 
-  #hold(from: Inbound, envelope: Frame): MatchedMessage {
-    retain(envelope);
-    let taken = false;
-    const recv = (options?: { into?: Destination }): Promise<AnyReceived> =>
-      this.#channel.start("mrecv", undefined, (operation) => {
-        if (taken) throw new MpiError("MPI_ERR_REQUEST", "this matched message has been received already");
-        const sink = sinkFor(options?.into);
-        taken = true;
-        new Receive(this.#channel, operation, ANY, ANY, sink, this.#outcomeFor(operation)).match(
-          from,
-          envelope,
-        );
-      });
-    return { ...this.#status(envelope), recv: recv as MatchedMessage["recv"] };
+  #hold(from: Inbound, envelope: Frame): MatchedMessage<Peer> {
+    const resultOf = (data: unknown): AnyReceived => this.#received(data, envelope);
+    return matched(this.#status(envelope), new HeldMessage(this.#channel, resultOf, from, envelope));
   }
 }

@@ -1,19 +1,21 @@
 import type { Channel } from "../messaging/channel";
 import type { Adjacency, HalfEdge } from "../topology/adjacency";
-import type { Abortable } from "./message-types";
+import type { Abortable, Peer } from "./message-types";
 import { NeighbourCalls } from "./neighbour-calls";
 import type { Runtime } from "./runtime";
 
-const ranksOf = (edges: readonly HalfEdge[]): readonly number[] => Object.freeze(edges.map(([rank]) => rank));
+const ranksOf = (edges: readonly HalfEdge[]): readonly Peer[] => Object.freeze(edges.map(([rank]) => rank));
 const weightsOf = (edges: readonly HalfEdge[]): readonly number[] =>
   Object.freeze(edges.map(([, weight]) => weight));
 
 /** A communicator whose ranks form a directed graph. Its four lists are MPI_Dist_graph_neighbors. */
-export class GraphCommunicator extends NeighbourCalls<never> {
+export class GraphCommunicator<Neighbor extends Peer = number> extends NeighbourCalls<
+  Neighbor extends null ? undefined : never
+> {
   /** The ranks with an edge to this one, in the order of the blocks that a neighbour collective receives. */
-  readonly sources: readonly number[];
+  readonly sources: readonly Neighbor[];
   /** The ranks that this one has an edge to, in the order of the blocks that a neighbour collective sends. */
-  readonly destinations: readonly number[];
+  readonly destinations: readonly Neighbor[];
   /** One for each of `sources`. */
   readonly sourceWeights: readonly number[];
   /** One for each of `destinations`. */
@@ -24,15 +26,18 @@ export class GraphCommunicator extends NeighbourCalls<never> {
   constructor(runtime: Runtime, channel: Channel, adjacency: Adjacency) {
     const [sources, destinations] = [ranksOf(adjacency.incoming), ranksOf(adjacency.outgoing)];
     super(runtime, channel, { sources, destinations, opposed: false });
-    this.sources = sources;
-    this.destinations = destinations;
+    this.sources = sources as readonly Neighbor[];
+    this.destinations = destinations as readonly Neighbor[];
     this.sourceWeights = weightsOf(adjacency.incoming);
     this.destinationWeights = weightsOf(adjacency.outgoing);
     this.#adjacency = adjacency;
   }
 
   /** MPI_Comm_dup, which keeps the graph. */
-  override dup(options?: Abortable): Promise<GraphCommunicator> {
-    return this.dupAs(options, (channel) => this.runtime.communicators.graph(channel, this.#adjacency));
+  override dup(options?: Abortable): Promise<GraphCommunicator<Neighbor>> {
+    return this.dupAs(
+      options,
+      (channel) => this.runtime.communicators.graph(channel, this.#adjacency) as GraphCommunicator<Neighbor>,
+    );
   }
 }

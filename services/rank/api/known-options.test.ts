@@ -33,6 +33,97 @@ test("every constructor refuses an option that it does not have, and the parent 
   expect(total).toBe(2);
 });
 
+describe("an option that a call ignores", () => {
+  const warningsOf = async (size, program) => {
+    const warnings = [];
+    await runWorld({ size, onWarning: (text, rank) => rank === 0 && warnings.push(text) }, program);
+    return warnings;
+  };
+  const named = (warnings) =>
+    warnings.map((text) => /^(.+) at .* ignores the option `(\w+)`: ./.exec(text)?.slice(1).join(" "));
+
+  test("gets one warning, with the line and what to write instead, and the call goes on", async () => {
+    let line;
+    const warnings = await warningsOf(2, async (world) => {
+      for (let round = 0; round < 3; round++) {
+        line = Number(/test\.ts:(\d+)/.exec(new Error().stack)[1]) + 1;
+        const sum = await world.allreduce(Int32Array.of(1, 2, 3), "sum", { count: 2 });
+        expect([...sum]).toEqual([2, 4, 6]);
+      }
+    });
+    expect(warnings).toEqual([
+      expect.stringMatching(
+        `^allreduce at .*known-options.test.ts:${line} ignores the option .count.: .*subarray`,
+      ),
+    ]);
+  });
+
+  test("is found in messages and requests", async () => {
+    const warnings = await warningsOf(1, async (world) => {
+      const { signal } = new AbortController();
+      const into = new Int32Array(1);
+      for (const extra of [{ count: 1 }, { into }, {}, {}]) await world.send(into, { dest: 0, ...extra });
+      await world.probe({ into });
+      await world.iprobe({ signal });
+      await world.recv({ dest: 0 });
+      await world.recv({ source: 0, tag: 0, type: Int32Array, count: 1 });
+      await (await world.improbe({ into })).recv({ tag: 1 });
+      const request = world.recvInit({ signal });
+      await world.waitany([request.start({ into })], { timeout: 1 });
+      await world.startAll([world.sendInit(1, { dest: null, signal })], { tag: 1 });
+      await world.testall([], { signal });
+      await world.compute({ flops: 1, bytes: 1 });
+      await world.agree(true, { label: "a" });
+    });
+    expect(named(warnings)).toEqual([
+      ...["send count", "send into", "probe into", "iprobe signal", "recv dest", "recv type", "recv count"],
+      ...["improbe into", "a matched message's recv tag", "recvInit signal", "start into", "waitany timeout"],
+      ...["sendInit signal", "startAll tag", "testall signal", "compute bytes", "agree label"],
+    ]);
+  });
+
+  test("is found in collectives of each kind, and in constructors", async () => {
+    const warnings = await warningsOf(2, async (world) => {
+      const data = Float64Array.of(1, 2);
+      await world.barrier({ root: 0 });
+      await world.exactSum(data, { into: new Float64Array(1) });
+      await world.gatherv(data, { root: 0, counts: [2, 2] });
+      world.explainAlgorithm("bcast", { size: 8 });
+      const link = await world.self.createIntercomm({ peer: world, remoteLeader: 1 - world.rank });
+      await link.allgather(data, { count: 2 });
+      const graph = await world.createDistGraph({ edges: [{ source: 0, dest: 1 }] });
+      await graph.neighborAllgather(data, { displs: [0] });
+      await (await world.createWindow(data, { nolocks: true })).free();
+    });
+    expect(named(warnings)).toEqual([
+      ...["barrier root", "exactSum into", "gatherv counts", "explainAlgorithm size", "allgather count"],
+      ...["neighborAllgather displs", "createWindow nolocks"],
+    ]);
+  });
+
+  test("may be a signal without its braces", async () => {
+    const warnings = await warningsOf(1, (world) => world.barrier(new AbortController().signal));
+    expect(warnings).toEqual([expect.stringMatching(/ignores an AbortSignal .*: write { .*signal }$/)]);
+  });
+
+  test("is silent if it is undefined, a field of a result, or half of a shift", async () => {
+    const warnings = await warningsOf(1, async (world) => {
+      const shift = (await world.createCart({ dims: [1], periodic: true })).shift(0);
+      await world.send(Int32Array.of(1), { ...shift, count: undefined });
+      const status = await world.probe(shift);
+      await world.send(1, { ...status, dest: status.source });
+      const message = await world.mprobe(status);
+      await world.send(2, { ...message, dest: message.source });
+      const received = await message.recv({ ...message, into: new Int32Array(message.count) });
+      await world.send(3, { ...received, dest: received.source });
+      for (const expected of [1, 2, 3]) expect((await world.recv(shift)).data).toBe(expected);
+      const gathered = await world.allgatherv(Int32Array.of(1));
+      await world.scatterv(gathered.data, { ...gathered, root: 0 });
+    });
+    expect(warnings).toEqual([]);
+  });
+});
+
 test("a grid serves as the options of another", async () => {
   const shapes = await runWorld({ size: 2 }, async (world) => {
     const copy = await world.createCart(await world.createCart({ dims: [2, 1], periodic: [true, false] }));

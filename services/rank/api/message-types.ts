@@ -74,8 +74,8 @@ export interface Status<Source extends Peer = number> {
 }
 
 /** A message that a matched probe has taken out of the queue, so that no other receive can have it: MPI_Message. */
-export interface MatchedMessage extends Status {
-  /** MPI_Mrecv. It may be called once. */
-  recv<Into extends Destination>(options: { into: Into }): Promise<Received<Filled<Into>>>;
-  recv<T = unknown>(): Promise<Received<T>>;
+export interface MatchedMessage<Source extends Peer = number> extends Status<Source> {
+  /** MPI_Mrecv. It gives the message once. If `into` does not fit, the message stays for another call. */
+  recv<Into extends Destination>(options: { into: Into }): Promise<Received<Filled<Into>, Source>>;
+  recv<T = unknown>(): Promise<Received<T, Source>>;
 }

@@ -3,7 +3,7 @@ import type { Channel } from "../messaging/channel";
 import type { SendMode } from "../messaging/outgoing";
 import { checkTag } from "./arguments";
 import { Exchanges, type Side } from "./exchanges";
-import { MESSAGE_OPTIONS } from "./known-options";
+import { SEND_INIT_OPTIONS } from "./known-options";
 import { Membership } from "./membership";
 import type {
   Filled,
@@ -82,7 +82,7 @@ export class Messenger extends Membership {
     options?: Omit<ProbeOptions<Source>, "signal">,
   ): Promise<Status<Source> | undefined> {
     const attempt = (): Promise<Status<Source>> | undefined => {
-      const status = this.#exchanges.peek(options);
+      const status = this.#exchanges.peek("iprobe", options);
       return status && Promise.resolve(status as Status<Source>);
     };
     return this.runtime.completions.poll<Status<Source> | undefined>(
@@ -95,17 +95,19 @@ export class Messenger extends Membership {
   }
 
   /** MPI_Mprobe: waits for a message and reserves it, so that its size can choose the array to receive into. */
-  mprobe(options?: ProbeOptions): Promise<MatchedMessage> {
-    return this.#exchanges.mprobe(options);
+  mprobe<Source extends Peer = number>(options?: ProbeOptions<Source>): Promise<MatchedMessage<Source>> {
+    return this.#exchanges.mprobe(options) as Promise<MatchedMessage<Source>>;
   }
 
   /** MPI_Improbe: as `mprobe`, but undefined if no message has come. */
-  improbe(options?: Omit<ProbeOptions, "signal">): Promise<MatchedMessage | undefined> {
-    const attempt = (): Promise<MatchedMessage> | undefined => {
-      const status = this.#exchanges.peek(options);
-      return status && this.mprobe({ source: status.source!, tag: status.tag });
+  improbe<Source extends Peer = number>(
+    options?: Omit<ProbeOptions<Source>, "signal">,
+  ): Promise<MatchedMessage<Source> | undefined> {
+    const attempt = (): Promise<MatchedMessage<Source>> | undefined => {
+      const status = this.#exchanges.peek("improbe", options);
+      return status && this.mprobe({ source: status.source as Source, tag: status.tag });
     };
-    return this.runtime.completions.poll<MatchedMessage | undefined>(
+    return this.runtime.completions.poll<MatchedMessage<Source> | undefined>(
       this.channel,
       "improbe",
       "iprobe",
@@ -114,9 +116,18 @@ export class Messenger extends Membership {
     );
   }
 
-  /** Receives one message after another. None is taken ahead of the loop, so leaving it loses nothing. */
-  async *messages<T = unknown>(options?: ProbeOptions): AsyncGenerator<Received<T>, never, undefined> {
-    for (;;) yield await this.recv<T>(options);
+  /**
+   * Receives one message after another. None is taken ahead of the loop, so leaving it loses nothing. The null peer
+   * sends none, and so its loop ends at once.
+   */
+  messages<T = unknown>(options?: ProbeOptions): AsyncGenerator<Received<T>, never, undefined>;
+  messages<T = unknown>(options: ProbeOptions<Peer>): AsyncGenerator<Received<T>, void, undefined>;
+  async *messages<T>(options?: ProbeOptions<Peer>): AsyncGenerator<Received<T>, void, undefined> {
+    for (;;) {
+      const message = (await this.#exchanges.recv("recv", options)) as Received<T, Peer>;
+      if (message.source === null) return;
+      yield message;
+    }
   }
 
   /** MPI_Send_init. */
@@ -137,7 +148,7 @@ export class Messenger extends Membership {
   recvInit<T = unknown>(options: Omit<RecvOptions<Peer>, "signal">): PersistentRequest<Received<T, Peer>>;
   recvInit(options?: RecvOptions<Peer>): PersistentRequest<Received<unknown, Peer>> {
     this.#exchanges.checkPattern(options);
-    const fixed = { ...options };
+    const fixed = { source: options?.source, tag: options?.tag, into: options?.into };
     sinkFor(fixed.into);
     return new PersistentRequest(this.channel, (signal) =>
       this.#exchanges.recv("start recv", { ...fixed, signal }),
@@ -149,7 +160,7 @@ export class Messenger extends Membership {
     data: unknown,
     options: Partial<SendOptions> | undefined,
   ): PersistentRequest<void> {
-    MESSAGE_OPTIONS.check(mode === "standard" ? "sendInit" : "ssendInit", options);
+    SEND_INIT_OPTIONS.check(mode === "standard" ? "sendInit" : "ssendInit", options, this.channel.endpoint);
     const fixed = { dest: this.#exchanges.checkDest(options?.dest), tag: checkTag(options?.tag ?? 0) };
     const name = mode === "standard" ? "start send" : "start ssend";
     return new PersistentRequest(this.channel, (signal) =>

@@ -9,9 +9,12 @@ import { Team } from "../collectives/team";
 import type { Channel } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
 import type { Neighbourhood } from "../topology/neighbourhood";
+import { NEIGHBOUR_OPTIONS } from "./collective-options";
 import type { Arrived } from "./collective-types";
 import { Communicator } from "./communicator";
 import type { Runtime } from "./runtime";
+
+type NeighbourCollective = keyof typeof NEIGHBOUR_OPTIONS;
 
 /** Options of neighborAllgather and neighborAlltoall. */
 export interface NeighborOptions extends PeerOptions {
@@ -79,7 +82,7 @@ export class NeighbourCalls<Absent> extends Communicator {
   }
 
   #list<Entry>(
-    kind: string,
+    kind: NeighbourCollective,
     options: NeighborOptions | undefined,
     blocksOf: (call: PeerCall) => Payload[],
   ): Promise<Entry[]> {
@@ -97,7 +100,7 @@ export class NeighbourCalls<Absent> extends Communicator {
   }
 
   #flat<Data>(
-    kind: string,
+    kind: NeighbourCollective,
     array: unknown,
     options: NeighborAllgathervOptions | undefined,
     blocksOf: (call: PeerCall, whole: Payload) => Payload[],
@@ -117,10 +120,11 @@ export class NeighbourCalls<Absent> extends Communicator {
   }
 
   #calls(
-    kind: string,
+    kind: NeighbourCollective,
     operation: Operation,
     options: PeerOptions | undefined,
   ): Record<"sending" | "receiving", PeerCall> {
+    if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.channel.endpoint);
     const { sources, destinations } = this.#neighbourhood;
     return {
       sending: new PeerCall(this.collectives, kind, operation, options, destinations.length),

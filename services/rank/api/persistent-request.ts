@@ -1,6 +1,7 @@
 import { MpiError } from "../../../lib/errors";
 import type { Channel } from "../messaging/channel";
 import { Request } from "../messaging/request";
+import { WAIT_OPTIONS } from "./known-options";
 import type { Abortable } from "./message-types";
 
 /** A send or receive whose arguments are fixed once, and which can be started again after each completion. */
@@ -22,6 +23,7 @@ export class PersistentRequest<T> {
 
   /** MPI_Start. A send reads its data now. Starting an active request is MPI_ERR_REQUEST. */
   start(options?: Abortable): Promise<T> {
+    WAIT_OPTIONS.check("start", options, this.#channel.endpoint);
     if (!this.active) return (this.#current = this.#begin(options?.signal));
     return this.#channel.start("start", undefined, () => {
       throw stillActiveError();

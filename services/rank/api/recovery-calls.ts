@@ -5,6 +5,7 @@ import type { Agreed } from "../../../proto/generated/rankwire/internal/v1/coord
 import { openChild } from "../construction/child";
 import { CollectiveCalls } from "./collective-calls";
 import type { Communicator } from "./communicator";
+import { WAIT_OPTIONS } from "./known-options";
 import type { Abortable } from "./message-types";
 
 const ALL_BITS = -1;
@@ -80,6 +81,7 @@ export class RecoveryCalls extends CollectiveCalls {
   ): Promise<T> {
     const { channel } = this;
     const { endpoint, id: context } = channel;
+    WAIT_OPTIONS.check(name, options, endpoint);
     const ask = (): Promise<Agreed> => {
       if (!endpoint.channels.has(context))
         throw new MpiError("MPI_ERR_COMM", `${channel.name} has been freed`);

@@ -3,6 +3,7 @@ import type { Channel } from "../messaging/channel";
 import type { Work } from "../ports/clock";
 import { shown } from "./arguments";
 import type { Completed, RequestList, Tested } from "./completions";
+import { WAIT_OPTIONS, warnOfOptions, WORK_OPTIONS } from "./known-options";
 import type { Abortable } from "./message-types";
 import { PersistentRequest, stillActiveError } from "./persistent-request";
 import type { Runtime } from "./runtime";
@@ -44,10 +45,13 @@ export class RequestCalls {
   }
 
   /** Declares work, as SMPI_SAMPLE_FLOPS does. A simulation lets its time pass; a real job goes on at once. */
-  compute(work: Work): Promise<void> {
+  compute(work: Work): Promise<void>;
+  compute(work: Work, ignored?: unknown): Promise<void> {
+    warnOfOptions("compute", ignored, this.channel.endpoint);
     const { clock, operations } = this.channel.endpoint;
     return operations.start<undefined>("compute", this.channel, undefined, (operation) => {
       const checked = checkWork(work);
+      WORK_OPTIONS.check("compute", work, this.channel.endpoint);
       // An observer must see the call begin before its time has passed.
       operation.observe();
       if (clock.compute) void clock.compute(checked).then(() => operation.resolve(undefined));
@@ -56,35 +60,43 @@ export class RequestCalls {
   }
 
   /** MPI_Test. A miss gives the event loop a turn, and more as misses add up, so a loop may poll. */
-  test<T>(request: Promise<T>): Promise<Tested<T>> {
-    return this.#test("test", () =>
+  test<T>(request: Promise<T>): Promise<Tested<T>>;
+  test<T>(request: Promise<T>, ignored?: unknown): Promise<Tested<T>> {
+    return this.#test("test", ignored, () =>
       this.runtime.completions.take([request], 1)?.then(([first]) => first?.value as T),
     );
   }
 
   /** MPI_Testany: the first finished request. The value is undefined for a list with no request. */
-  testany<T>(requests: RequestList<T>): Promise<Tested<Completed<T> | undefined>> {
-    return this.#test("testany", () => this.runtime.completions.take(requests, 1)?.then(([first]) => first));
+  testany<T>(requests: RequestList<T>): Promise<Tested<Completed<T> | undefined>>;
+  testany<T>(requests: RequestList<T>, ignored?: unknown): Promise<Tested<Completed<T> | undefined>> {
+    return this.#test("testany", ignored, () =>
+      this.runtime.completions.take(requests, 1)?.then(([first]) => first),
+    );
   }
 
   /** MPI_Testall: every result, once all have finished. */
   testall<const List extends RequestList<unknown>>(
     requests: List,
-  ): Promise<Tested<{ -readonly [I in keyof List]: Awaited<List[I]> }>> {
-    return this.#test("testall", () =>
+  ): Promise<Tested<{ -readonly [I in keyof List]: Awaited<List[I]> }>>;
+  testall(requests: RequestList<unknown>, ignored?: unknown): Promise<Tested<unknown[]>> {
+    return this.#test("testall", ignored, () =>
       // eslint-disable-next-line @typescript-eslint/await-thenable -- an empty entry stays empty
       this.runtime.completions.allSettled(requests) ? Promise.all(requests) : undefined,
     );
   }
 
   /** MPI_Testsome: the finished requests, which may be none. */
-  testsome<T>(requests: RequestList<T>): Promise<Completed<T>[]> {
+  testsome<T>(requests: RequestList<T>): Promise<Completed<T>[]>;
+  testsome<T>(requests: RequestList<T>, ignored?: unknown): Promise<Completed<T>[]> {
+    warnOfOptions("testsome", ignored, this.channel.endpoint);
     const { completions } = this.runtime;
     return completions.poll(this.channel, "testsome", "test", () => completions.take(requests, Infinity), []);
   }
 
   /** MPI_Waitany: the first request to finish, or undefined for a list with no request. */
   waitany<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T> | undefined> {
+    WAIT_OPTIONS.check("waitany", options, this.channel.endpoint);
     return this.runtime.completions.waitSome(
       this.channel,
       "waitany",
@@ -97,6 +109,7 @@ export class RequestCalls {
 
   /** MPI_Waitsome: waits for one request, and gives all that have finished by then. */
   waitsome<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T>[]> {
+    WAIT_OPTIONS.check("waitsome", options, this.channel.endpoint);
     return this.runtime.completions.waitSome(
       this.channel,
       "waitsome",
@@ -115,16 +128,18 @@ export class RequestCalls {
   startAll(requests: readonly PersistentRequest<unknown>[], options?: Abortable): Promise<unknown[]> {
     return this.channel.endpoint.operations.start("startAll", this.channel, options?.signal, (operation) => {
       checkPersistent(requests);
+      WAIT_OPTIONS.check("startAll", options, this.channel.endpoint);
       if (requests.some(({ active }) => active) || new Set(requests).size < requests.length)
         throw stillActiveError();
-      const started = requests.map((request) => request.start(options));
+      const started = requests.map((request) => request.start({ signal: options?.signal }));
       // Each request answers the signal itself, and their arrays are lent until the last has ended.
       operation.onAbort = () => undefined;
       operation.follow(Promise.allSettled(started).then(() => Promise.all(started)));
     });
   }
 
-  #test<T>(name: string, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
+  #test<T>(name: string, ignored: unknown, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
+    warnOfOptions(name, ignored, this.channel.endpoint);
     const found = (): Promise<Tested<T>> | undefined => attempt()?.then((value) => ({ done: true, value }));
     return this.runtime.completions.poll(this.channel, name, "test", found, { done: false });
   }

@@ -8,6 +8,7 @@ import { prepareAllreduce, prepareReduce, prepareReduceScatter } from "../collec
 import { TwoGroupCall, type TwoGroupRoot } from "../collectives/inter/two-group-call";
 import type { PreparedCollective } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
+import { INTER_OPTIONS } from "./collective-options";
 import type { Arrived, Combiner, Reduced, Reducible } from "./collective-types";
 import { Messenger } from "./messenger";
 import type { ResultAt, TwoGroupOptions, TwoGroupRooted } from "./two-group-types";
@@ -74,11 +75,12 @@ export class TwoGroupReductions extends Messenger {
 
   /** @internal */
   startCollective<Exchanged, Result>(
-    kind: string,
+    kind: keyof typeof INTER_OPTIONS,
     options: PeerOptions | undefined,
     prepare: (call: TwoGroupCall, operation: Operation) => PreparedCollective<Exchanged, Result>,
   ): Promise<Result> {
     return this.channel.collective<Exchanged, Result>(kind, options?.signal, (operation) => {
+      if (options !== undefined) INTER_OPTIONS[kind].check(options, this.channel.endpoint);
       this.#state ??= new CollectiveState(this.channel);
       return prepare(new TwoGroupCall(this.#state, kind, operation, options, this), operation);
     });

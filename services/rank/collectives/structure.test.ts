@@ -19,17 +19,18 @@ async function messagesOf(options, program) {
 }
 
 const CALLS = {
-  barrier: (world, options) => world.barrier(options),
+  barrier: (world, { algorithm }) => world.barrier({ algorithm }),
   bcast: (world, options) => world.bcast(new Float64Array(40), options),
   reduce: (world, options) => world.reduce(new Float64Array(40), "sum", options),
-  allreduce: (world, options) => world.allreduce(new Float64Array(40), "sum", options),
-  reduceScatter: (world, options) => world.reduceScatter(new Float64Array(world.size), "sum", options),
-  scan: (world, options) => world.scan(1, "sum", options),
-  exscan: (world, options) => world.exscan(1, "sum", options),
+  allreduce: (world, { algorithm }) => world.allreduce(new Float64Array(40), "sum", { algorithm }),
+  reduceScatter: (world, { algorithm }) =>
+    world.reduceScatter(new Float64Array(world.size), "sum", { algorithm }),
+  scan: (world, { algorithm }) => world.scan(1, "sum", { algorithm }),
+  exscan: (world, { algorithm }) => world.exscan(1, "sum", { algorithm }),
   gather: (world, options) => world.gather(1, options),
   scatter: (world, options) => world.scatter(range(world.size), options),
-  allgather: (world, options) => world.allgather(1, options),
-  alltoall: (world, options) => world.alltoall(range(world.size), options),
+  allgather: (world, { algorithm }) => world.allgather(1, { algorithm }),
+  alltoall: (world, { algorithm }) => world.alltoall(range(world.size), { algorithm }),
 };
 
 describe.each(Object.keys(LAYOUTS))("on the layout %s", (layout) => {

@@ -21,7 +21,9 @@ export function planAdjacent<Made>(adjacency: Adjacency, make: Make<Made>): Plan
     const { rank, members } = link.channel;
     const { incoming } = await deliver(
       link,
-      adjacency.outgoing.map(([dest, weight]) => [dest, rank, weight, false]),
+      adjacency.outgoing.flatMap(([dest, weight]): Notice[] =>
+        dest === null ? [] : [[dest, rank, weight, false]],
+      ),
     );
     const mismatches = await allgatherValues(link, mismatchAt(rank, adjacency.incoming, incoming));
     const mismatch = mismatches.find((found) => typeof found === "string");
@@ -60,7 +62,7 @@ async function deliver(link: CollectiveLink, notices: readonly Notice[]): Promis
   const edges = (wanted: boolean): HalfEdge[] =>
     held
       .filter(([, , , outgoing]) => outgoing === wanted)
-      .map(([, otherEnd, weight]): HalfEdge => [otherEnd, weight])
+      .map(([, otherEnd, weight]) => [otherEnd, weight] as const)
       .sort((a, b) => a[0] - b[0] || a[1] - b[1]);
   return { incoming: edges(false), outgoing: edges(true) };
 }

@@ -31,7 +31,7 @@ export function parallelMap<Item, Value>(
   work: Mapper<Item, Value>,
   options?: ParallelMapOptions,
 ): AsyncGenerator<Mapped<Item, Value>, void, undefined> {
-  checkKnownOptions("parallelMap", options);
+  checkKnownOptions("parallelMap", options, world.channel.endpoint);
   const workers = world.size === 1 ? [ROOT] : Array.from({ length: world.size - 1 }, (_, index) => index + 1);
   const { ordered = true, ahead = AHEAD_PER_WORKER * workers.length, onProgress, signal } = options ?? {};
   checkInteger(ahead, "ahead", 1, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");

@@ -41,7 +41,7 @@ export function readLines(
   paths: string | readonly string[],
   options?: ReadLinesOptions,
 ): AsyncGenerator<LineBatch, void, undefined> {
-  checkKnownOptions("readLines", options);
+  checkKnownOptions("readLines", options, world.channel.endpoint);
   const { batchBytes = 2 ** 20, encoding = "utf8", lockstep = false, signal } = options ?? {};
   checkInteger(batchBytes, "batchBytes", 1, MOST_BATCH_BYTES, "MPI_ERR_ARG");
   if (!ENCODINGS.includes(encoding))

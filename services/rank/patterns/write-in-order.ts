@@ -27,7 +27,7 @@ export async function writeInOrder(
   piece: string | TypedArray,
   options?: WriteInOrderOptions,
 ): Promise<void> {
-  checkKnownOptions("writeInOrder", options);
+  checkKnownOptions("writeInOrder", options, world.channel.endpoint);
   if (typeof path !== "string")
     throw new MpiError("MPI_ERR_ARG", `\`path\` must be a string, not ${describeValue(path)}`);
   if (typeof piece !== "string" && !isTypedArray(piece))

@@ -1,5 +1,5 @@
-/** An edge as one of its ends sees it: the rank at the other end, and the weight. */
-export type HalfEdge = readonly [rank: number, weight: number];
+/** An edge as one of its ends sees it: the rank at the other end, or null at an open edge, and the weight. */
+export type HalfEdge = readonly [rank: number | null, weight: number];
 
 /** One rank's part of a distributed graph. */
 export interface Adjacency {
@@ -37,7 +37,7 @@ export function mismatchAt(
 function weightsBySource(edges: readonly HalfEdge[]): Map<number, number[]> {
   const weights = new Map<number, number[]>();
   for (const [source, weight] of edges.toSorted((a, b) => a[1] - b[1])) {
-    if (!weights.get(source)?.push(weight)) weights.set(source, [weight]);
+    if (source !== null && !weights.get(source)?.push(weight)) weights.set(source, [weight]);
   }
   return weights;
 }

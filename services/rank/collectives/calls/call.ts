@@ -1,7 +1,6 @@
 import { BufferPool } from "../../../../lib/buffer-pool";
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
-import { OptionNames } from "../../../../lib/option-names";
 import type { Channel } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
@@ -10,7 +9,7 @@ import type { CallShape } from "../algorithm";
 import { Scratch } from "../data/scratch";
 import type { AlgorithmOf, Collective } from "../selection/registry";
 import { AlgorithmTable } from "../selection/table";
-import type { CollectiveOptions, IntoOptions, Rooted } from "./options";
+import type { CollectiveOptions, Rooted } from "./options";
 
 /** A label travels with every message of its call. */
 const MOST_LABEL_LENGTH = 1024;
@@ -38,41 +37,6 @@ export function moving(bytes: number | undefined): CallShape {
   return { bytes, divisible: true, commutative: true };
 }
 
-/** These give lists or their entries, which have no place in one array. */
-const LIST_FORMS: ReadonlySet<string> = new Set(["gather", "allgather", "scatter", "alltoall"]);
-
-/** Of all collectives together, so that one object may serve several calls. */
-const OPTIONS = new OptionNames(
-  [
-    "root",
-    "into",
-    "count",
-    "counts",
-    "displs",
-    "sendDispls",
-    "commutative",
-    "exact",
-    "algorithm",
-    "label",
-    "signal",
-  ],
-  ["data"],
-);
-
-/** An array that was meant for the result, and was passed over in silence, would keep its old contents. */
-function checkShape(kind: string, options: object | undefined): void {
-  if (options === undefined) return;
-  if (typeof options !== "object" || ArrayBuffer.isView(options)) {
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      `${kind} takes one object of options last, such as { root } or { into }, not ${describeValue(options)}`,
-    );
-  }
-  OPTIONS.check(kind, options);
-  if ((options as IntoOptions | null)?.into !== undefined && LIST_FORMS.has(kind))
-    throw new MpiError("MPI_ERR_ARG", `${kind} takes no \`into\`: ${kind}v fills one flat array`);
-}
-
 /** One collective being prepared: what all sixteen have in common. */
 export class Call<C extends Collective = Collective> {
   readonly kind: C;
@@ -86,7 +50,6 @@ export class Call<C extends Collective = Collective> {
   #root = UNKNOWN;
 
   constructor(state: CollectiveState, kind: C, operation: Operation, options: CollectiveOptions | undefined) {
-    checkShape(kind, options);
     const label: unknown = options?.label ?? "";
     if (typeof label !== "string" || label.length > MOST_LABEL_LENGTH) {
       throw new MpiError(
