@@ -117,11 +117,10 @@ describeWith(
 )("TLS", () => {
   const folder = scratchFolder();
 
-  /** A self-signed certificate for the name "rankwire", which is its own authority. */
-  function identity(name) {
+  /** A self-signed certificate for `subject`, which is its own authority. */
+  function identity(name, subject = "DNS:rankwire") {
     const [tlsCert, tlsKey] = [join(folder, `${name}.crt`), join(folder, `${name}.key`)];
-    const request =
-      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -addext subjectAltName=DNS:rankwire";
+    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -addext subjectAltName=${subject}`;
     execFileSync(
       "openssl",
       [...request.split(" "), "-subj", `/CN=${name}`, "-out", tlsCert, "-keyout", tlsKey],
@@ -139,6 +138,16 @@ describeWith(
       [{ ...ours, tlsServerName: "other" }, status.UNAVAILABLE],
       [{ tlsCa: ours.tlsCa, tlsServerName: "rankwire" }, undefined],
     ]);
+  });
+
+  test("an IP address, dialled or given as the server name, is checked against the certificate", async () => {
+    const loopback = { ...identity("loopback", "IP:127.0.0.1"), tlsServerName: undefined };
+    await expectStatuses(loopback, [
+      [loopback, undefined],
+      [{ ...loopback, tlsServerName: "127.0.0.1" }, undefined],
+      [{ ...loopback, tlsServerName: "127.0.0.2" }, status.UNAVAILABLE],
+    ]);
+    await expectStatuses(ours, [[{ ...ours, tlsServerName: undefined }, status.UNAVAILABLE]]);
   });
 
   test("with mutual TLS every service refuses a caller without our certificate", async () => {

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type { ChannelCredentials, ChannelOptions, Client } from "@grpc/grpc-js";
 import type { Access } from "./access";
 import { FLOW_CONTROL_WINDOW_BYTES, SHARED_OPTIONS } from "./options";
@@ -20,6 +21,9 @@ const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.service_config_disable_resolution": 1,
 };
 
+/** grpc-js always indicates a server name in the TLS handshake, and Node 26 refuses an IP address as one. */
+const NAME_FOR_IP_ADDRESS = "ip-address.invalid";
+
 type ClientClass<C> = new (address: string, credentials: ChannelCredentials, options: ChannelOptions) => C;
 
 /** A client with our channel settings. Pass `callMetadata(access)` with each of its calls. */
@@ -27,5 +31,11 @@ export function dial<C extends Client>(Client: ClientClass<C>, address: string, 
   const name = access.tlsServerName;
   const naming =
     name === undefined ? {} : { "grpc.ssl_target_name_override": name, "grpc.default_authority": name };
-  return new Client(address, channelCredentials(access), { ...CHANNEL_OPTIONS, ...naming });
+  const options = { ...CHANNEL_OPTIONS, ...naming };
+  const host = name ?? address.replace(/^\[|\]?:\d+$/g, "");
+  if (isIP(host) === 0) return new Client(address, channelCredentials(access), options);
+  return new Client(address, channelCredentials(access, host), {
+    ...options,
+    "grpc.ssl_target_name_override": NAME_FOR_IP_ADDRESS,
+  });
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { createSecureContext } from "node:tls";
+import { checkServerIdentity, createSecureContext } from "node:tls";
 import { ChannelCredentials, ServerCredentials } from "@grpc/grpc-js";
 import { messageOf, MpiError } from "../errors";
 import { environmentName } from "../settings";
@@ -57,10 +57,14 @@ export function readTlsFiles(access: Access): TlsFiles | undefined {
   return files;
 }
 
-export function channelCredentials(access: Access): ChannelCredentials {
+/** With `ipAddress`, the server's certificate must hold that, in place of the name that the handshake indicates. */
+export function channelCredentials(access: Access, ipAddress?: string): ChannelCredentials {
   const files = readTlsFiles(access);
   return files
-    ? ChannelCredentials.createSsl(files.ca, files.key, files.cert)
+    ? ChannelCredentials.createSsl(files.ca, files.key, files.cert, {
+        checkServerIdentity: (indicated, certificate) =>
+          checkServerIdentity(ipAddress ?? indicated, certificate),
+      })
     : ChannelCredentials.createInsecure();
 }
 
