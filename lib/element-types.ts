@@ -1,3 +1,8 @@
+import { MpiError } from "./errors";
+
+/** Float16Array, for a program whose `lib` declares it. */
+type HalfArray = typeof globalThis extends { Float16Array: { prototype: infer A } } ? A : never;
+
 /** Any typed array: the data that travels as raw little-endian bytes. */
 export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
 
@@ -10,6 +15,8 @@ export type NumberArray =
   | Uint16Array
   | Int32Array
   | Uint32Array
+  // eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents -- our own `lib` lacks it
+  | HalfArray
   | Float32Array
   | Float64Array;
 
@@ -29,6 +36,18 @@ export interface ElementType {
   readonly Array: TypedArrayConstructor;
 }
 
+/** Before Node 24. A rank there can still name such a message and drop it, but can make no array for it. */
+const MISSING_FLOAT16 = Object.defineProperties(
+  function (): never {
+    throw new MpiError(
+      "MPI_ERR_TYPE",
+      `this process runs Node ${process.versions.node}, which has no Float16Array: ` +
+        "run the ranks and the window service on Node 24 or later, or use a Float32Array",
+    );
+  },
+  { name: { value: "Float16Array" }, BYTES_PER_ELEMENT: { value: 2 } },
+) as unknown as TypedArrayConstructor;
+
 /** Indexed by `id`. */
 export const ELEMENT_TYPES: readonly ElementType[] = [
   Uint8Array,
@@ -42,6 +61,7 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
   Float64Array,
   BigInt64Array,
   BigUint64Array,
+  (globalThis as { Float16Array?: TypedArrayConstructor }).Float16Array ?? MISSING_FLOAT16,
 ].map((Array: TypedArrayConstructor, id) => ({
   id,
   name: Array.name,

@@ -43,6 +43,7 @@ export function allocatePayload(type: number, byteLength: number): TypedArray {
     const data = allocateUnzeroed(storage, byteLength / storage.bytes);
     return type === BUFFER_TYPE ? Buffer.from(data.buffer, 0, byteLength) : data;
   } catch (cause) {
+    if (cause instanceof MpiError) throw cause;
     throw new MpiError("MPI_ERR_NO_MEM", `cannot allocate a ${wireTypeName(type)} of ${byteLength} bytes`, {
       cause,
     });

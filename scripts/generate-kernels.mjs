@@ -7,7 +7,7 @@ import { simdSource } from "./generate-kernels/simd.mjs";
 const TYPES = [
   ["Int8", "Int16", "Int32", "BigInt64"].map((name) => [name, "s"]),
   ["Uint8", "Uint8Clamped", "Uint16", "Uint32", "BigUint64"].map((name) => [name, "u"]),
-  ["Float32", "Float64"].map((name) => [name, "f"]),
+  ["Float16", "Float32", "Float64"].map((name) => [name, "f"]),
 ]
   .flat()
   .map(([name, kind]) => ({ name: `${name}Array`, kind, bits: Number(/\d+/.exec(name)) }));
@@ -15,4 +15,8 @@ const TYPES = [
 const folder = new URL("../lib/reduce/generated/", import.meta.url);
 mkdirSync(folder, { recursive: true });
 writeFileSync(new URL("loops.ts", folder), loopsSource(TYPES));
-writeFileSync(new URL("simd.ts", folder), await simdSource(TYPES));
+// WebAssembly has no lanes of float16.
+writeFileSync(
+  new URL("simd.ts", folder),
+  await simdSource(TYPES.filter(({ name }) => name !== "Float16Array")),
+);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { bytesOf, ELEMENT_TYPES } from "../element-types";
+import { NATIVE_TYPES } from "../../test/support/element-types";
+import { bytesOf } from "../element-types";
 import { datatype } from ".";
 
 // The model is MPI's type map written out: a list of positions, with a lower and an upper bound.
@@ -95,7 +96,7 @@ function structOf(item) {
 }
 
 const typedField = fc
-  .tuple(fc.constantFrom(...ELEMENT_TYPES), fc.oneof(fc.constant(ELEMENT), flat))
+  .tuple(fc.constantFrom(...NATIVE_TYPES), fc.oneof(fc.constant(ELEMENT), flat))
   .map(([{ Array, bytes }, of]) => ({
     positions: of.positions.flatMap((position) => range(bytes).map((byte) => position * bytes + byte)),
     lower: of.lower * bytes,
@@ -145,19 +146,19 @@ function agreesWithModel(map, elementType, count, chunk) {
 const chunks = fc.constantFrom(1, 2, 5, 11, 1000);
 
 test("datatypes of elements agree with the type map", () => {
-  const property = fc.property(elements, fc.constantFrom(...ELEMENT_TYPES), small, chunks, agreesWithModel);
+  const property = fc.property(elements, fc.constantFrom(...NATIVE_TYPES), small, chunks, agreesWithModel);
   fc.assert(property, { seed: 1, numRuns: 700 });
 });
 
 test("structs agree with the type map", () => {
-  const property = fc.property(structs, fc.constant(ELEMENT_TYPES[0]), small, chunks, agreesWithModel);
+  const property = fc.property(structs, fc.constant(NATIVE_TYPES[0]), small, chunks, agreesWithModel);
   fc.assert(property, { seed: 2, numRuns: 250 });
 });
 
 test("long blocks agree with the type map", () => {
   const type = datatype.vector({ count: 2, blockLength: 100, stride: 130 });
   const positions = range(230).filter((i) => i % 130 < 100);
-  agreesWithModel({ type, positions, lower: 0, upper: 230 }, ELEMENT_TYPES[8], 2, 77);
+  agreesWithModel({ type, positions, lower: 0, upper: 230 }, NATIVE_TYPES[8], 2, 77);
 });
 
 test("unpacking an array into a view of itself transposes it", () => {

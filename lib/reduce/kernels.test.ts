@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { bytesOf, ELEMENT_TYPES, elementTypeNamed } from "../element-types";
+import { NATIVE_TYPES } from "../../test/support/element-types";
+import { bytesOf, elementTypeNamed } from "../element-types";
 import { ELEMENTWISE_OPS } from "./operator-names";
 import { kernelFor } from "./operators";
 import { simdKernel } from "./simd";
@@ -56,7 +57,7 @@ function tiled(type, pattern, length) {
 const hex = (array) => Buffer.from(bytesOf(array)).toString("hex");
 const withOneNaN = (type, array) => (isFloat(type) ? array.map((x) => (Number.isNaN(x) ? NaN : x)) : array);
 
-describe.each(ELEMENT_TYPES)("$name", (type) => {
+describe.each(NATIVE_TYPES)("$name", (type) => {
   const [lefts, rights] = operands(type);
   const ops = ELEMENTWISE_OPS.filter((op) => !isFloat(type) || !op.startsWith("b"));
 
@@ -77,8 +78,9 @@ describe.each(ELEMENT_TYPES)("$name", (type) => {
   });
 });
 
-test.each(["Float32Array", "Float64Array"])("min and max of NaNs give one NaN in a %s", (name) => {
-  const type = elementTypeNamed(name);
+const QUIET_NANS = { 2: "007e", 4: "0000c07f", 8: "000000000000f87f" };
+
+test.each(NATIVE_TYPES.filter(isFloat))("min and max of NaNs give one NaN in a $name", (type) => {
   for (const op of ["min", "max"]) {
     for (const length of [9, 1000]) {
       const [odd, ones, out] = [0, 1, 0].map((value) => new type.Array(length).fill(value));
@@ -89,7 +91,7 @@ test.each(["Float32Array", "Float64Array"])("min and max of NaNs give one NaN in
         [odd, odd],
       ]) {
         kernelFor(op, type)(out, left, right);
-        expect(hex(out)).toBe((type.bytes === 4 ? "0000c07f" : "000000000000f87f").repeat(length));
+        expect(hex(out)).toBe(QUIET_NANS[type.bytes].repeat(length));
       }
     }
   }

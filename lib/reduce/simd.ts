@@ -22,11 +22,11 @@ function instantiate(): Exports | null {
   }
 }
 
-/** Undefined where WebAssembly cannot run. */
+/** Undefined where WebAssembly cannot run, or has no lanes of the type. */
 export function simdKernel(op: string, typeName: string): Kernel | undefined {
   if (instance === undefined) instance = instantiate();
-  if (instance === null) return undefined;
-  const combine = instance[`${typeName}.${op}`]!;
+  const combine = instance?.[`${typeName}.${op}`];
+  if (instance === null || combine === undefined) return undefined;
   const { Array: Elements, bytes } = elementTypeNamed(typeName)!;
   const blockLength = BLOCK_BYTES / bytes;
   const leftBlock = new Elements(instance.memory.buffer, LEFT_ADDRESS, blockLength);

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
-import { ELEMENT_TYPES } from "../element-types";
+import { NATIVE_TYPES } from "../../test/support/element-types";
 import { MpiError } from "../errors";
 import { decodeValue, encodeValue } from ".";
 
@@ -47,7 +47,7 @@ test.each(
     "no prototype": Object.assign(Object.create(null), { ["__proto__"]: 1, a: undefined }),
     dates: [new Date(-1), new Date(NaN)],
     containers: new Map([[{ a: 1 }, new Set([NaN, undefined])]]),
-    "typed arrays": [Buffer.from("abc"), ...ELEMENT_TYPES.map((type) => new type.Array(3).subarray(1))],
+    "typed arrays": [Buffer.from("abc"), ...NATIVE_TYPES.map((type) => new type.Array(3).subarray(1))],
     "more shapes than slots": Array.from({ length: 200 }, (_, i) => ({ [`k${(i * i) % 83}`]: i })),
   }),
 )("%s arrive as sent", (_, value) => {

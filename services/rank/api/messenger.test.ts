@@ -1,5 +1,5 @@
 import { datatype } from "../../../lib/datatypes";
-import { ELEMENT_TYPES } from "../../../lib/element-types";
+import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { runWorld, TINY } from "../../../test/support/world";
 
 const code = (name) => ({ name: "MpiError", code: name, message: expect.stringMatching(`^${name}: `) });
@@ -9,7 +9,7 @@ describe.each([{}, TINY])("with settings %j", (settings) => {
     runWorld({ size: 2, settings }, (world) => (world.rank === 0 ? sender : receiver)(world));
 
   test("every kind of data arrives as the kind that was sent", async () => {
-    const arrays = ELEMENT_TYPES.flatMap(({ Array: Type }) =>
+    const arrays = NATIVE_TYPES.flatMap(({ Array: Type }) =>
       [0, 1, 37].map((length) =>
         Type.from({ length }, (_, index) => (Type.name.startsWith("Big") ? BigInt(index) : index)),
       ),

@@ -13,6 +13,7 @@ import { type Data, ElementType as Wire, type RawArray } from "../../../proto/ge
 const FORMS = [
   ["float64", Wire.ELEMENT_TYPE_FLOAT64, "Float64Array"],
   ["float32", Wire.ELEMENT_TYPE_FLOAT32, "Float32Array"],
+  ["float16", Wire.ELEMENT_TYPE_FLOAT16, "Float16Array"],
   ["int8", Wire.ELEMENT_TYPE_INT8, "Int8Array"],
   ["int16", Wire.ELEMENT_TYPE_INT16, "Int16Array"],
   ["int32", Wire.ELEMENT_TYPE_INT32, "Int32Array"],
@@ -60,6 +61,7 @@ export function readList({ $case: name, value: { values } }: List): TypedArray {
   const type = elementTypeNamed(FORMS.find((form) => form[0] === name)![2])!;
   const array = new type.Array(values.length) as Float64Array;
   array.set(values as number[]);
+  if (name === "float16") return array;
   // Protobuf has no narrow integers, and a typed array would wrap in silence.
   const wrapped = type.bytes < 4 ? values.findIndex((value, index) => value !== array[index]) : -1;
   if (wrapped < 0) return array;

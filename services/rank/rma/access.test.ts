@@ -1,5 +1,5 @@
 import { datatype } from "../../../lib/datatypes";
-import { ELEMENT_TYPES } from "../../../lib/element-types";
+import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 
 describeOnBothStores("RMA calls", (runWorld) => {
@@ -16,7 +16,7 @@ describeOnBothStores("RMA calls", (runWorld) => {
     });
   const target = 1;
 
-  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))(
+  test.each(NATIVE_TYPES.map((type) => [type.name, type.Array]))(
     "every call and operator on a %s",
     async (name, Array) => {
       const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ELEMENT_TYPES } from "../../../lib/element-types";
+import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 
 const one = Int32Array.of(1);
@@ -60,7 +60,7 @@ describeOnBothStores("fence", (runWorld) => {
     });
   });
 
-  test.each(ELEMENT_TYPES.map((type) => [type.name, type.Array]))(
+  test.each(NATIVE_TYPES.map((type) => [type.name, type.Array]))(
     "stores and puts in neighbouring elements of a %s both survive",
     async (name, Array) => {
       const of = (value) => (name.startsWith("Big") ? BigInt(value) : value);

@@ -126,7 +126,8 @@ export class JobWindows {
       usage.bytes += memory.byteLength;
       usage.parts++;
       return memory;
-    } catch {
+    } catch (thrown) {
+      if (thrown instanceof MpiError) return thrown;
       return refusal(
         "is more than its replica's machine can allocate: use a smaller window, or add replicas",
       );
