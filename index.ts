@@ -47,6 +47,7 @@ export type { PersistentRequest } from "./services/rank/api/persistent-request";
 export type { Window } from "./services/rank/api/window";
 export type {
   ElementOptions,
+  EpochOptions,
   FenceOptions,
   GetAccumulateOptions,
   GetOptions,

@@ -8,7 +8,7 @@ import type { DialWindow } from "../services/rank/ports/window";
 import type { Session } from "../services/rank/session";
 import type { Lane } from "../services/rank/transports/in-process/network";
 import { inProcessWindowDialer } from "../services/rank/transports/window/in-process";
-import { Replica } from "../services/window/core/replica";
+import { Shard } from "../services/window/core/shard";
 import { MemoryStore } from "../services/window/stores/memory";
 
 /** The window service's replicas, and how each rank reaches them. */
@@ -33,7 +33,7 @@ export interface InProcessJob {
 }
 
 function embeddedReplica({ settings, newLane }: InProcessJob): WindowReplicas {
-  const replica = new Replica(new MemoryStore(), settings);
+  const replica = new Shard(new MemoryStore(), settings);
   const dial = inProcessWindowDialer(
     () => replica,
     () => {

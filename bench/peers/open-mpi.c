@@ -38,6 +38,24 @@ static void fence(void) {
   MPI_Win_fence(0, window);
 }
 
+static void lock(void) {
+  int target = (rank + 1) % size;
+  double old;
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window);
+  MPI_Fetch_and_op(data, &old, MPI_DOUBLE, target, 0, MPI_SUM, window);
+  MPI_Win_unlock(target, window);
+}
+
+static void put(void) {
+  MPI_Put(data, (amount + 7) / 8, MPI_DOUBLE, (rank + 1) % size, 0, (amount + 7) / 8, MPI_DOUBLE, window);
+  MPI_Win_fence(0, window);
+}
+
+static void get(void) {
+  MPI_Get(data, (amount + 7) / 8, MPI_DOUBLE, (rank + 1) % size, 0, (amount + 7) / 8, MPI_DOUBLE, window);
+  MPI_Win_fence(0, window);
+}
+
 static double time_batch(void (*once)(void), long repetitions) {
   MPI_Barrier(MPI_COMM_WORLD);
   double seconds = -MPI_Wtime();
@@ -65,6 +83,7 @@ static double seconds_each(void (*once)(void)) {
 static const struct { const char *kind; void (*once)(void); } CASES[] = {
   {"pingpong", pingpong}, {"burst", burst}, {"barrier", barrier},
   {"allreduce", allreduce}, {"alltoall", alltoall}, {"fence", fence},
+  {"lock", lock}, {"put", put}, {"get", get},
 };
 
 static void run_case(const char *name, void (*once)(void)) {
@@ -73,13 +92,14 @@ static void run_case(const char *name, void (*once)(void)) {
   into = calloc(bytes, 1);
   for (size_t i = 0; i < bytes / 8; i++) ((double *)data)[i] = rank + 1;
   requests = malloc(sizeof *requests * (once == burst ? amount + 1 : 1));
-  if (once == fence) {
-    MPI_Win_create(into, bytes, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
-    MPI_Win_fence(0, window);
-  }
+  int fenced = once == fence || once == put || once == get;
+  /* Untouched memory is one page of zeros, which a get would read from the cache. */
+  if (once == get) memcpy(into, data, bytes);
+  if (fenced || once == lock) MPI_Win_create(into, bytes, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  if (fenced) MPI_Win_fence(0, window);
   double seconds = seconds_each(once) / (once == pingpong ? 2 : 1);
   if (rank == 0) printf("{\"case\":\"%s\",\"microseconds\":%f}\n", name, seconds * 1e6);
-  if (once == fence) MPI_Win_free(&window);
+  if (fenced || once == lock) MPI_Win_free(&window);
   free(data), free(into), free(requests);
 }
 

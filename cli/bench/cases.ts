@@ -9,6 +9,9 @@ const TITLES = {
   allreduce: (bytes: number) => `allreduce, ${formatBytes(bytes)}`,
   alltoall: (bytes: number) => `alltoall, ${formatBytes(bytes)} a rank`,
   fence: (count: number) => `fence with ${count.toLocaleString("en")} accumulate${count === 1 ? "" : "s"}`,
+  lock: () => "lock, fetchAndOp, unlock",
+  put: (bytes: number) => `put of ${formatBytes(bytes)}, with its fence`,
+  get: (bytes: number) => `get of ${formatBytes(bytes)}, with its fence`,
   objects: (count: number) => `alltoall of ${count.toLocaleString("en")} small objects`,
 } satisfies Record<string, (amount: number) => string>;
 
@@ -31,7 +34,9 @@ export const STANDARD_CASES = [
 ] as const;
 
 export function parseCase(text: string): BenchCase {
-  const [kind = "", amountText = kind === "barrier" ? "0" : "", ...rest] = text.toLowerCase().split(":");
+  const [kind = "", amountText = kind === "barrier" || kind === "lock" ? "0" : "", ...rest] = text
+    .toLowerCase()
+    .split(":");
   const amount = parseBytes(amountText);
   if (!Object.hasOwn(TITLES, kind) || amount === undefined || rest.length > 0) {
     const detail = `${JSON.stringify(text)} is no case: write KIND:AMOUNT, with one of ${Object.keys(TITLES).join(", ")}`;

@@ -66,6 +66,31 @@ async function fence(world: Communicator, count: number): Promise<Workload> {
   return { once, end: () => window.free() };
 }
 
+async function lock(world: Communicator): Promise<Workload> {
+  const window = await world.createWindow(new Float64Array(1));
+  const target = (world.rank + 1) % world.size;
+  const once = async (): Promise<void> => {
+    await window.lock(target);
+    await window.fetchAndOp(1, "sum", { target });
+    await window.unlock(target);
+  };
+  return { once, end: () => window.free() };
+}
+
+/** Every rank moves the whole part of the next. */
+async function move(world: Communicator, bytes: number, call: "put" | "get"): Promise<Workload> {
+  const data = new Float64Array(Math.ceil(bytes / 8)).fill(world.rank + 1);
+  const window = await world.createWindow(data.slice());
+  const target = (world.rank + 1) % world.size;
+  await window.fence();
+  const once = (): Promise<unknown> =>
+    Promise.all([
+      call === "put" ? window.put(data, { target }) : window.get({ target, into: data }),
+      window.fence(),
+    ]);
+  return { once, end: () => window.free() };
+}
+
 function objects(world: Communicator, count: number): Workload {
   const block = (): object[] =>
     Array.from({ length: Math.ceil(count / world.size) }, (_, id) => ({
@@ -79,5 +104,6 @@ function objects(world: Communicator, count: number): Workload {
 
 export function prepare(world: Communicator, { kind, amount }: BenchCase): Workload | Promise<Workload> {
   if (kind === "barrier") return { once: () => world.barrier() };
-  return { pingpong, burst, allreduce, alltoall, fence, objects }[kind](world, amount);
+  if (kind === "put" || kind === "get") return move(world, amount, kind);
+  return { pingpong, burst, allreduce, alltoall, fence, lock, objects }[kind](world, amount);
 }

@@ -8,6 +8,7 @@ import {
   type TypedArrayConstructor,
 } from "../element-types";
 import { ACCUMULATE_OPS } from "../reduce/operators";
+import { NO_BYTES } from "./messages";
 
 export interface Batch {
   steps: Uint8Array;
@@ -57,6 +58,18 @@ function grown<A extends TypedArray>(
   const array = scratchArray(Elements, Math.max(needed, 2 * old.length));
   copyElements(old.subarray(0, used), array);
   return array;
+}
+
+/** A batch of one step, which keeps `operands` and does not copy them. */
+export function batchOver(
+  code: number,
+  offset: number,
+  count: number,
+  operands: Uint8Array = NO_BYTES,
+): Batch {
+  const steps = scratchArray(Uint32Array, STEP_WORDS);
+  steps.set([code, offset, count]);
+  return { steps: bytesOf(steps), operands };
 }
 
 export class BatchWriter {

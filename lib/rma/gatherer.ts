@@ -1,3 +1,5 @@
+import { BULK_BYTES } from "./messages";
+
 /**
  * Runs `action` once promises have stopped settling, before the event loop turns. So a loop of awaited calls
  * runs on undisturbed, yet nothing is left behind when the program starts to wait.
@@ -6,10 +8,7 @@ export function whenIdle(action: () => void): void {
   void Promise.resolve().then(() => process.nextTick(action));
 }
 
-/** A message is sent once it is this large. */
-const FULL_MESSAGE_BYTES = 256 * 2 ** 10;
-
-/** Gathers the items that are ready together into one message. */
+/** Gathers the items that are ready together into one message. One that reaches BULK_BYTES leaves at once. */
 export class Gatherer<T> {
   readonly #send: (items: T[]) => void;
   readonly #sizeOf: (item: T) => number;
@@ -24,7 +23,7 @@ export class Gatherer<T> {
   add(item: T): void {
     if (this.#items.push(item) === 1) whenIdle(this.#flush);
     this.#bytes += this.#sizeOf(item);
-    if (this.#bytes >= FULL_MESSAGE_BYTES) this.#flush();
+    if (this.#bytes >= BULK_BYTES) this.#flush();
   }
 
   readonly #flush = (): void => {

@@ -1,4 +1,4 @@
-// What a rank and a window replica tell each other.
+// What a rank and a window shard tell each other.
 import type { Command, Reply } from "../../proto/generated/rankwire/internal/v1/window";
 import { type MpiError, toFailure } from "../errors";
 import type { Batch } from "./batch";
@@ -15,6 +15,12 @@ export type Action = NonNullable<Command["action"]>;
 
 /** Batches are cut at this size. */
 export const BATCH_BYTES = 256 * 2 ** 10;
+
+/**
+ * From this size, a range travels as a batch of its own, which is a view of the array that it comes from and ends
+ * its message.
+ */
+export const BULK_BYTES = 64 * 2 ** 10;
 
 export const NO_BYTES = new Uint8Array(0);
 

@@ -7,7 +7,7 @@ export interface Delayer {
   readonly untilMs: number;
 }
 
-interface Waiter {
+interface LockWaiter {
   readonly request: LockRequest;
   readonly sinceMs: number;
   /** For how long the holders that are known here stood in its way, together. */
@@ -21,18 +21,18 @@ function conflict(a: LockRequest, b: LockRequest): boolean {
 }
 
 /**
- * Follows one window's locks on one replica, to say whom a request waited for: the rank that held the lock for the
+ * Follows one window's locks on one shard, to say whom a request waited for: the rank that held the lock for the
  * longest part of the wait, and not the one that happened to pass it on.
  */
 export class LockHolders {
-  readonly #waiters = new Map<string, Waiter>();
+  readonly #waiters = new Map<string, LockWaiter>();
   readonly #heldSinceMs = new Map<string, number>();
 
   asked(request: LockRequest, nowMs: number): void {
     this.#waiters.set(lockId(request), { request, sinceMs: nowMs, explainedMs: 0, longest: undefined });
   }
 
-  /** Names nobody if most of the wait was for a holder that asked through another replica. */
+  /** Names nobody if most of the wait was for a holder that asked through another shard. */
   granted(request: LockRequest, nowMs: number): Delayer | undefined {
     const id = lockId(request);
     const waiter = this.#waiters.get(id);

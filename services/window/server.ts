@@ -1,10 +1,10 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { type Service, startServer } from "../../lib/grpc/server";
-import type { ExchangeRequest, ExchangeResponse } from "../../lib/rma/messages";
+import type { ExchangeRequest } from "../../lib/rma/messages";
 import type { Settings } from "../../lib/settings";
 import { openTelemetry } from "../../lib/tracing";
-import { WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
-import { Replica } from "./core/replica";
+import { ExchangeResponse, WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
+import { Shard } from "./core/shard";
 import type { SyncStore } from "./core/store";
 import { MemoryStore } from "./stores/memory";
 import type { WindowObserver } from "./tracing";
@@ -18,9 +18,9 @@ export interface RunningWindowService {
 
 type Call = ServerDuplexStream<ExchangeRequest, ExchangeResponse>;
 
-function serve(replica: Pick<Replica, "connect">, call: Call): void {
+function serve(replica: Pick<Shard, "connect">, call: Call): void {
   const stream = replica.connect((response) => {
-    call.write(response);
+    call.write(ExchangeResponse.decode(ExchangeResponse.encode(response).finish()));
     if (response.failure) call.end();
   });
   call.on("data", (request: ExchangeRequest) => stream.receive(request));
@@ -55,8 +55,8 @@ export async function startWindowService(
   const telemetry = await openTelemetry(settings);
   const observer = telemetry && new (await import("./tracing.js")).WindowObserver(telemetry);
   const store = await openStore(settings, patienceSeconds, observer);
-  const replica = new Replica(observer?.store(store) ?? store, settings);
-  const entrance = observer?.replica(replica) ?? replica;
+  const replica = new Shard(observer?.store(store) ?? store, settings);
+  const entrance = observer?.shard(replica) ?? replica;
   const implementation = { exchange: (call: Call) => serve(entrance, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },

@@ -1,10 +1,10 @@
-// Watches a replica from its edges, the ranks' streams and the store, so that its core knows nothing of it.
+// Watches a shard from its edges, the ranks' streams and the store, so that its core knows nothing of it.
 import { randomBytes } from "node:crypto";
 import type { Command, ExchangeResponse, Reply } from "../../lib/rma/messages";
 import { newSpanId, readStamp, type SpanIds } from "../../lib/tracing/ids";
 import { epochMs, errorClass, type Recorder, type Source, type SpanRecord } from "../../lib/tracing/records";
 import { jobKey, windowKey } from "./core/job-windows";
-import type { RankStream, Replica } from "./core/replica";
+import type { RankStream, Shard } from "./core/shard";
 import type { SyncStore, WindowSync } from "./core/store";
 import { type Delayer, LockHolders } from "./lock-holders";
 
@@ -71,12 +71,12 @@ export class WindowObserver {
     );
   }
 
-  replica(replica: Replica): Pick<Replica, "connect"> {
+  shard(shard: Shard): Pick<Shard, "connect"> {
     this.#recorder.measure(this.#source, () => {
       const labels = { replica: this.#source.instance };
       return [
-        ["rankwire.window.memory.bytes", replica.usage.bytes, labels],
-        ["rankwire.window.parts", replica.usage.parts, labels],
+        ["rankwire.window.memory.bytes", shard.usage.bytes, labels],
+        ["rankwire.window.parts", shard.usage.parts, labels],
         ["rankwire.window.commands.pending", this.#pending, labels],
         ["rankwire.redis.calls", this.#redis.calls, labels],
         ["rankwire.redis.seconds", this.#redis.ms / 1000, labels],
@@ -86,7 +86,7 @@ export class WindowObserver {
         ]),
       ];
     });
-    return { connect: (send) => this.#connect(replica, send) };
+    return { connect: (send) => this.#connect(shard, send) };
   }
 
   #watch(window: string, sync: WindowSync): WindowSync {
@@ -116,14 +116,14 @@ export class WindowObserver {
     };
   }
 
-  #connect(replica: Replica, send: (response: ExchangeResponse) => void): RankStream {
+  #connect(shard: Shard, send: (response: ExchangeResponse) => void): RankStream {
     const unanswered = new Map<number, Asked>();
     let job: string | undefined;
     const answer = (id: number, error: string | undefined): void => {
       const asked = unanswered.get(id);
       if (unanswered.delete(id)) this.#answered(asked!, error);
     };
-    const stream = replica.connect((response) => {
+    const stream = shard.connect((response) => {
       for (const reply of response.replies) {
         if (reply.partial) continue;
         reply.delay = delayOf(unanswered.get(reply.id));

@@ -2,7 +2,7 @@ import type { WindowReplicas } from "../../job/in-process";
 import { LinkedList } from "../../lib/linked-list";
 import type { Settings } from "../../lib/settings";
 import { type Carrier, inProcessWindowDialer } from "../../services/rank/transports/window/in-process";
-import { Replica } from "../../services/window/core/replica";
+import { Shard } from "../../services/window/core/shard";
 import { MemoryStore } from "../../services/window/stores/memory";
 import { costOf } from "../platform/cost-curve";
 import type { Socket } from "./fabric";
@@ -42,7 +42,7 @@ export function virtualReplicas(stage: Stage, settings: Settings): WindowReplica
   const replicas = new Map(
     Array.from({ length: stage.platform.windowReplicas }, (_, index) => [
       `replica-${index}`,
-      { core: new Replica(store, settings), socket: stage.fabric.plugIn(-1 - index) },
+      { core: new Shard(store, settings), socket: stage.fabric.plugIn(-1 - index) },
     ]),
   );
   return {
@@ -51,7 +51,7 @@ export function virtualReplicas(stage: Stage, settings: Settings): WindowReplica
       inProcessWindowDialer(
         (address) => replicas.get(address)!.core,
         (address, direction) =>
-          carrier(stage, stage.ranks[rank]!, replicas.get(address)!.socket, direction === "to replica"),
+          carrier(stage, stage.ranks[rank]!, replicas.get(address)!.socket, direction === "to shard"),
       ),
   };
 }

@@ -1,12 +1,13 @@
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { fence } from "../rma/fence";
-import * as groups from "../rma/groups";
 import * as locks from "../rma/locks";
 import type { OpenWindow } from "../rma/open-window";
-import type { Abortable } from "./message-types";
+import * as pscw from "../rma/pscw";
+import { Group } from "./group";
+import type { Abortable, Peer } from "./message-types";
 import type { Runtime } from "./runtime";
-import type { FenceOptions, LockOptions } from "./window-types";
+import type { EpochOptions, FenceOptions, LockOptions } from "./window-types";
 
 /** The synchronization calls of a window. */
 export class WindowEpochs {
@@ -14,6 +15,7 @@ export class WindowEpochs {
   readonly window: OpenWindow;
   /** @internal */
   protected readonly runtime: Runtime;
+  #group: Group | undefined;
 
   /** @internal */
   constructor(runtime: Runtime, window: OpenWindow) {
@@ -26,23 +28,29 @@ export class WindowEpochs {
     return this.window.lengths;
   }
 
+  /** MPI_Win_get_group: the ranks of the communicator that created the window. */
+  get group(): Group {
+    const { members, endpoint } = this.window.channel;
+    return (this.#group ??= new Group(members, endpoint.rank));
+  }
+
   /** MPI_Win_fence: completes the operations before it, and permits those after it. All ranks call it. */
   fence(options?: FenceOptions): Promise<void> {
     return fence(this.window, options ?? {}, options?.signal);
   }
 
   /** MPI_Win_lock. Resolves once the lock is held: first come, first served. Its signal leaves the queue. */
-  lock(target: number, options?: LockOptions): Promise<void> {
+  lock(target: Peer, options?: LockOptions): Promise<void> {
     return locks.lock(this.window, "lock", target, options);
   }
 
   /** MPI_Win_unlock: completes the operations on `target`, and releases its lock. */
-  unlock(target: number, options?: Abortable): Promise<void> {
+  unlock(target: Peer, options?: Abortable): Promise<void> {
     return locks.unlock(this.window, "unlock", target, options?.signal);
   }
 
   /** Runs `body` between MPI_Win_lock and MPI_Win_unlock, which follows also when `body` throws. */
-  async withLock<T>(target: number, body: () => T | Promise<T>, options?: LockOptions): Promise<T> {
+  async withLock<T>(target: Peer, body: () => T | Promise<T>, options?: LockOptions): Promise<T> {
     if (typeof body !== "function")
       throw new MpiError(
         "MPI_ERR_ARG",
@@ -62,23 +70,33 @@ export class WindowEpochs {
   }
 
   /** MPI_Win_lock_all: a shared lock on every rank, taken in one step. */
-  lockAll(options?: Abortable): Promise<void> {
+  lockAll(options?: EpochOptions): Promise<void> {
     return locks.lock(this.window, "lockAll", 0, options);
   }
 
   /** MPI_Win_unlock_all. */
-  unlockAll(options?: Abortable): Promise<void> {
+  unlockAll(options?: EpochOptions): Promise<void> {
     return locks.unlock(this.window, "unlockAll", 0, options?.signal);
   }
 
   /** MPI_Win_flush: completes the operations on `target`, and keeps the lock. */
-  flush(target: number, options?: Abortable): Promise<void> {
-    return locks.flush(this.window, target, options?.signal);
+  flush(target: Peer, options?: Abortable): Promise<void> {
+    return locks.flush(this.window, "flush", target, options?.signal);
   }
 
   /** MPI_Win_flush_all. */
   flushAll(options?: Abortable): Promise<void> {
-    return locks.flushAll(this.window, options?.signal);
+    return locks.flushAll(this.window, "flush", options?.signal);
+  }
+
+  /** MPI_Win_flush_local: waits until the operations on `target` are done with their arrays, and fetches are in. */
+  flushLocal(target: Peer, options?: Abortable): Promise<void> {
+    return locks.flush(this.window, "flushLocal", target, options?.signal);
+  }
+
+  /** MPI_Win_flush_local_all. */
+  flushLocalAll(options?: Abortable): Promise<void> {
+    return locks.flushAll(this.window, "flushLocal", options?.signal);
   }
 
   /** MPI_Win_sync: brings `local` and the public copy into step. It may be called in any epoch, or in none. */
@@ -87,23 +105,28 @@ export class WindowEpochs {
   }
 
   /** MPI_Win_post: opens this rank's part to `origins`, until `wait`. */
-  post(origins: readonly number[], options?: Abortable): Promise<void> {
-    return groups.post(this.window, origins, options?.signal);
+  post(origins: readonly Peer[], options?: EpochOptions): Promise<void> {
+    return pscw.post(this.window, origins, options?.signal);
   }
 
   /** MPI_Win_start: permits operations on `targets`, until `complete`. Each applies once its target has posted. */
-  start(targets: readonly number[], options?: Abortable): Promise<void> {
-    return groups.start(this.window, targets, options?.signal);
+  start(targets: readonly Peer[], options?: EpochOptions): Promise<void> {
+    return pscw.start(this.window, targets, options?.signal);
   }
 
   /** MPI_Win_complete: completes the operations since `start`. */
   complete(options?: Abortable): Promise<void> {
-    return groups.complete(this.window, options?.signal);
+    return pscw.complete(this.window, options?.signal);
   }
 
   /** MPI_Win_wait: resolves once every origin of `post` has completed. */
   wait(options?: Abortable): Promise<void> {
-    return groups.wait(this.window, options?.signal);
+    return pscw.wait(this.window, options?.signal);
+  }
+
+  /** MPI_Win_test: true, and as good as `wait`, if every origin has completed. Misses back off, so a loop may poll. */
+  test(options?: Abortable): Promise<boolean> {
+    return pscw.test(this.window, options?.signal);
   }
 
   /** MPI_Win_free. All ranks call it, outside any epoch but an unused fence epoch. */

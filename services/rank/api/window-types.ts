@@ -2,7 +2,7 @@ import type { View } from "../../../lib/datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import type { Assertions } from "../rma/assertions";
 import type { TargetOptions } from "../rma/target-range";
-import type { Abortable } from "./message-types";
+import type { Abortable, Peer } from "./message-types";
 
 export type { TargetOptions };
 
@@ -18,16 +18,25 @@ type Like<A extends TypedArray> = ArraysByName[A[typeof Symbol.toStringTag]];
 export type Elements<A extends TypedArray> = Like<A> | View<Like<A>>;
 
 /** The one element of `fetchAndOp` and `compareAndSwap`. */
-export type ElementOptions = Omit<TargetOptions, "datatype">;
+export type ElementOptions<Target extends Peer = number> = Omit<TargetOptions<Target>, "datatype">;
+
+/** What a fetch resolves with: from the null target, undefined. */
+export type Fetched<T, Target extends Peer> = Target extends null ? undefined : T;
 
 /** Options of `getAccumulate`: MPI_Get_accumulate. */
-export interface GetAccumulateOptions<A extends TypedArray> extends TargetOptions {
+export interface GetAccumulateOptions<
+  A extends TypedArray,
+  Target extends Peer = number,
+> extends TargetOptions<Target> {
   /** Takes the elements in place of a new array. */
   into?: Elements<A> | undefined;
 }
 
 /** Options of `get`: MPI_Get. */
-export interface GetOptions<A extends TypedArray> extends GetAccumulateOptions<A> {
+export interface GetOptions<A extends TypedArray, Target extends Peer = number> extends GetAccumulateOptions<
+  A,
+  Target
+> {
   /** The default is the length of `into`, or else one copy of `datatype`, or else the rest of the part. */
   count?: number | undefined;
 }
@@ -44,8 +53,17 @@ export interface WindowOptions extends Abortable {
 /** Options of `fence`: the assertions of MPI_Win_fence. */
 export interface FenceOptions extends Assertions, Abortable {}
 
+/** Options of `lockAll`, `post` and `start`. */
+export interface EpochOptions extends Abortable {
+  /**
+   * MPI_MODE_NOCHECK. For a lock, no other rank holds or asks for a conflicting one meanwhile, so it joins no queue.
+   * For `post` and `start`, each post has ended before its starts are called.
+   */
+  noCheck?: boolean | undefined;
+}
+
 /** Options of `lock` and `withLock`: MPI_Win_lock. */
-export interface LockOptions extends Abortable {
+export interface LockOptions extends EpochOptions {
   /** MPI_LOCK_SHARED. The default is MPI_LOCK_EXCLUSIVE. */
   shared?: boolean | undefined;
 }

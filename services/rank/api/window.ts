@@ -3,11 +3,12 @@ import type { AccumulateOp } from "../../../lib/reduce/operators";
 import { allgatherValues } from "../collectives/primitives";
 import * as access from "../rma/access";
 import { restore, save } from "../rma/checkpoint/calls";
-import type { Abortable } from "./message-types";
+import type { Abortable, Peer } from "./message-types";
 import type {
   ElementOf,
   ElementOptions,
   Elements,
+  Fetched,
   GetAccumulateOptions,
   GetOptions,
   SaveOptions,
@@ -29,37 +30,50 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
   }
 
   /** MPI_Put. Resolves once `data` may be reused; the end of the epoch, or a flush, completes it at the target. */
-  put(data: Elements<A>, options: TargetOptions): Promise<void> {
+  put(data: Elements<A>, options: TargetOptions<Peer>): Promise<void> {
     return access.accumulate(this.window, "put", data, "replace", options) as Promise<void>;
   }
 
   /** MPI_Accumulate. It is atomic for each element, and one origin's accumulates apply in the order called. */
-  accumulate(data: Elements<A>, op: AccumulateOp, options: TargetOptions): Promise<void> {
+  accumulate(data: Elements<A>, op: AccumulateOp, options: TargetOptions<Peer>): Promise<void> {
     return access.accumulate(this.window, "accumulate", data, op, options) as Promise<void>;
   }
 
   /** MPI_Rget. Resolves with the elements, without waiting for the epoch to end. */
-  get(options: GetOptions<A>): Promise<A> {
-    return access.get(this.window, options) as Promise<A>;
+  get<Target extends Peer = number>(options: GetOptions<A, Target>): Promise<Fetched<A, Target>> {
+    return access.fetch(this.window, "get", undefined, "noop", options) as Promise<Fetched<A, Target>>;
   }
 
-  /** MPI_Rget_accumulate: accumulates, and resolves with the elements as they were before. */
-  getAccumulate(data: Elements<A>, op: AccumulateOp, options: GetAccumulateOptions<A>): Promise<A> {
-    return access.getAccumulate(this.window, data, op, options) as Promise<A>;
+  /**
+   * MPI_Rget_accumulate: accumulates, and resolves with the elements as they were before. "noop" ignores `data`, and
+   * fetches as many elements as `into` holds.
+   */
+  getAccumulate<Target extends Peer = number>(
+    data: Elements<A>,
+    op: AccumulateOp,
+    options: GetAccumulateOptions<A, Target>,
+  ): Promise<Fetched<A, Target>> {
+    return access.fetch(this.window, "getAccumulate", data, op, options) as Promise<Fetched<A, Target>>;
   }
 
   /** MPI_Fetch_and_op: accumulates into one element, and resolves with its old value. */
-  fetchAndOp(value: ElementOf<A>, op: AccumulateOp, options: ElementOptions): Promise<ElementOf<A>> {
-    return access.fetchAndOp(this.window, value, op, options) as Promise<ElementOf<A>>;
+  fetchAndOp<Target extends Peer = number>(
+    value: ElementOf<A>,
+    op: AccumulateOp,
+    options: ElementOptions<Target>,
+  ): Promise<Fetched<ElementOf<A>, Target>> {
+    return access.fetchAndOp(this.window, value, op, options) as Promise<Fetched<ElementOf<A>, Target>>;
   }
 
   /** MPI_Compare_and_swap: stores `value` if the element has the bits of `expected`. Resolves with its old value. */
-  compareAndSwap(
+  compareAndSwap<Target extends Peer = number>(
     expected: ElementOf<A>,
     value: ElementOf<A>,
-    options: ElementOptions,
-  ): Promise<ElementOf<A>> {
-    return access.compareAndSwap(this.window, expected, value, options) as Promise<ElementOf<A>>;
+    options: ElementOptions<Target>,
+  ): Promise<Fetched<ElementOf<A>, Target>> {
+    return access.compareAndSwap(this.window, expected, value, options) as Promise<
+      Fetched<ElementOf<A>, Target>
+    >;
   }
 
   /**

@@ -2,7 +2,7 @@ import { MpiError } from "../../../lib/errors";
 import type { ExchangeRequest, ExchangeResponse } from "../../../lib/rma/messages";
 import type { Settings } from "../../../lib/settings";
 import type { DialWindow, WindowLine, WindowListener } from "../ports/window";
-import { commandFor } from "../rma/replica-link";
+import { commandFor } from "../rma/shard-link";
 
 /** No line lives to send this many commands. */
 const PING_ID = Number.MAX_SAFE_INTEGER;

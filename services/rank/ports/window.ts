@@ -2,17 +2,17 @@ import type { MpiError } from "../../../lib/errors";
 import type { ExchangeRequest, ExchangeResponse } from "../../../lib/rma/messages";
 
 export interface WindowListener {
-  /** The response's bytes are the listener's to keep. */
+  /** The response's bytes are lent until this returns. */
   onResponse(response: ExchangeResponse): void;
   /** Final. */
   onLost(error: MpiError): void;
 }
 
-/** A rank's ordered line to one replica of the window service. */
+/** A rank's ordered line to one shard of the window service. */
 export interface WindowLine {
   /**
-   * Keeps the request's bytes, and calls nothing back before it returns. After `onSent` the request travels on even
-   * if this rank never yields again. A line that is lost may never call it.
+   * Borrows the request's bytes until they are sent, and calls nothing back before it returns. After `onSent` the
+   * request travels on even if this rank never yields again. A line that is lost may never call it.
    */
   send(request: ExchangeRequest, onSent?: () => void): void;
   /** The listener hears nothing more. */

@@ -1,6 +1,7 @@
 import { datatype } from "../../../lib/datatypes";
 import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
+import { runWorld } from "../../../test/support/world";
 
 describeOnBothStores("RMA calls", (runWorld) => {
   /** Runs `body` on rank 0, with every rank locked. Rank 1's part starts as `array`, and rank 0's is empty. */
@@ -176,4 +177,31 @@ describeOnBothStores("RMA calls", (runWorld) => {
       expect(into[0]).toBe(0);
     });
   });
+});
+
+test('"noop" ignores its origin', async () => {
+  await runWorld({ size: 1 }, async (world) => {
+    const win = await world.createWindow(Int32Array.of(1, 2, 3, 4));
+    const read = async (data, options) => [
+      ...(await win.getAccumulate(data, "noop", { target: 0, ...options })),
+    ];
+    await win.lock(0);
+    for (const data of [new Int32Array(0), Int32Array.of(9), new Float64Array(7), undefined]) {
+      expect(await read(data, { into: new Int32Array(3) })).toEqual([1, 2, 3]);
+      await win.accumulate(data, "noop", { target: 0 });
+    }
+    expect(await read(new Int32Array(2))).toEqual([1, 2]);
+    expect(await read(new Int32Array(0), { offset: 1 })).toEqual([2, 3, 4]);
+    await win.unlock(0);
+    await win.free();
+  });
+});
+
+test("a put after finalize is refused", async () => {
+  const [win] = await runWorld({ size: 1, onWarning: () => undefined }, async (world) => {
+    const win = await world.allocateWindow(Int32Array, 1);
+    await win.fence();
+    return win;
+  });
+  expect(await failureOf(win.put(Int32Array.of(1), { target: 0 }))).toMatch("finalize");
 });

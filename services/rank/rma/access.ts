@@ -1,20 +1,21 @@
-// The RMA calls. Each checks all that can be wrong before it sends anything.
+// The RMA calls. Each checks all that can be wrong before it sends anything. With the null target, a call checks its
+// data and needs no epoch.
 import { isView, type View } from "../../../lib/datatypes";
 import { describeValue } from "../../../lib/describe-value";
 import { allocateUnzeroed, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { ACCUMULATE_OPS, type AccumulateOp, kernelFor } from "../../../lib/reduce/operators";
-import { FETCH, NOOP, REPLACE, SWAP } from "../../../lib/rma/batch";
+import { FETCH, NOOP, REPLACE, scratchArray, SWAP } from "../../../lib/rma/batch";
 import type { Operation } from "../messaging/operation";
-import { checkWritable, promisedNoPut } from "./assertions";
-import { joinOpenBatch } from "./follow-up";
+import { checkWritable, noteWrite, promisedNoPut } from "./assertions";
 import type { OpenWindow } from "./open-window";
 import { ACCESS_OPTIONS, aim, type TargetOptions } from "./target-range";
-import { Transfer } from "./transfer";
+import { RmaOp } from "./rma-op";
 
 type Elements = TypedArray | View;
+type AccessOptions = TargetOptions<number | null>;
 
-export interface FetchOptions extends TargetOptions {
+export interface FetchOptions extends AccessOptions {
   count?: number | undefined;
   into?: Elements | undefined;
 }
@@ -72,63 +73,42 @@ function codeOf(window: OpenWindow, op: unknown): number {
   return code;
 }
 
-function transferTo(
+/** Undefined for the null target. */
+function opFor(
   window: OpenWindow,
-  call: string,
-  options: TargetOptions | undefined,
+  name: string,
+  options: AccessOptions | undefined,
   code: number,
-): Transfer {
-  ACCESS_OPTIONS.check(call, options);
-  return new Transfer(window.checkRank(options?.target), code);
+): RmaOp | undefined {
+  ACCESS_OPTIONS.check(name, options);
+  const target = options?.target;
+  return target === null ? undefined : new RmaOp(name, window.channel, window.checkRank(target), code);
 }
 
-function launch(
-  window: OpenWindow,
-  operation: Operation,
-  transfer: Transfer,
-  count: number,
-  done: () => void,
-): void {
-  const { channel, copy, epochs } = window;
-  const { target } = transfer;
-  const inFenceEpoch = epochs.checkAccess(operation.name, target);
-  if ((transfer.code & ~FETCH) !== NOOP) checkWritable(window, target);
-  if (inFenceEpoch) epochs.fence = "active";
-  operation.peer = target;
-  operation.byteLength = count * window.type.bytes;
-  transfer.call = operation;
-  transfer.trace = operation.observe()?.trace;
-  transfer.onDone = done;
+/** The last checks. True if the operation belongs to a fence epoch. */
+function admit(window: OpenWindow, { name, peer, writes }: RmaOp): boolean {
+  const inFenceEpoch = window.epochs.checkAccess(name, peer);
+  if (writes) checkWritable(window, peer);
+  return inFenceEpoch;
+}
+
+function launch(window: OpenWindow, op: RmaOp, inFenceEpoch: boolean): void {
+  const { channel, copy } = window;
+  if (inFenceEpoch) window.epochs.fence = "active";
+  if (op.writes) noteWrite(window, op.peer);
   // Nobody can have written to the public copy since the fence, so it equals the shadow.
-  if (inFenceEpoch && copy && target === channel.rank && promisedNoPut(window.lastFence!, target))
-    copy.serve(transfer);
-  else window.outbox.transfer(transfer);
+  if (inFenceEpoch && copy && op.peer === channel.rank && promisedNoPut(window.lastFence!, op.peer))
+    copy.serve(op);
+  else window.batches.add(op);
 }
 
-function launchFetch(
-  window: OpenWindow,
-  operation: Operation,
-  transfer: Transfer,
-  options: FetchOptions,
-  given?: number,
-): void {
-  const into = options.into === undefined ? undefined : checkElements(window, options.into, "`into`");
-  if (isView(into)) into.checkReceivable();
-  const count = aim(window, operation.name, transfer, options, given ?? into?.length);
-  if (into && into.length < count) {
-    throw new MpiError(
-      "MPI_ERR_TRUNCATE",
-      `${operation.name} fetches ${count} elements, but \`into\` holds ${into.length}: pass a longer array`,
-    );
-  }
-  const direct = isView(into) ? undefined : into;
-  const sink = (transfer.sink = direct ?? allocateUnzeroed(window.type, count));
-  launch(window, operation, transfer, count, () => {
-    if (operation.ended) return;
-    if (!isView(into)) return operation.resolve(sink.length > count ? sink.subarray(0, count) : sink);
-    into.unpack(sink);
-    operation.resolve(into.array);
-  });
+/** Makes `op` the work of a pending call. */
+function attach(op: RmaOp, operation: Operation, done: () => void): void {
+  operation.peer = op.peer;
+  operation.byteLength = op.byteLength;
+  op.call = operation;
+  op.trace = operation.observe()?.trace;
+  op.onDone = done;
 }
 
 /** A put is an accumulate with "replace". */
@@ -136,51 +116,108 @@ export function accumulate(
   window: OpenWindow,
   name: "put" | "accumulate",
   data: Elements,
-  op: AccumulateOp,
-  options?: TargetOptions,
+  operator: AccumulateOp,
+  options?: AccessOptions,
 ): Promise<unknown> {
-  if (joinOpenBatch(window, data, op, options)) return Promise.resolve();
-  let copied = false as boolean;
-  const request = window.start(name, options?.signal, (operation) => {
-    const transfer = transferTo(
-      window,
-      operation.name,
-      options,
-      name === "put" ? REPLACE : codeOf(window, op),
-    );
-    transfer.source = packed(window, data);
-    const count = aim(window, name, transfer, options!, transfer.source.length);
-    launch(window, operation, transfer, count, () => operation.resolve(undefined));
-    copied = operation.ended;
-  });
-  // A call that has succeeded needs no watching, and a plain promise is awaited in one tick, not three.
-  return copied ? Promise.resolve() : request;
+  const signal = options?.signal;
+  let op: RmaOp | undefined;
+  let inFenceEpoch: boolean;
+  try {
+    const code = name === "put" ? REPLACE : codeOf(window, operator);
+    op = opFor(window, name, options, code);
+    const source = code === NOOP ? undefined : packed(window, data);
+    if (op === undefined) return window.start(name, signal, (operation) => operation.resolve(undefined));
+    op.source = source;
+    aim(window, op, options!, source?.length ?? 0);
+    inFenceEpoch = admit(window, op);
+  } catch (error) {
+    return refuse(window, name, signal, error);
+  }
+  if (signal !== undefined || !window.isUsable || !window.batches.takesAtOnce(op))
+    return writeInTurn(window, op, inFenceEpoch, signal);
+  // The call ends before it returns. So it needs no request, which would cost several times as much as the rest.
+  const { observer, journal } = window.channel.endpoint.operations;
+  const observation = observer?.began(op);
+  op.trace = observation?.trace;
+  launch(window, op, inFenceEpoch);
+  observation?.ended(false);
+  journal?.note(op);
+  return Promise.resolve();
 }
 
-export function get(window: OpenWindow, options?: FetchOptions): Promise<unknown> {
-  return window.start("get", options?.signal, (operation) => {
-    const transfer = transferTo(window, operation.name, options, NOOP | FETCH);
-    const { count } = options!;
-    if (count !== undefined && !(Number.isInteger(count) && count >= 0))
-      throw new MpiError(
-        "MPI_ERR_COUNT",
-        `\`count\` must be a whole number, at least 0, not ${describeValue(count)}`,
-      );
-    launchFetch(window, operation, transfer, options!, count);
-  });
-}
-
-export function getAccumulate(
+/** A window that is freed or has failed, and a signal that is aborted, come before `error`. */
+function refuse(
   window: OpenWindow,
-  data: Elements,
-  op: AccumulateOp,
+  name: string,
+  signal: AbortSignal | undefined,
+  error: unknown,
+): Promise<never> {
+  return window.start<never>(name, signal, () => {
+    throw error;
+  });
+}
+
+function writeInTurn(
+  window: OpenWindow,
+  op: RmaOp,
+  inFenceEpoch: boolean,
+  signal: AbortSignal | undefined,
+): Promise<unknown> {
+  return window.start(op.name, signal, (operation) => {
+    // An abort gives the array back at once, while the socket may still be reading it.
+    op.lends = signal === undefined;
+    attach(op, operation, () => operation.resolve(undefined));
+    launch(window, op, inFenceEpoch);
+  });
+}
+
+function checkCount({ count }: FetchOptions): number | undefined {
+  if (count === undefined || (Number.isInteger(count) && count >= 0)) return count;
+  throw new MpiError(
+    "MPI_ERR_COUNT",
+    `\`count\` must be a whole number, at least 0, not ${describeValue(count)}`,
+  );
+}
+
+/** A get is a fetch with "noop". */
+export function fetch(
+  window: OpenWindow,
+  name: "get" | "getAccumulate",
+  data: unknown,
+  operator: AccumulateOp,
   options?: FetchOptions,
 ): Promise<unknown> {
-  return window.start("getAccumulate", options?.signal, (operation) => {
-    const transfer = transferTo(window, operation.name, options, codeOf(window, op) | FETCH);
-    transfer.source = packed(window, data);
-    launchFetch(window, operation, transfer, options!, transfer.source.length);
+  return window.start(name, options?.signal, (operation) => {
+    const code = codeOf(window, operator);
+    const op = opFor(window, name, options, code | FETCH);
+    const source = code === NOOP ? undefined : packed(window, data);
+    const into = options!.into === undefined ? undefined : checkElements(window, options!.into, "`into`");
+    if (isView(into)) into.checkReceivable();
+    const wanted = source?.length ?? checkCount(options!) ?? into?.length ?? lengthOfUnused(data);
+    if (op === undefined) return operation.resolve(undefined);
+    op.source = source;
+    const count = aim(window, op, options!, wanted);
+    if (into && into.length < count) {
+      throw new MpiError(
+        "MPI_ERR_TRUNCATE",
+        `${name} fetches ${count} elements, but \`into\` holds ${into.length}: pass a longer array`,
+      );
+    }
+    const inFenceEpoch = admit(window, op);
+    const sink = (op.sink = (isView(into) ? undefined : into) ?? allocateUnzeroed(window.type, count));
+    attach(op, operation, () => {
+      if (operation.ended) return;
+      if (!isView(into)) return operation.resolve(sink.length > count ? sink.subarray(0, count) : sink);
+      into.unpack(sink);
+      operation.resolve(into.array);
+    });
+    launch(window, op, inFenceEpoch);
   });
+}
+
+/** "noop" reads nothing of its data. But where no option gives the result a length, an array's is the one meant. */
+function lengthOfUnused(data: unknown): number | undefined {
+  return (isTypedArray(data) || isView(data)) && data.length > 0 ? data.length : undefined;
 }
 
 function fetchOne(
@@ -188,23 +225,27 @@ function fetchOne(
   operation: Operation,
   code: number,
   operands: unknown[],
-  options?: TargetOptions,
+  options?: AccessOptions,
 ): void {
-  const transfer = transferTo(window, operation.name, options, code | FETCH);
-  transfer.source = arrayOf(window, operands);
-  const sink = (transfer.sink = new window.type.Array(1));
-  aim(window, operation.name, transfer, options!, 1);
-  launch(window, operation, transfer, 1, () => operation.resolve(sink[0]));
+  const op = opFor(window, operation.name, options, code | FETCH);
+  const source = arrayOf(window, operands);
+  if (op === undefined) return operation.resolve(undefined);
+  aim(window, op, options!, 1);
+  const inFenceEpoch = admit(window, op);
+  const sink = (op.sink = scratchArray(window.type.Array, 1));
+  op.source = source;
+  attach(op, operation, () => operation.resolve(sink[0]));
+  launch(window, op, inFenceEpoch);
 }
 
 export function fetchAndOp(
   window: OpenWindow,
   value: unknown,
-  op: AccumulateOp,
-  options?: TargetOptions,
+  operator: AccumulateOp,
+  options?: AccessOptions,
 ): Promise<unknown> {
   return window.start("fetchAndOp", options?.signal, (operation) =>
-    fetchOne(window, operation, codeOf(window, op), op === "noop" ? [] : [value], options),
+    fetchOne(window, operation, codeOf(window, operator), operator === "noop" ? [] : [value], options),
   );
 }
 
@@ -212,7 +253,7 @@ export function compareAndSwap(
   window: OpenWindow,
   expected: unknown,
   value: unknown,
-  options?: TargetOptions,
+  options?: AccessOptions,
 ): Promise<unknown> {
   return window.start("compareAndSwap", options?.signal, (operation) =>
     fetchOne(window, operation, SWAP, [expected, value], options),

@@ -84,3 +84,28 @@ test.each([false, true])(
     });
   },
 );
+
+test("locks with noCheck send nothing but their operations, which their unlocks complete", async () => {
+  const kinds = await commandsOf(async (world) => {
+    const win = await world.allocateWindow(Int32Array, 1);
+    await win.withLock(0, () => win.put(Int32Array.of(4), { target: 0 }), { noCheck: true });
+    await win.lockAll({ noCheck: true });
+    const old = Int32Array.of(0);
+    void win.get({ target: 0, into: old });
+    await win.unlockAll();
+    expect(old[0]).toBe(4);
+    await win.free();
+  });
+  expect(kinds).toEqual(["create", "operate", "operate", "fence", "discard"]);
+});
+
+test("a lock with noCheck still brings other ranks' writes into local", async () => {
+  await runWorld({ size: 2 }, async (world) => {
+    const win = await world.createWindow(new Int32Array(1));
+    const target = 1 - world.rank;
+    await win.withLock(target, () => win.put(Int32Array.of(7), { target }), { noCheck: true });
+    await world.barrier();
+    expect(await win.withLock(world.rank, () => win.local[0], { noCheck: true })).toBe(7);
+    await win.free();
+  });
+});

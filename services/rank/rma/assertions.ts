@@ -77,17 +77,13 @@ export function brokenNoPut(
   );
 }
 
-/** Whether `checkWritable` would have nothing to refuse or to note. */
-export function isOpenToWrites({ lastFence: fence }: OpenWindow, target: number): boolean {
-  if (fence === undefined) return true;
-  return fence.flags === undefined ? fence.writtenEarly?.has(target) === true : !promisedNoPut(fence, target);
-}
-
 /** For a put or accumulate, in any kind of epoch. */
 export function checkWritable(window: OpenWindow, target: number): void {
-  const fence = window.lastFence;
-  if (fence === undefined) return;
-  if (fence.flags === undefined) return void (fence.writtenEarly ??= new Set()).add(target);
-  const error = brokenNoPut(window, fence, target);
+  const error = window.lastFence && brokenNoPut(window, window.lastFence, target);
   if (error) throw error;
+}
+
+/** A write that runs ahead of its fence is checked once the fence has ended. */
+export function noteWrite({ lastFence: fence }: OpenWindow, target: number): void {
+  if (fence !== undefined && fence.flags === undefined) (fence.writtenEarly ??= new Set()).add(target);
 }

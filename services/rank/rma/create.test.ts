@@ -2,13 +2,13 @@ import { readSettings } from "../../../lib/settings";
 import { eventually } from "../../../test/support/launch";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 import { runWorld, seededLanes } from "../../../test/support/world";
-import { Replica } from "../../window/core/replica";
+import { Shard } from "../../window/core/shard";
 import { MemoryStore } from "../../window/stores/memory";
 import { inProcessWindowDialer } from "../transports/window/in-process";
 
 /** Replicas in this process, with a record of the size of each message that they get. */
 function watchedReplicas(stores, settings = {}) {
-  const cores = stores.map((store) => new Replica(store, readSettings({}, settings)));
+  const cores = stores.map((store) => new Shard(store, readSettings({}, settings)));
   const newLane = seededLanes(3);
   const messages = [];
   const dial = inProcessWindowDialer(
@@ -16,7 +16,7 @@ function watchedReplicas(stores, settings = {}) {
     (_address, direction) => {
       const lane = newLane();
       return (byteLength, deliver) => {
-        if (direction === "to replica") messages.push(byteLength);
+        if (direction === "to shard") messages.push(byteLength);
         lane(deliver);
       };
     },
@@ -134,6 +134,17 @@ test("a flood towards a target that holds it back waits at the origin", async ()
     expect(replicas.messages.reduce((sum, bytes) => sum + bytes) / 2 ** 20).toBeCloseTo(8, 0);
     await win.post([0]);
     await win.wait();
+    await win.free();
+  });
+});
+
+test("a window's group is that of its communicator, which it outlives", async () => {
+  await runWorld({ size: 3 }, async (world) => {
+    const reversed = await world.split({ color: 0, key: -world.rank });
+    const win = await reversed.allocateWindow(Int8Array, 1);
+    await reversed.free();
+    expect(win.group.rank).toBe(2 - world.rank);
+    expect(win.group.translateRanks([0, 1, 2], world.group)).toEqual([2, 1, 0]);
     await win.free();
   });
 });

@@ -15,7 +15,7 @@ import { signatureOf } from "../messaging/signature";
 import { type Allgather, attemptTogether } from "./agreement";
 import { OpenWindow } from "./open-window";
 import { PrivateCopy } from "./private-copy";
-import { commandFor, type ReplicaLink } from "./replica-link";
+import { commandFor, type ShardLink } from "./shard-link";
 import { discardPart, type Windows } from "./windows";
 
 /** One rank's part, as the user asked for it. */
@@ -36,7 +36,7 @@ interface CreatedPart {
   readonly typeId: number;
   readonly length: number;
   readonly noLocks: boolean;
-  /** Equal on replicas that share a store. */
+  /** Equal on shards that share a store. */
   readonly store: string;
 }
 
@@ -68,7 +68,7 @@ export function partOf(Array: unknown, length: unknown): PartRequest {
   return { type, length: checkLength(length), local: undefined };
 }
 
-function disagreement(parts: readonly CreatedPart[], owners: readonly ReplicaLink[]): MpiError | undefined {
+function disagreement(parts: readonly CreatedPart[], owners: readonly ShardLink[]): MpiError | undefined {
   const first = parts[0]!;
   const otherType = parts.findIndex(({ typeId }) => typeId !== first.typeId);
   if (otherType >= 0) {
@@ -108,7 +108,7 @@ async function create(
     askers: size,
   });
   const lengths: number[] = [];
-  let owners: ReplicaLink[] = [];
+  let owners: ShardLink[] = [];
   let channel: Channel | undefined;
   let window: OpenWindow | undefined;
   let created = false;
@@ -143,11 +143,11 @@ async function create(
   }
 }
 
-/** The replica's part begins as zeros, like the shadow, so the first publication sends the array. */
+/** The shard's part begins as zeros, like the shadow, so the first publication sends the array. */
 function upload(window: OpenWindow, link: CollectiveLink): Promise<unknown> {
   return window.start(`${link.operation.name}: upload`, undefined, (operation) => {
     window.publish(operation);
-    window.outbox.flush(link.channel.rank, () => operation.resolve(undefined));
+    window.batches.flush(link.channel.rank, () => operation.resolve(undefined));
   });
 }
 

@@ -7,6 +7,8 @@ export interface LockState {
   readonly target: number;
   readonly ticket: number;
   readonly shared: boolean;
+  /** MPI_MODE_NOCHECK: the store never hears of it. */
+  readonly noCheck: boolean;
   held: boolean;
 }
 
@@ -80,12 +82,6 @@ export class Epochs {
     if (this.fence !== "none") return true;
     const locks = this.#noLocks ? "" : `, lock(${target}), lockAll()`;
     throw this.refusal(`${call} on rank ${target}`, `call fence()${locks} or start() first`);
-  }
-
-  /** Whether an RMA call would pass `checkAccess`, and leave the state as it is. */
-  isAccessing(target: number): boolean {
-    if (this.locks.size > 0) return (this.locks.get(target) ?? this.locks.get(ALL))?.held === true;
-    return this.started ? this.started.has(target) : this.fence === "active";
   }
 
   checkHeld(call: string, target: number): void {

@@ -1,4 +1,5 @@
 import { OptionNames } from "../../../lib/option-names";
+import { NO_BYTES } from "../../../lib/rma/messages";
 import type { Operation } from "../messaging/operation";
 import {
   type Assertions,
@@ -22,7 +23,7 @@ export function enterFence(
   done: () => void,
   onSent?: () => void,
 ): void {
-  const { channel, outbox } = window;
+  const { channel, batches } = window;
   const fence: EnteredFence = {
     number: (window.lastFence?.number ?? -1) + 1,
     flags: undefined,
@@ -47,12 +48,12 @@ export function enterFence(
   });
   const onClosed = closed.add();
   const request = window.request(operation, true, ({ data }) => {
-    fence.flags = data;
+    fence.flags = data.length > 0 ? Uint8Array.from(data) : NO_BYTES;
     onClosed();
   });
   request.onSent = onSent;
-  outbox.fence(flagsOf(call, assertions), request);
-  if (!assertions.noPrecede) outbox.flush(undefined, closed.add());
+  batches.fence(flagsOf(call, assertions), request);
+  if (!assertions.noPrecede) batches.flush(undefined, closed.add());
   closed.seal();
 }
 

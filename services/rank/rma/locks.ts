@@ -7,8 +7,14 @@ import { Countdown } from "./countdown";
 import { ALL, type LockState } from "./epochs";
 import type { OpenWindow } from "./open-window";
 
-const OPTIONS = new OptionNames(["shared", "signal"]);
+const OPTIONS = new OptionNames(["shared", "noCheck", "signal"]);
 const SYNC: Action = { $case: "sync", value: {} };
+
+interface LockChoices {
+  shared?: boolean | undefined;
+  noCheck?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+}
 
 /** A lock on all targets is asked for at the rank's own part. */
 function sendLock(
@@ -21,7 +27,7 @@ function sendLock(
   const { rank } = window.channel;
   const part = target === ALL ? rank : target;
   const request = window.request(operation, kind === "lock" && part === rank, done);
-  window.outbox.command(part, { $case: kind, value: { ticket, shared, all: target === ALL } }, request);
+  window.batches.command(part, { $case: kind, value: { ticket, shared, all: target === ALL } }, request);
 }
 
 function abandonedError(window: string, target: number): MpiError {
@@ -35,22 +41,24 @@ function abandonedError(window: string, target: number): MpiError {
 export function lock(
   window: OpenWindow,
   name: "lock" | "lockAll",
-  which: number,
-  options: { shared?: boolean | undefined; signal?: AbortSignal | undefined } | undefined,
+  which: number | null,
+  options: LockChoices | undefined,
 ): Promise<void> {
   return window.start(name, options?.signal, (operation: Operation) => {
     const { channel, epochs } = window;
     OPTIONS.check(name, options);
+    if (which === null) return operation.resolve(undefined);
+    const noCheck = Boolean(options?.noCheck);
     const shared = name === "lockAll" || Boolean(options?.shared);
     const target = name === "lockAll" ? ALL : (operation.peer = window.checkRank(which));
     epochs.checkLock(target);
     // A refresh must not meet stores that are not published.
     window.publish(operation);
-    const state: LockState = { target, ticket: ++window.lastTicket, shared, held: false };
+    const state: LockState = { target, ticket: ++window.lastTicket, shared, noCheck, held: false };
     epochs.locks.set(target, state);
     const withdraw = (reason: unknown): void => {
       epochs.locks.delete(target);
-      sendLock(window, operation, "unlock", state, () => undefined);
+      if (!noCheck) sendLock(window, operation, "unlock", state, () => undefined);
       operation.reject(reason);
     };
     operation.onAbort = withdraw;
@@ -60,13 +68,16 @@ export function lock(
       epochs.leaveFence();
       operation.resolve(undefined);
     });
-    if (window.copy && target !== ALL && target !== channel.rank)
-      window.outbox.command(channel.rank, SYNC, window.request(operation, true, granted.add()));
-    const onGranted = granted.add();
-    sendLock(window, operation, "lock", state, ({ data }) => {
-      if (data.length > 0 && !operation.ended) withdraw(abandonedError(channel.name, target));
-      onGranted();
-    });
+    // A request that goes to the rank's own part brings the refresh with it.
+    if (window.copy && (noCheck || (target !== ALL && target !== channel.rank)))
+      window.batches.command(channel.rank, SYNC, window.request(operation, true, granted.add()));
+    if (!noCheck) {
+      const onGranted = granted.add();
+      sendLock(window, operation, "lock", state, ({ data }) => {
+        if (data.length > 0 && !operation.ended) withdraw(abandonedError(channel.name, target));
+        onGranted();
+      });
+    }
     granted.seal();
   }) as Promise<void>;
 }
@@ -74,35 +85,49 @@ export function lock(
 export function unlock(
   window: OpenWindow,
   name: "unlock" | "unlockAll",
-  which: number,
+  which: number | null,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   return window.start(name, signal, (operation: Operation) => {
-    const { channel, epochs, outbox } = window;
+    if (which === null) return operation.resolve(undefined);
+    const { channel, epochs, batches } = window;
     const target = name === "unlockAll" ? ALL : (operation.peer = window.checkRank(which));
     const state = epochs.checkUnlock(target);
     const released = new Countdown(() => operation.resolve(undefined));
-    if (window.publish(operation)) outbox.flush(channel.rank, released.add());
+    if (window.publish(operation)) batches.flush(channel.rank, released.add());
     epochs.locks.delete(target);
-    // An unlock follows the operations to its own part by itself, but not those to the others.
-    if (target === ALL) outbox.drain();
-    sendLock(window, operation, "unlock", state, released.add());
+    if (state.noCheck) batches.flush(target === ALL ? undefined : target, released.add());
+    else {
+      // An unlock follows the operations to its own part by itself, but not those to the others.
+      if (target === ALL) batches.drain();
+      sendLock(window, operation, "unlock", state, released.add());
+    }
     released.seal();
   }) as Promise<void>;
 }
 
-export function flush(window: OpenWindow, target: number, signal: AbortSignal | undefined): Promise<void> {
-  return window.start<undefined>("flush", signal, (operation) => {
-    window.epochs.checkHeld("flush", (operation.peer = window.checkRank(target)));
-    window.outbox.flush(target, () => operation.resolve(undefined));
+export function flush(
+  window: OpenWindow,
+  name: "flush" | "flushLocal",
+  target: number | null,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  return window.start<undefined>(name, signal, (operation) => {
+    if (target === null) return operation.resolve(undefined);
+    window.epochs.checkHeld(name, (operation.peer = window.checkRank(target)));
+    window.batches[name](target, () => operation.resolve(undefined));
   });
 }
 
-export function flushAll(window: OpenWindow, signal: AbortSignal | undefined): Promise<void> {
-  return window.start<undefined>("flushAll", signal, (operation) => {
+export function flushAll(
+  window: OpenWindow,
+  kind: "flush" | "flushLocal",
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  return window.start<undefined>(`${kind}All`, signal, (operation) => {
     if (window.epochs.locks.size === 0)
-      throw window.epochs.refusal("flushAll", "call lock() or lockAll() first");
-    window.outbox.flush(undefined, () => operation.resolve(undefined));
+      throw window.epochs.refusal(operation.name, "call lock() or lockAll() first");
+    window.batches[kind](undefined, () => operation.resolve(undefined));
   });
 }
 
@@ -110,6 +135,6 @@ export function sync(window: OpenWindow, signal: AbortSignal | undefined): Promi
   return window.start("sync", signal, (operation: Operation) => {
     window.publish(operation);
     const request = window.request(operation, true, () => operation.resolve(undefined));
-    window.outbox.command(window.channel.rank, SYNC, request);
+    window.batches.command(window.channel.rank, SYNC, request);
   }) as Promise<void>;
 }

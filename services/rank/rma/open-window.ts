@@ -6,16 +6,16 @@ import type { Reply } from "../../../lib/rma/messages";
 import type { Channel } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
 import { Epochs } from "./epochs";
-import { Outbox, type Request } from "./outbox";
+import { BatchQueue, type CommandOptions } from "./batch-queue";
 import type { PrivateCopy } from "./private-copy";
-import type { ReplicaLink } from "./replica-link";
-import { Transfer } from "./transfer";
+import type { ShardLink } from "./shard-link";
+import { RmaOp } from "./rma-op";
 
 export interface WindowShape {
   readonly type: ElementType;
-  /** By rank: the length of its part, and the replica that holds it. */
+  /** By rank: the length of its part, and the shard that holds it. */
   readonly lengths: readonly number[];
-  readonly owners: readonly ReplicaLink[];
+  readonly owners: readonly ShardLink[];
   readonly noLocks: boolean;
 }
 
@@ -34,11 +34,11 @@ export class OpenWindow implements WindowShape {
   readonly channel: Channel;
   readonly type: ElementType;
   readonly lengths: readonly number[];
-  readonly owners: readonly ReplicaLink[];
+  readonly owners: readonly ShardLink[];
   readonly noLocks: boolean;
   readonly copy: PrivateCopy | undefined;
   readonly epochs: Epochs;
-  readonly outbox: Outbox;
+  readonly batches: BatchQueue;
   /** The operators that are known to suit the type. */
   readonly operatorCodes = new Map<unknown, number>();
   lastFence: EnteredFence | undefined;
@@ -63,7 +63,12 @@ export class OpenWindow implements WindowShape {
     this.noLocks = noLocks;
     this.copy = copy;
     this.epochs = new Epochs(channel.name, channel.rank, noLocks);
-    this.outbox = new Outbox(channel, type, owners);
+    this.batches = new BatchQueue(channel, type, owners);
+  }
+
+  /** Whether `start` would let a call begin. */
+  get isUsable(): boolean {
+    return !this.freed && this.epochs.busyWith === undefined && !this.channel.mailbox.failure;
   }
 
   /** `Channel.start`, for a window. */
@@ -111,21 +116,22 @@ export class OpenWindow implements WindowShape {
     this.owesStores = false;
     const stores = this.copy?.takeStores();
     if (stores === undefined || stores.length === 0) return false;
-    const transfer = new Transfer(this.channel.rank, REPLACE);
-    transfer.publishes = true;
-    transfer.source = this.copy!.shadow;
-    transfer.trace = operation.observe()?.trace;
-    transfer.follow(stores.values());
-    this.outbox.transfer(transfer);
+    const op = new RmaOp(operation.name, this.channel, this.channel.rank, REPLACE);
+    op.publishes = op.lends = true;
+    op.byteLength = stores.reduce((sum, { length }) => sum + length, 0) * this.type.bytes;
+    op.source = this.copy!.shadow;
+    op.trace = operation.observe()?.trace;
+    op.follow(stores.values());
+    this.batches.add(op);
     return true;
   }
 
   /** For a command of `operation`. With `refresh` it goes to this rank's part, and renews the private copy. */
-  request(operation: Operation, refresh: boolean, done: (reply: Reply) => void): Request {
+  request(operation: Operation, refresh: boolean, done: (reply: Reply) => void): CommandOptions {
     return {
       refresh: refresh && this.copy !== undefined,
       trace: operation.observe()?.trace,
-      // Also after an abort: the replica tells of each change only once.
+      // Also after an abort: the shard tells of each change only once.
       onReply: (reply) => {
         if (reply.changes && !this.disposed) this.copy!.refresh(reply.changes);
         if (reply.delay && !operation.ended)

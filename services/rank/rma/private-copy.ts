@@ -8,7 +8,7 @@ import {
 } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { type Batch, elementsOf, forEachStep } from "../../../lib/rma/batch";
-import type { Transfer } from "./transfer";
+import type { RmaOp } from "./rma-op";
 
 /** Blocks of this size are compared natively first, which skips unchanged memory at the speed of memcmp. */
 const BLOCK_BYTES = 32 * 2 ** 10;
@@ -28,11 +28,16 @@ function collectRuns(now: Words, before: Words, width: number, base: number, run
     while (at < now.length && now[at] === before[at] && now[at + last] === before[at + last]) at += width;
     const start = at;
     while (at < now.length && (now[at] !== before[at] || now[at + last] !== before[at + last])) at += width;
-    if (at > start) runs.push({ offset: base + start / width, length: (at - start) / width });
+    if (at === start) break;
+    const run = { offset: base + start / width, length: (at - start) / width };
+    const previous = runs.at(-1);
+    // A run goes on across blocks, so that a long one can leave without a copy.
+    if (previous === undefined || previous.offset + previous.length < run.offset) runs.push(run);
+    else runs[runs.length - 1] = { offset: previous.offset, length: previous.length + run.length };
   }
 }
 
-/** A rank's private copy of its part, and a shadow of it as the replica last knew it. */
+/** A rank's private copy of its part, and a shadow of it as the shard last knew it. */
 export class PrivateCopy {
   readonly local: TypedArray;
   readonly shadow: TypedArray;
@@ -67,14 +72,14 @@ export class PrivateCopy {
     return runs;
   }
 
-  /** Answers a transfer that only reads, in place of the replica. */
-  serve(transfer: Transfer): void {
-    while (transfer.sink && transfer.count > 0) {
-      const { offset, count, position } = transfer;
-      copyElements(this.shadow.subarray(offset, offset + count), transfer.sink, position);
-      transfer.advance(count);
+  /** Answers an operation that only reads, in place of the shard. */
+  serve(op: RmaOp): void {
+    while (op.sink && op.count > 0) {
+      const { offset, count, position } = op;
+      copyElements(this.shadow.subarray(offset, offset + count), op.sink, position);
+      op.advance(count);
     }
-    transfer.onDone?.();
+    op.onDone?.();
   }
 
   /** Takes in what operations have written to the public copy. */

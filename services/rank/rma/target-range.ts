@@ -4,14 +4,13 @@ import { runsOf } from "../../../lib/datatypes/walk";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { OptionNames } from "../../../lib/option-names";
-import { FETCH, NOOP } from "../../../lib/rma/batch";
 import type { OpenWindow } from "./open-window";
-import type { Transfer } from "./transfer";
+import type { RmaOp } from "./rma-op";
 
 /** Where an operation applies. */
-export interface TargetOptions {
-  /** The rank whose part it is. */
-  target: number;
+export interface TargetOptions<Target extends number | null = number> {
+  /** The rank whose part it is, or `null` for nobody: the call then does nothing, and a fetch gives undefined. */
+  target: Target;
   /** In elements from the start of that part. The default is 0. */
   offset?: number | undefined;
   /** Selects the elements at the target, from `offset` on. It repeats as often as the data needs. */
@@ -34,24 +33,24 @@ function checkInside(window: OpenWindow, call: string, target: number, low: numb
 }
 
 /**
- * Sets the transfer's elements at the target, and returns how many they are. Without `count`, they are one copy
+ * Sets the operation's elements at the target, and returns how many they are. Without `count`, they are one copy
  * of the datatype, or else the rest of the part.
  */
 export function aim(
   window: OpenWindow,
-  call: string,
-  transfer: Transfer,
-  { offset = 0, datatype }: TargetOptions,
+  op: RmaOp,
+  { offset = 0, datatype }: TargetOptions<number | null>,
   count: number | undefined,
 ): number {
-  const { target } = transfer;
+  const { name: call, peer: target } = op;
   if (!Number.isInteger(offset))
     throw new MpiError("MPI_ERR_ARG", `\`offset\` must be a whole number, not ${describeValue(offset)}`);
   if (datatype === undefined) {
     count ??= Math.max(0, window.lengths[target]! - offset);
     checkInside(window, call, target, offset, offset + count);
-    transfer.offset = offset;
-    return (transfer.count = count);
+    op.offset = offset;
+    op.byteLength = count * window.type.bytes;
+    return (op.count = count);
   }
   if (!isDatatype(datatype))
     throw new MpiError("MPI_ERR_TYPE", `\`datatype\` must be a Datatype, not ${describeValue(datatype)}`);
@@ -70,12 +69,13 @@ export function aim(
   }
   const { layout } = datatype.place(call, { count: count / datatype.size });
   checkInside(window, call, target, offset + layout.low, offset + layout.high);
-  if ((transfer.code & ~FETCH) !== NOOP && overlaps(layout)) {
+  if (op.writes && overlaps(layout)) {
     throw new MpiError(
       "MPI_ERR_TYPE",
       `the target's datatype selects an element twice, so ${call} cannot write through it: use one that does not overlap`,
     );
   }
-  transfer.follow(runsOf(layout, offset));
+  op.byteLength = count * window.type.bytes;
+  op.follow(runsOf(layout, offset));
   return count;
 }

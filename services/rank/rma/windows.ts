@@ -3,20 +3,20 @@ import type { Endpoint } from "../messaging/endpoint";
 import type { DialWindow } from "../ports/window";
 import { enterFence } from "./fence";
 import type { OpenWindow } from "./open-window";
-import { commandFor, ReplicaLink } from "./replica-link";
+import { commandFor, ShardLink } from "./shard-link";
 
-/** Frees a rank's part at its replica. Never rejects: a replica that is lost holds nothing. */
-export async function discardPart(link: ReplicaLink, context: number, rank: number): Promise<void> {
+/** Frees a rank's part at its shard. Never rejects: a shard that is lost holds nothing. */
+export async function discardPart(link: ShardLink, context: number, rank: number): Promise<void> {
   await link.ask(commandFor(context, rank, rank, { $case: "discard", value: {} })).catch(() => undefined);
 }
 
-/** A rank's windows, and its lines to the replicas. A line is dialled when a window first needs it. */
+/** A rank's windows, and its lines to the shards. A line is dialled when a window first needs it. */
 export class Windows {
   /** Those that are not freed, oldest first. */
   readonly open = new Set<OpenWindow>();
   readonly #endpoint: Endpoint;
   readonly #dial: DialWindow;
-  readonly #links = new Map<string, ReplicaLink>();
+  readonly #links = new Map<string, ShardLink>();
   #closedBy: MpiError | undefined;
 
   constructor(endpoint: Endpoint, dial: DialWindow) {
@@ -24,8 +24,8 @@ export class Windows {
     this.#dial = dial;
   }
 
-  /** Each part's replica. The context turns the order, so that the first parts of all windows are spread too. */
-  ownersFor(context: number, size: number): ReplicaLink[] {
+  /** Each part's shard. The context turns the order, so that the first parts of all windows are spread too. */
+  ownersFor(context: number, size: number): ShardLink[] {
     const addresses = this.#endpoint.roster.windowAddresses;
     if (this.#closedBy) throw this.#closedBy;
     if (addresses.length === 0)
@@ -95,11 +95,11 @@ export class Windows {
     await discardPart(window.owners[channel.rank]!, channel.id, channel.rank);
   }
 
-  #link(address: string): ReplicaLink {
+  #link(address: string): ShardLink {
     const known = this.#links.get(address);
     if (known) return known;
     const { job, generation, rank } = this.#endpoint.roster;
-    const link: ReplicaLink = new ReplicaLink(address, this.#dial, { job, generation, rank }, (error) => {
+    const link: ShardLink = new ShardLink(address, this.#dial, { job, generation, rank }, (error) => {
       this.#links.delete(address);
       for (const { owners, channel } of this.open) if (owners.includes(link)) channel.revoke(error);
     });

@@ -3,19 +3,19 @@ import { MpiError } from "../../../lib/errors";
 import { formatBytes } from "../../../lib/quantities";
 import { failedReply, type Hello, plainReply } from "../../../lib/rma/messages";
 import type { Create } from "../../../proto/generated/rankwire/internal/v1/window";
-import { type Call, Part } from "./part";
+import { Part, type Submission } from "./part";
 import { malformed, PartMemory } from "./part-memory";
 import type { SyncStore, WindowSync } from "./store";
 
 /** Far above any job, and low enough that a tally for each rank is cheap. */
 const MAX_WINDOW_RANKS = 2 ** 20;
 
-export interface ReplicaLimits {
+export interface ShardLimits {
   readonly windowMemoryBytes: number;
   readonly maxWindowParts: number;
 }
 
-/** What all jobs together hold on one replica. */
+/** What all jobs together hold on one shard. */
 export interface Usage {
   bytes: number;
   parts: number;
@@ -23,10 +23,10 @@ export interface Usage {
 
 interface HostedWindow {
   readonly sync: WindowSync;
-  /** By target. Only those that live on this replica. */
+  /** By target. Only those that live on this shard. */
   readonly parts: Map<number, Part>;
   /** Calls of `create` that wait for the store. */
-  readonly creations: Set<Call>;
+  readonly creations: Set<Submission>;
   failure: MpiError | undefined;
 }
 
@@ -44,17 +44,17 @@ function freedError(): MpiError {
   return new MpiError("MPI_ERR_WIN", "the window has been freed at its target");
 }
 
-/** The windows of one run of one job, on one replica. */
+/** The windows of one run of one job, on one shard. */
 export class JobWindows {
   /** How many of the job's ranks are connected. */
   streams = 0;
   readonly key: string;
   readonly #store: SyncStore;
-  readonly #limits: ReplicaLimits;
+  readonly #limits: ShardLimits;
   readonly #usage: Usage;
   readonly #windows = new Map<number, HostedWindow>();
 
-  constructor(key: string, store: SyncStore, limits: ReplicaLimits, usage: Usage) {
+  constructor(key: string, store: SyncStore, limits: ShardLimits, usage: Usage) {
     this.key = key;
     this.#store = store;
     this.#limits = limits;
@@ -62,20 +62,20 @@ export class JobWindows {
   }
 
   /** Throws if the command breaks the protocol. */
-  submit(call: Call): void {
-    const { id, context, target, action } = call.command;
-    if (action?.$case === "attach") return call.caller.reply(plainReply(id));
-    if (action?.$case === "create") return this.#create(call, action.value);
+  submit(submission: Submission): void {
+    const { id, context, target, action } = submission.command;
+    if (action?.$case === "attach") return submission.sender.reply(plainReply(id));
+    if (action?.$case === "create") return this.#create(submission, action.value);
     if (action?.$case === "discard")
-      return void this.#discard(context, target).then(() => call.caller.reply(plainReply(id)));
+      return void this.#discard(context, target).then(() => submission.sender.reply(plainReply(id)));
     if (action?.$case === "evict") {
       for (const part of this.#windows.get(context)?.parts.values() ?? [])
         for (const rank of action.value.ranks) if (rank < MAX_WINDOW_RANKS) part.evict(rank);
-      return call.caller.reply(plainReply(id));
+      return submission.sender.reply(plainReply(id));
     }
     const part = this.#windows.get(context)?.parts.get(target);
-    if (part) part.submit(call);
-    else call.caller.reply(failedReply(id, freedError()));
+    if (part) part.submit(submission);
+    else submission.sender.reply(failedReply(id, freedError()));
   }
 
   async discardAll(): Promise<void> {
@@ -85,18 +85,18 @@ export class JobWindows {
     await Promise.all(discards);
   }
 
-  #create(call: Call, create: Create): void {
-    const { id, context, target } = call.command;
+  #create(submission: Submission, create: Create): void {
+    const { id, context, target } = submission.command;
     if (target >= create.size || create.size > MAX_WINDOW_RANKS)
       throw malformed("a target outside the window");
     if (this.#windows.get(context)?.parts.has(target)) throw malformed("a second creation of one part");
     const memory = this.#windows.get(context)?.failure ?? this.#allocate(target, create);
-    if (memory instanceof MpiError) return call.caller.reply(failedReply(id, memory));
+    if (memory instanceof MpiError) return submission.sender.reply(failedReply(id, memory));
     const window = this.#windows.get(context) ?? this.#open(context, create.size);
     window.parts.set(target, new Part(memory, window.sync, create.size));
-    window.creations.add(call);
+    window.creations.add(submission);
     void window.sync.identify().then((name) => {
-      if (window.creations.delete(call)) call.caller.reply(plainReply(id, Buffer.from(name)));
+      if (window.creations.delete(submission)) submission.sender.reply(plainReply(id, Buffer.from(name)));
     });
   }
 
@@ -138,7 +138,7 @@ export class JobWindows {
     const sync = this.#store.open(windowKey(this.key, context), size, (error) => {
       window.failure = error;
       for (const part of window.parts.values()) part.fail(error);
-      for (const { command, caller } of window.creations) caller.reply(failedReply(command.id, error));
+      for (const { command, sender } of window.creations) sender.reply(failedReply(command.id, error));
       window.creations.clear();
     });
     const window: HostedWindow = { sync, parts: new Map(), creations: new Set(), failure: undefined };

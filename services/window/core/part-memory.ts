@@ -4,6 +4,7 @@ import { ELEMENTWISE_OPS } from "../../../lib/reduce/operator-names";
 import { ACCUMULATE_OPS, type Kernel, kernelFor } from "../../../lib/reduce/operators";
 import {
   type Batch,
+  batchOver,
   BatchWriter,
   elementsOf,
   FETCH,
@@ -15,7 +16,7 @@ import {
   STEP_BYTES,
   SWAP,
 } from "../../../lib/rma/batch";
-import { BATCH_BYTES, NO_BYTES } from "../../../lib/rma/messages";
+import { BATCH_BYTES, BULK_BYTES, NO_BYTES } from "../../../lib/rma/messages";
 import { ChangedElements } from "./changed-elements";
 
 /** A batch may pass BATCH_BYTES by its last step, so this leaves room. */
@@ -46,11 +47,15 @@ export class PartMemory {
     return this.#elements.byteLength;
   }
 
-  /** Applies all steps, or throws and applies none. Returns what they fetched. */
+  /** Applies all steps, or throws and applies none. Returns what they fetched, which for a bulk get is a view. */
   apply(batch: Batch, writer: "owner's copy" | "operations"): Uint8Array {
     if (batch.steps.length % STEP_BYTES !== 0) throw malformed("a batch that ends inside a step");
     const steps = elementsOf(Uint32Array, batch.steps);
     const fetchCount = this.#check(steps, batch.operands.length);
+    const { bytes } = this.#type;
+    if (steps[0] === (NOOP | FETCH) && steps[2] === fetchCount && batch.steps.length === STEP_BYTES)
+      if (fetchCount * bytes >= BULK_BYTES)
+        return bytesOf(this.#elements, steps[1]! * bytes, fetchCount * bytes);
     const operands = elementsOf(this.#type.Array, batch.operands);
     const fetched = fetchCount > 0 ? scratchArray(this.#type.Array, fetchCount) : undefined;
     const changed = writer === "operations" ? this.#changed : undefined;
@@ -76,20 +81,28 @@ export class PartMemory {
     return fetched ? bytesOf(fetched) : NO_BYTES;
   }
 
-  /** A snapshot of the elements that operations have written since the last one. */
+  /** The elements that operations have written since the last call. Bulk batches are views of the part. */
   takeChanges(): Batch[] {
-    const writers: BatchWriter[] = [];
+    const { bytes } = this.#type;
+    const batches: Batch[] = [];
+    let writer: BatchWriter | undefined;
     this.#changed?.take((offset, count) => {
-      for (const end = offset + count; offset < end;) {
-        let writer = writers.at(-1);
-        if (writer === undefined || writer.costBytes >= BATCH_BYTES)
-          writers.push((writer = new BatchWriter(this.#type)));
-        const taken = Math.min(end - offset, writer.room(BATCH_BYTES));
-        writer.add(REPLACE, offset, taken, this.#elements, offset);
+      while (count * bytes >= BULK_BYTES) {
+        const taken = Math.min(count, BATCH_BYTES / bytes);
+        batches.push(
+          batchOver(REPLACE, offset, taken, bytesOf(this.#elements, offset * bytes, taken * bytes)),
+        );
         offset += taken;
+        count -= taken;
       }
+      if (count > 0)
+        (writer ??= new BatchWriter(this.#type)).add(REPLACE, offset, count, this.#elements, offset);
+      if (writer === undefined || writer.costBytes < BATCH_BYTES) return;
+      batches.push(writer.finish());
+      writer = undefined;
     });
-    return writers.map((writer) => writer.finish());
+    if (writer) batches.push(writer.finish());
+    return batches;
   }
 
   /** Views of one element would cost several times as much as the operation. */

@@ -5,20 +5,32 @@ import { malformed, type PartMemory } from "./part-memory";
 import { ALL_TARGETS, type FenceOutcome, lockId, type LockRequest, type WindowSync } from "./store";
 
 /** The stream that a command came on. */
-export interface Caller {
+export interface Sender {
   reply(reply: Reply): void;
   /** Ends the stream, because it broke the protocol. */
   expel(reason: unknown): void;
 }
 
-export interface Call {
+export interface Submission {
   readonly command: Command;
-  readonly caller: Caller;
+  readonly sender: Sender;
 }
 
 function lockRequest({ origin, target }: Command, lock: Lock): LockRequest {
   return { origin, ticket: lock.ticket, target: lock.all ? ALL_TARGETS : target, shared: lock.shared };
 }
+
+/** A command's bytes are only lent, until the call that brought it returns. */
+function keepOperands({ action }: Command): void {
+  if (action?.$case !== "operate" && action?.$case !== "publish") return;
+  action.value = {
+    steps: new Uint8Array(action.value.steps),
+    operands: new Uint8Array(action.value.operands),
+  };
+}
+
+/** The data of a reply that reports the unusual outcome. */
+const FLAGGED = Uint8Array.of(1);
 
 /** One target of a window. It runs commands one at a time, and holds back those that come too early. */
 export class Part {
@@ -30,13 +42,13 @@ export class Part {
   /** Commands of this epoch, not counting the fence itself. */
   #applied = 0;
   /** A fence at which every rank has arrived, while commands are still on their way. */
-  #closing: { call: Call; outcome: FenceOutcome } | undefined;
+  #closing: { submission: Submission; outcome: FenceOutcome } | undefined;
   /** By origin. Whatever follows a held command waits behind it. */
-  readonly #held = new Map<number, Call[]>();
-  readonly #unanswered = new Set<Call>();
+  readonly #held = new Map<number, Submission[]>();
+  readonly #unanswered = new Set<Submission>();
   readonly #posted = new Set<number>();
   readonly #completed = new Set<number>();
-  #waiter: { call: Call; origins: readonly number[] } | undefined;
+  #waiter: { submission: Submission; origins: readonly number[] } | undefined;
   #failure: MpiError | undefined;
   /** The lock requests that came through this part, by origin and ticket. */
   readonly #claims = new Map<string, { readonly request: LockRequest; held: boolean }>();
@@ -49,22 +61,23 @@ export class Part {
     this.#size = size;
   }
 
-  submit(call: Call): void {
-    const { id, origin } = call.command;
+  submit(submission: Submission): void {
+    const { id, origin } = submission.command;
     if (origin >= this.#size) throw malformed("an origin outside the window");
-    if (this.#failure) return call.caller.reply(failedReply(id, this.#failure));
+    if (this.#failure) return submission.sender.reply(failedReply(id, this.#failure));
     if (this.#evicted.size > 0 && this.#evicted.has(origin)) return;
-    if (id !== 0) this.#unanswered.add(call);
+    if (id !== 0) this.#unanswered.add(submission);
     const queue = this.#held.get(origin);
-    if (queue) queue.push(call);
-    else if (this.#isDue(call.command)) this.#run(call);
-    else this.#held.set(origin, [call]);
+    if (queue === undefined && this.#isDue(submission.command)) return this.#run(submission);
+    keepOperands(submission.command);
+    if (queue) queue.push(submission);
+    else this.#held.set(origin, [submission]);
   }
 
   /** Answers every pending and later command with `error`. */
   fail(error: MpiError): void {
     this.#failure ??= error;
-    for (const { command, caller } of this.#unanswered) caller.reply(failedReply(command.id, error));
+    for (const { command, sender } of this.#unanswered) sender.reply(failedReply(command.id, error));
     this.#unanswered.clear();
     this.#held.clear();
   }
@@ -86,49 +99,54 @@ export class Part {
     return epoch <= this.#epoch && (action?.$case !== "start" || this.#posted.has(origin));
   }
 
-  #run(call: Call): void {
-    const { command } = call;
+  #run(submission: Submission): void {
+    const { command } = submission;
     const { action, origin } = command;
     switch (action?.$case) {
       case "fence":
-        return this.#evicted.size > 0 ? undefined : this.#arrive(call, action.value);
+        return this.#evicted.size > 0 ? undefined : this.#arrive(submission, action.value);
       case "unlock":
         this.#claims.delete(lockId(lockRequest(command, action.value)));
         // It counts only once the store has it, so that a fence ends after every earlier lock.
         return void this.#sync.release(lockRequest(command, action.value)).then(() => {
-          this.#answer(call);
+          this.#answer(submission);
           this.#count();
         });
       case "lock":
-        this.#lock(call, lockRequest(command, action.value));
+        this.#lock(submission, lockRequest(command, action.value));
         break;
       case "operate":
-        this.#answer(call, this.memory.apply(action.value, "operations"));
+        this.#answer(submission, this.memory.apply(action.value, "operations"));
         break;
       case "publish":
-        this.#answer(call, this.memory.apply(action.value, "owner's copy"));
+        this.#answer(submission, this.memory.apply(action.value, "owner's copy"));
         break;
       case "post":
         for (const rank of action.value.ranks) this.#posted.add(rank);
-        this.#answer(call);
+        this.#answer(submission);
         // Later, because this command may itself have come out of a held queue.
         void Promise.resolve().then(() => this.#resume());
         break;
       case "start":
         this.#posted.delete(origin);
-        this.#answer(call);
+        this.#answer(submission);
         break;
       case "complete":
         this.#completed.add(origin);
-        this.#answer(call);
+        this.#answer(submission);
         this.#endExposureIfComplete();
         break;
+      case "test":
       case "wait":
-        this.#waiter = { call, origins: action.value.ranks };
+        if (action.$case === "test" && this.#completed.size < action.value.ranks.length) {
+          this.#answer(submission, FLAGGED, false);
+          break;
+        }
+        this.#waiter = { submission, origins: action.value.ranks };
         this.#endExposureIfComplete();
         break;
       case "sync":
-        this.#answer(call);
+        this.#answer(submission);
         break;
       default:
         throw malformed("an unknown command");
@@ -136,21 +154,21 @@ export class Part {
     this.#count();
   }
 
-  #lock(call: Call, request: LockRequest): void {
+  #lock(submission: Submission, request: LockRequest): void {
     const claim = { request, held: false };
     this.#claims.set(lockId(request), claim);
     void this.#sync.acquire(request).then((wasAbandoned) => {
       claim.held = true;
-      this.#answer(call, wasAbandoned ? Uint8Array.of(1) : undefined);
+      this.#answer(submission, wasAbandoned ? FLAGGED : undefined);
     });
   }
 
-  #arrive(call: Call, { flags, targets, counts }: Fence): void {
+  #arrive(submission: Submission, { flags, targets, counts }: Fence): void {
     if (targets.length !== counts.length || targets.some((target) => target >= this.#size))
       throw malformed("counts for targets outside the window");
-    const arrival = { epoch: this.#epoch, rank: call.command.origin, flags, targets, counts };
+    const arrival = { epoch: this.#epoch, rank: submission.command.origin, flags, targets, counts };
     void this.#sync.arrive(arrival).then((outcome) => {
-      this.#closing = { call, outcome };
+      this.#closing = { submission, outcome };
       this.#closeIfComplete();
     });
   }
@@ -162,42 +180,43 @@ export class Part {
 
   #closeIfComplete(): void {
     if (this.#closing === undefined || this.#evicted.size > 0) return;
-    const { call, outcome } = this.#closing;
-    if (this.#applied < outcome.counts[call.command.target]!) return;
+    const { submission, outcome } = this.#closing;
+    if (this.#applied < outcome.counts[submission.command.target]!) return;
     this.#closing = undefined;
     this.#applied = 0;
     this.#epoch++;
-    this.#answer(call, outcome.flags);
+    this.#answer(submission, outcome.flags);
     this.#resume();
   }
 
   #endExposureIfComplete(): void {
     if (this.#waiter === undefined || this.#completed.size < this.#waiter.origins.length) return;
-    const { call } = this.#waiter;
+    const { submission } = this.#waiter;
     this.#waiter = undefined;
     this.#completed.clear();
-    this.#answer(call);
+    this.#answer(submission);
   }
 
   #resume(): void {
+    if (this.#held.size === 0) return;
     for (const [origin, queue] of [...this.#held]) {
       if (this.#held.get(origin) !== queue || !this.#isDue(queue[0]!.command)) continue;
       this.#held.delete(origin);
       try {
-        for (const call of queue) this.submit(call);
+        for (const submission of queue) this.submit(submission);
       } catch (error) {
-        queue[0]!.caller.expel(error);
+        queue[0]!.sender.expel(error);
       }
     }
   }
 
-  #answer(call: Call, data?: Uint8Array): void {
-    if (!this.#unanswered.delete(call)) return;
-    const { id, refresh } = call.command;
+  #answer(submission: Submission, data?: Uint8Array, refresh = submission.command.refresh): void {
+    if (!this.#unanswered.delete(submission)) return;
+    const { id } = submission.command;
     const batches = refresh ? this.memory.takeChanges() : [];
     const reply = plainReply(id, data);
     reply.changes = batches.pop();
-    for (const changes of batches) call.caller.reply({ ...plainReply(id), changes, partial: true });
-    call.caller.reply(reply);
+    for (const changes of batches) submission.sender.reply({ ...plainReply(id), changes, partial: true });
+    submission.sender.reply(reply);
   }
 }

@@ -12,7 +12,7 @@ import { signatureOf } from "../../messaging/signature";
 import { type Allgather, attemptTogether } from "../agreement";
 import { enterFence } from "../fence";
 import type { OpenWindow } from "../open-window";
-import { Transfer } from "../transfer";
+import { RmaOp } from "../rma-op";
 import * as files from "./files";
 import { type Manifest, partFile } from "./manifest";
 
@@ -48,13 +48,19 @@ function move(
   piece: TypedArray,
   offset: number,
 ): Promise<unknown> {
-  const transfer = new Transfer(window.channel.rank, way === "sink" ? NOOP | FETCH : REPLACE);
-  transfer[way] = piece;
-  transfer.offset = offset;
-  transfer.count = piece.length;
+  const op = new RmaOp(
+    call.name,
+    window.channel,
+    window.channel.rank,
+    way === "sink" ? NOOP | FETCH : REPLACE,
+  );
+  op[way] = piece;
+  op.offset = offset;
+  op.count = piece.length;
+  op.byteLength = piece.byteLength;
   return within(window, call, (done) => {
-    transfer.onDone = done;
-    window.outbox.transfer(transfer);
+    op.onDone = done;
+    window.batches.add(op);
   });
 }
 

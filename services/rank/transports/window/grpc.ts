@@ -8,7 +8,7 @@ import { timerMs } from "../../../../lib/timer";
 import { WindowServiceClient } from "../../../../proto/generated/rankwire/internal/v1/window";
 import type { DialWindow } from "../../ports/window";
 
-/** Lines to replicas over gRPC, one stream each. `onSend` is told of each message. */
+/** Lines to shards over gRPC, one stream each. `onSend` is told of each message. */
 export function grpcWindowDialer(
   settings: Access & Pick<Settings, "joinTimeoutSeconds">,
   onSend?: () => void,
@@ -17,7 +17,7 @@ export function grpcWindowDialer(
   return (address, listener) => {
     const client = dial(WindowServiceClient, address, settings);
     const metadata = callMetadata(settings);
-    // Services start in any order, so the replica may not be there yet.
+    // Services start in any order, so the shard may not be there yet.
     // One that was there before and is gone fails the call at once.
     metadata.setOptions({ waitForReady: !reached.has(address) });
     const call = client.exchange(metadata);

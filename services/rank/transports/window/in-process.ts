@@ -1,4 +1,5 @@
 import {
+  BULK_BYTES,
   commandBytes,
   type ExchangeRequest,
   type ExchangeResponse,
@@ -6,8 +7,8 @@ import {
 } from "../../../../lib/rma/messages";
 import type { DialWindow } from "../../ports/window";
 
-/** A replica in this process. The window service's core is one. */
-export interface NearbyReplica {
+/** A shard in this process. The window service's core is one. */
+export interface NearbyShard {
   connect(send: (response: ExchangeResponse) => void): {
     receive(request: ExchangeRequest): void;
     end(): void;
@@ -17,7 +18,7 @@ export interface NearbyReplica {
 /** Carries one direction of one line: it calls each `deliver` later, in the order given. */
 export type Carrier = (byteLength: number, deliver: () => void) => void;
 
-export type CarrierFactory = (address: string, direction: "to replica" | "to rank") => Carrier;
+export type CarrierFactory = (address: string, direction: "to shard" | "to rank") => Carrier;
 
 const immediately: CarrierFactory = () => (_byteLength, deliver) => void Promise.resolve().then(deliver);
 
@@ -25,28 +26,40 @@ function total<T>(items: readonly T[], sizeOf: (item: T) => number): number {
   return items.reduce((sum, item) => sum + sizeOf(item), 0);
 }
 
+/** Bulk data is a view of an array that will change. */
+function kept(bytes: Uint8Array): Uint8Array {
+  return bytes.length < BULK_BYTES ? bytes : new Uint8Array(bytes);
+}
+
 /** Lines that pass messages as objects. `carrierFor` may put delays or virtual time on them. */
 export function inProcessWindowDialer(
-  replicaAt: (address: string) => NearbyReplica,
+  shardAt: (address: string) => NearbyShard,
   carrierFor: CarrierFactory = immediately,
 ): DialWindow {
   return (address, listener) => {
-    const toReplica = carrierFor(address, "to replica");
+    const toShard = carrierFor(address, "to shard");
     const toRank = carrierFor(address, "to rank");
     let open = true;
-    const stream = replicaAt(address).connect((response) =>
+    const stream = shardAt(address).connect((response) => {
+      for (const reply of response.replies) {
+        reply.data = kept(reply.data);
+        if (reply.changes) reply.changes.operands = kept(reply.changes.operands);
+      }
       toRank(total(response.replies, replyBytes), () => {
         if (open) listener.onResponse(response);
-      }),
-    );
+      });
+    });
     return {
       send: (request, onSent) => {
-        toReplica(total(request.commands, commandBytes), () => stream.receive(request));
+        for (const { action } of request.commands)
+          if (action?.$case === "operate" || action?.$case === "publish")
+            action.value.operands = kept(action.value.operands);
+        toShard(total(request.commands, commandBytes), () => stream.receive(request));
         if (onSent) void Promise.resolve().then(onSent);
       },
       close: () => {
         open = false;
-        toReplica(0, () => stream.end());
+        toShard(0, () => stream.end());
       },
     };
   };

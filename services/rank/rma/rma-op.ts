@@ -1,9 +1,19 @@
 import type { Run } from "../../../lib/datatypes";
 import type { TypedArray } from "../../../lib/element-types";
+import { FETCH, NOOP } from "../../../lib/rma/batch";
+import type { CallFacts } from "../ports/observer";
 
 /** One put, get or accumulate on its way into batches, or a rank's own stores. */
-export class Transfer {
-  readonly target: number;
+export class RmaOp implements CallFacts {
+  readonly name: string;
+  readonly scope: CallFacts["scope"];
+  /** The target. */
+  readonly peer: number;
+  readonly tag = undefined;
+  readonly sequence = undefined;
+  readonly algorithm = undefined;
+  byteLength = 0;
+
   /** A step code of lib/rma/batch.ts. */
   readonly code: number;
   /** The operands, packed. */
@@ -12,10 +22,12 @@ export class Transfer {
   sink: TypedArray | undefined = undefined;
   /** The owner's stores: each range's operands lie at its own offset in `source`. */
   publishes = false;
-  /** Once it has ended, the arrays are the user's again, and the transfer goes no further. */
+  /** Long ranges may leave straight from `source`, because it stays as it is until they are sent. */
+  lends = false;
+  /** Once it has ended, the arrays are the user's again, and the operation goes no further. */
   call: { readonly ended: boolean } | undefined = undefined;
   trace: Uint8Array | undefined = undefined;
-  /** Called once `source` is copied and `sink` is filled. */
+  /** Called once `source` is free and `sink` is filled. */
   onDone: (() => void) | undefined = undefined;
 
   /** The range at the target that is next to be written into a batch. `count` is 0 when none is left. */
@@ -23,13 +35,20 @@ export class Transfer {
   count = 0;
   /** How many elements are in batches. */
   position = 0;
-  /** How many of those have yet to come back. */
-  unfetched = 0;
+  /** How many of those have yet to come back, or to leave `source`. */
+  outstanding = 0;
   #runs: Iterator<Run, void> | undefined = undefined;
 
-  constructor(target: number, code: number) {
-    this.target = target;
+  constructor(name: string, scope: CallFacts["scope"], target: number, code: number) {
+    this.name = name;
+    this.scope = scope;
+    this.peer = target;
     this.code = code;
+  }
+
+  /** Whether it may change the target's elements. */
+  get writes(): boolean {
+    return (this.code & ~FETCH) !== NOOP;
   }
 
   /** Sets the ranges at the target, which are not empty. */
@@ -47,5 +66,10 @@ export class Transfer {
     if (!run) return;
     this.offset = run.offset;
     this.count = run.length;
+  }
+
+  /** `count` of the outstanding elements have come back, or have left. */
+  settle(count: number): void {
+    if ((this.outstanding -= count) === 0 && this.count === 0) this.onDone?.();
   }
 }

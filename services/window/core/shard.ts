@@ -6,35 +6,35 @@ import {
   type Hello,
   replyBytes,
 } from "../../../lib/rma/messages";
-import { jobKey, JobWindows, type ReplicaLimits, type Usage } from "./job-windows";
-import type { Caller } from "./part";
+import { jobKey, JobWindows, type ShardLimits, type Usage } from "./job-windows";
+import type { Sender } from "./part";
 import { malformed } from "./part-memory";
 import type { SyncStore } from "./store";
 
-/** The replica's end of one rank's stream. */
+/** The shard's end of one rank's stream. */
 export interface RankStream {
-  /** The replica keeps the request's bytes. */
+  /** The request's bytes are lent until this returns. */
   receive(request: ExchangeRequest): void;
   /** The rank is gone. */
   end(): void;
 }
 
-/** One replica of the window service, without its network. It may serve many jobs. */
-export class Replica {
+/** One shard of the window service, without its network. It may serve many jobs. */
+export class Shard {
   readonly usage: Usage = { bytes: 0, parts: 0 };
   readonly #store: SyncStore;
-  readonly #limits: ReplicaLimits;
+  readonly #limits: ShardLimits;
   readonly #jobs = new Map<string, JobWindows>();
   /** One for each open stream. */
   readonly #enders = new Set<() => void>();
   readonly #cleanups = new Set<Promise<void>>();
 
-  constructor(store: SyncStore, limits: ReplicaLimits) {
+  constructor(store: SyncStore, limits: ShardLimits) {
     this.#store = store;
     this.#limits = limits;
   }
 
-  /** A response with a `failure` is the stream's last. */
+  /** A response's bytes are lent until `send` returns. One with a `failure` is the stream's last. */
   connect(send: (response: ExchangeResponse) => void): RankStream {
     let job: JobWindows | undefined;
     let ended = false;
@@ -48,7 +48,7 @@ export class Replica {
       // While any rank of the job is left, it can still read the parts of those that are gone.
       if (job && --job.streams === 0) this.#forget(job);
     };
-    const caller: Caller = {
+    const sender: Sender = {
       reply: (reply) => {
         if (reply.id !== 0) replies.add(reply);
       },
@@ -61,9 +61,9 @@ export class Replica {
       if (ended) return;
       try {
         job ??= this.#admit(hello);
-        for (const command of commands) job.submit({ command, caller });
+        for (const command of commands) job.submit({ command, sender });
       } catch (error) {
-        caller.expel(error);
+        sender.expel(error);
       }
     };
     this.#enders.add(end);

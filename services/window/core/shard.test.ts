@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { bytesOf } from "../../../lib/element-types";
 import { FETCH, NOOP, REPLACE, SWAP } from "../../../lib/rma/batch";
 import { MemoryStore } from "../stores/memory";
-import { Replica } from "./replica";
+import { Shard } from "./shard";
 
 const create = { $case: "create", value: { size: 2, elementType: 0, length: 4, mirrored: false } };
 const operate = (steps, operands = []) => ({
@@ -11,9 +11,9 @@ const operate = (steps, operands = []) => ({
 });
 const readAll = operate([NOOP | FETCH, 0, 4]);
 
-function join(replica, job = "job", generation = "1") {
+function join(shard, job = "job", generation = "1") {
   let last;
-  const stream = replica.connect((response) => (last = response));
+  const stream = shard.connect((response) => (last = response));
   const ask = async (action, fields = {}) => {
     const command = { id: 1, context: 5, origin: 0, target: 0, epoch: 0, refresh: false, action, ...fields };
     stream.receive({ hello: { job, generation, rank: 0 }, commands: [command] });
@@ -23,7 +23,7 @@ function join(replica, job = "job", generation = "1") {
   return { ask, end: stream.end };
 }
 
-const newReplica = () => new Replica(new MemoryStore(), { windowMemoryBytes: 100, maxWindowParts: 10 });
+const newShard = () => new Shard(new MemoryStore(), { windowMemoryBytes: 100, maxWindowParts: 10 });
 
 test.each([
   ["a range outside the part", operate([REPLACE, 0, 1, REPLACE, 3, 2], [1, 2, 3])],
@@ -35,30 +35,30 @@ test.each([
   ["a second creation", create],
   ["no action", undefined],
 ])("%s ends that stream alone, and changes nothing", async (_, action) => {
-  const replica = newReplica();
-  const [owner, other] = [join(replica), join(replica)];
+  const shard = newShard();
+  const [owner, other] = [join(shard), join(shard)];
   await owner.ask(create);
   expect((await other.ask(action)).failure).toBeDefined();
   expect([...(await owner.ask(readAll)).replies[0].data]).toEqual([0, 0, 0, 0]);
 });
 
 test("a part outlives its owner, until the job's last rank is gone", async () => {
-  const replica = newReplica();
-  const [owner, survivor] = [join(replica), join(replica)];
+  const shard = newShard();
+  const [owner, survivor] = [join(shard), join(shard)];
   await owner.ask(create);
   await survivor.ask(operate([REPLACE, 1, 1], [9]), { origin: 1 });
   owner.end();
   expect([...(await survivor.ask(readAll, { origin: 1 })).replies[0].data]).toEqual([0, 9, 0, 0]);
   survivor.end();
-  expect(replica.usage).toEqual({ bytes: 0, parts: 0 });
+  expect(shard.usage).toEqual({ bytes: 0, parts: 0 });
 });
 
 test("neither another job nor another run of this one sees a window", async () => {
-  const replica = newReplica();
-  await join(replica, "a/b", "c").ask(create);
+  const shard = newShard();
+  await join(shard, "a/b", "c").ask(create);
   for (const [job, generation] of [
     ["a", "b/c"],
     ["a/b", "d"],
   ])
-    expect((await join(replica, job, generation).ask(readAll)).replies[0].failure.code).toBe("MPI_ERR_WIN");
+    expect((await join(shard, job, generation).ask(readAll)).replies[0].failure.code).toBe("MPI_ERR_WIN");
 });

@@ -16,8 +16,8 @@ export function commandFor(context: number, origin: number, target: number, acti
   return { id: 0, context, origin, target, epoch: 0, refresh: false, trace: undefined, action };
 }
 
-/** A rank's line to one replica, shared by all of its windows. It pairs replies with their commands. */
-export class ReplicaLink implements WindowListener {
+/** A rank's line to one shard, shared by all of its windows. It pairs replies with their commands. */
+export class ShardLink implements WindowListener {
   readonly address: string;
   failure: MpiError | undefined;
   readonly #line: WindowLine;
@@ -41,7 +41,7 @@ export class ReplicaLink implements WindowListener {
     });
   }
 
-  /** `onReply` is called later, with a failure if the line is lost. Without it, the replica sends no reply. */
+  /** `onReply` is called later, with a failure if the line is lost. Without it, the shard sends no reply. */
   send(command: Command, onReply?: (reply: Reply) => void, onSent?: () => void): void {
     const { failure } = this;
     if (failure) return void Promise.resolve().then(() => onReply?.(failedReply(0, failure)));
@@ -54,7 +54,9 @@ export class ReplicaLink implements WindowListener {
   /** Resolves with the reply's data. */
   ask(command: Command): Promise<Uint8Array> {
     return new Promise((resolve, reject) =>
-      this.send(command, ({ failure, data }) => (failure ? reject(fromFailure(failure)) : resolve(data))),
+      this.send(command, ({ failure, data }) =>
+        failure ? reject(fromFailure(failure)) : resolve(Uint8Array.from(data)),
+      ),
     );
   }
 
