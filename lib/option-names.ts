@@ -33,12 +33,6 @@ export class OptionNames {
     this.#leniency = leniency;
   }
 
-  /** The first name that is not one of the call's own. */
-  findUnknown(options: object | undefined): string | undefined {
-    for (const name in options) if (!this.#names.has(name) && isLiteral(options)) return name;
-    return undefined;
-  }
-
   /** Refuses an unknown option. Of one that the call ignores, `warner` is told once. */
   check(call: string, options: object | undefined, warner?: Warner): void {
     if (options === undefined) return;

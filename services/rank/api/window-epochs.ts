@@ -1,13 +1,17 @@
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
+import { OptionNames } from "../../../lib/option-names";
 import { fence } from "../rma/fence";
 import * as locks from "../rma/locks";
 import type { OpenWindow } from "../rma/open-window";
 import * as pscw from "../rma/pscw";
 import { Group } from "./group";
+import { WAIT_OPTIONS } from "./known-options";
 import type { Abortable, Peer } from "./message-types";
 import type { Runtime } from "./runtime";
 import type { EpochOptions, FenceOptions, LockOptions } from "./window-types";
+
+const PSCW_OPTIONS = new OptionNames(["noCheck", "signal"], { ignoresUnknown: true });
 
 /** The synchronization calls of a window. */
 export class WindowEpochs {
@@ -46,7 +50,7 @@ export class WindowEpochs {
 
   /** MPI_Win_unlock: completes the operations on `target`, and releases its lock. */
   unlock(target: Peer, options?: Abortable): Promise<void> {
-    return locks.unlock(this.window, "unlock", target, options?.signal);
+    return locks.unlock(this.window, "unlock", target, this.signalOf("unlock", options));
   }
 
   /** Runs `body` between MPI_Win_lock and MPI_Win_unlock, which follows also when `body` throws. */
@@ -76,62 +80,62 @@ export class WindowEpochs {
 
   /** MPI_Win_unlock_all. */
   unlockAll(options?: EpochOptions): Promise<void> {
-    return locks.unlock(this.window, "unlockAll", 0, options?.signal);
+    return locks.unlock(this.window, "unlockAll", 0, this.signalOf("unlockAll", options));
   }
 
   /** MPI_Win_flush: completes the operations on `target`, and keeps the lock. */
   flush(target: Peer, options?: Abortable): Promise<void> {
-    return locks.flush(this.window, "flush", target, options?.signal);
+    return locks.flush(this.window, "flush", target, this.signalOf("flush", options));
   }
 
   /** MPI_Win_flush_all. */
   flushAll(options?: Abortable): Promise<void> {
-    return locks.flushAll(this.window, "flush", options?.signal);
+    return locks.flushAll(this.window, "flush", this.signalOf("flushAll", options));
   }
 
   /** MPI_Win_flush_local: waits until the operations on `target` are done with their arrays, and fetches are in. */
   flushLocal(target: Peer, options?: Abortable): Promise<void> {
-    return locks.flush(this.window, "flushLocal", target, options?.signal);
+    return locks.flush(this.window, "flushLocal", target, this.signalOf("flushLocal", options));
   }
 
   /** MPI_Win_flush_local_all. */
   flushLocalAll(options?: Abortable): Promise<void> {
-    return locks.flushAll(this.window, "flushLocal", options?.signal);
+    return locks.flushAll(this.window, "flushLocal", this.signalOf("flushLocalAll", options));
   }
 
   /** MPI_Win_sync: brings `local` and the public copy into step. It may be called in any epoch, or in none. */
   sync(options?: Abortable): Promise<void> {
-    return locks.sync(this.window, options?.signal);
+    return locks.sync(this.window, this.signalOf("sync", options));
   }
 
   /** MPI_Win_post: opens this rank's part to `origins`, until `wait`. */
   post(origins: readonly Peer[], options?: EpochOptions): Promise<void> {
-    return pscw.post(this.window, origins, options?.signal);
+    return pscw.post(this.window, origins, this.signalOf("post", options, PSCW_OPTIONS));
   }
 
   /** MPI_Win_start: permits operations on `targets`, until `complete`. Each applies once its target has posted. */
   start(targets: readonly Peer[], options?: EpochOptions): Promise<void> {
-    return pscw.start(this.window, targets, options?.signal);
+    return pscw.start(this.window, targets, this.signalOf("start", options, PSCW_OPTIONS));
   }
 
   /** MPI_Win_complete: completes the operations since `start`. */
   complete(options?: Abortable): Promise<void> {
-    return pscw.complete(this.window, options?.signal);
+    return pscw.complete(this.window, this.signalOf("complete", options));
   }
 
   /** MPI_Win_wait: resolves once every origin of `post` has completed. */
   wait(options?: Abortable): Promise<void> {
-    return pscw.wait(this.window, options?.signal);
+    return pscw.wait(this.window, this.signalOf("wait", options));
   }
 
   /** MPI_Win_test: true, and as good as `wait`, if every origin has completed. Misses back off, so a loop may poll. */
   test(options?: Abortable): Promise<boolean> {
-    return pscw.test(this.window, options?.signal);
+    return pscw.test(this.window, this.signalOf("test", options));
   }
 
   /** MPI_Win_free. All ranks call it, outside any epoch but an unused fence epoch. */
   free(options?: Abortable): Promise<void> {
-    return this.runtime.windows.free(this.window, options?.signal);
+    return this.runtime.windows.free(this.window, this.signalOf("free", options));
   }
 
   /**
@@ -146,5 +150,15 @@ export class WindowEpochs {
   [Symbol.asyncDispose](): Promise<void> {
     this[Symbol.dispose]();
     return Promise.resolve();
+  }
+
+  /** @internal For a call that only warns of an option that it does not know. */
+  protected signalOf(
+    call: string,
+    options: Abortable | undefined,
+    known = WAIT_OPTIONS,
+  ): AbortSignal | undefined {
+    known.check(call, options, this.window.channel.endpoint);
+    return options?.signal;
   }
 }

@@ -92,6 +92,7 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
    * `state`. All ranks call it. It rejects with MPI_ERR_NO_SUCH_FILE if there is none. See MPI_File_read_at_all.
    */
   restore(folder: string, options?: Abortable): Promise<unknown> {
-    return restore({ window: this.window, allgather: allgatherValues, folder, signal: options?.signal });
+    const signal = this.signalOf("restore", options);
+    return restore({ window: this.window, allgather: allgatherValues, folder, signal });
   }
 }

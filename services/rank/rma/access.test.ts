@@ -205,3 +205,27 @@ test("a put after finalize is refused", async () => {
   });
   expect(await failureOf(win.put(Int32Array.of(1), { target: 0 }))).toMatch("finalize");
 });
+
+test("an option that a window's call ignores is warned of once", async () => {
+  const warnings = [];
+  await runWorld({ size: 1, onWarning: (...args) => warnings.push(args.join(" ")) }, async (world) => {
+    const win = await world.createWindow(new Int32Array(2));
+    await win.lockAll({ shared: false });
+    for (let again = 0; again < 2; again++) await win.put(Int32Array.of(1, 2), { target: 0, count: 1 });
+    await win.fetchAndOp(1, "sum", { target: 0, into: new Int32Array(1) });
+    await win.getAccumulate(Int32Array.of(1), "sum", { target: 0, count: 1 });
+    await win.getAccumulate(Int32Array.of(1), "noop", { target: 0, count: 1 });
+    await win.unlockAll({ timeout: 5 });
+    await win.free();
+    expect([...win.local]).toEqual([3, 2]);
+  });
+  expect(
+    warnings.map((warning) => /(\w+)(?: at \S+)? ignores the option `(\w+)`/.exec(warning).slice(1)),
+  ).toEqual([
+    ["lockAll", "shared"],
+    ["put", "count"],
+    ["fetchAndOp", "into"],
+    ["getAccumulate", "count"],
+    ["unlockAll", "timeout"],
+  ]);
+});

@@ -4,12 +4,13 @@ import { isView, type View } from "../../../lib/datatypes";
 import { describeValue } from "../../../lib/describe-value";
 import { allocateUnzeroed, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
+import { OptionNames } from "../../../lib/option-names";
 import { ACCUMULATE_OPS, type AccumulateOp, kernelFor } from "../../../lib/reduce/operators";
 import { FETCH, NOOP, REPLACE, scratchArray, SWAP } from "../../../lib/rma/batch";
 import type { Operation } from "../messaging/operation";
 import { checkWritable, noteWrite, promisedNoPut } from "./assertions";
 import type { OpenWindow } from "./open-window";
-import { ACCESS_OPTIONS, aim, type TargetOptions } from "./target-range";
+import { aim, type TargetOptions } from "./target-range";
 import { RmaOp } from "./rma-op";
 
 type Elements = TypedArray | View;
@@ -19,6 +20,23 @@ export interface FetchOptions extends AccessOptions {
   count?: number | undefined;
   into?: Elements | undefined;
 }
+
+const WRITE_OPTIONS = new OptionNames(["target", "offset", "datatype", "signal"], {
+  ignored: {
+    count: "to write a part, pass `data.subarray(0, count)`",
+    into: "to fetch the old elements as well, call getAccumulate",
+  },
+});
+const READ_OPTIONS = new OptionNames(["target", "offset", "count", "datatype", "into", "signal"]);
+const UPDATE_OPTIONS = new OptionNames(["target", "offset", "datatype", "into", "signal"], {
+  ignored: { count: "to accumulate a part, pass `data.subarray(0, count)`" },
+});
+const ELEMENT_OPTIONS = new OptionNames(["target", "offset", "datatype", "signal"], {
+  ignored: {
+    count: "the call works on one element, so leave it out",
+    into: "the call resolves with the old element, so leave it out",
+  },
+});
 
 function checkElements({ type, channel }: OpenWindow, given: unknown, name: string): Elements {
   const array = isView(given) ? given.array : given;
@@ -77,10 +95,11 @@ function codeOf(window: OpenWindow, op: unknown): number {
 function opFor(
   window: OpenWindow,
   name: string,
+  known: OptionNames,
   options: AccessOptions | undefined,
   code: number,
 ): RmaOp | undefined {
-  ACCESS_OPTIONS.check(name, options);
+  known.check(name, options, window.channel.endpoint);
   const target = options?.target;
   return target === null ? undefined : new RmaOp(name, window.channel, window.checkRank(target), code);
 }
@@ -124,7 +143,7 @@ export function accumulate(
   let inFenceEpoch: boolean;
   try {
     const code = name === "put" ? REPLACE : codeOf(window, operator);
-    op = opFor(window, name, options, code);
+    op = opFor(window, name, WRITE_OPTIONS, options, code);
     const source = code === NOOP ? undefined : packed(window, data);
     if (op === undefined) return window.start(name, signal, (operation) => operation.resolve(undefined));
     op.source = source;
@@ -189,7 +208,7 @@ export function fetch(
 ): Promise<unknown> {
   return window.start(name, options?.signal, (operation) => {
     const code = codeOf(window, operator);
-    const op = opFor(window, name, options, code | FETCH);
+    const op = opFor(window, name, code === NOOP ? READ_OPTIONS : UPDATE_OPTIONS, options, code | FETCH);
     const source = code === NOOP ? undefined : packed(window, data);
     const into = options!.into === undefined ? undefined : checkElements(window, options!.into, "`into`");
     if (isView(into)) into.checkReceivable();
@@ -227,7 +246,7 @@ function fetchOne(
   operands: unknown[],
   options?: AccessOptions,
 ): void {
-  const op = opFor(window, operation.name, options, code | FETCH);
+  const op = opFor(window, operation.name, ELEMENT_OPTIONS, options, code | FETCH);
   const source = arrayOf(window, operands);
   if (op === undefined) return operation.resolve(undefined);
   aim(window, op, options!, 1);

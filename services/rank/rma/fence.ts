@@ -96,7 +96,7 @@ export function fence(
   return window.startShared("fence", signal, (operation: Operation) => {
     const { epochs } = window;
     const { noPrecede, noSucceed, noPut } = assertions;
-    OPTIONS.check("fence", assertions);
+    OPTIONS.check("fence", assertions, window.channel.endpoint);
     epochs.checkCollective("fence");
     if (noPrecede && epochs.fence === "active")
       throw epochs.refusal("fence with noPrecede", "drop that assertion");

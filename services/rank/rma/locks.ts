@@ -7,7 +7,12 @@ import { Countdown } from "./countdown";
 import { ALL, type LockState } from "./epochs";
 import type { OpenWindow } from "./open-window";
 
-const OPTIONS = new OptionNames(["shared", "noCheck", "signal"]);
+const OPTIONS = {
+  lock: new OptionNames(["shared", "noCheck", "signal"]),
+  lockAll: new OptionNames(["noCheck", "signal"], {
+    ignored: { shared: "its locks are always shared, so leave it out" },
+  }),
+};
 const SYNC: Action = { $case: "sync", value: {} };
 
 interface LockChoices {
@@ -46,7 +51,7 @@ export function lock(
 ): Promise<void> {
   return window.start(name, options?.signal, (operation: Operation) => {
     const { channel, epochs } = window;
-    OPTIONS.check(name, options);
+    OPTIONS[name].check(name, options, channel.endpoint);
     if (which === null) return operation.resolve(undefined);
     const noCheck = Boolean(options?.noCheck);
     const shared = name === "lockAll" || Boolean(options?.shared);

@@ -3,7 +3,6 @@ import { overlaps } from "../../../lib/datatypes/overlap";
 import { runsOf } from "../../../lib/datatypes/walk";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
-import { OptionNames } from "../../../lib/option-names";
 import type { OpenWindow } from "./open-window";
 import type { RmaOp } from "./rma-op";
 
@@ -18,8 +17,6 @@ export interface TargetOptions<Target extends number | null = number> {
   /** Ends the wait. The operation may still take effect, in whole or in part. */
   signal?: AbortSignal | undefined;
 }
-
-export const ACCESS_OPTIONS = new OptionNames(["target", "offset", "count", "datatype", "into", "signal"]);
 
 function checkInside(window: OpenWindow, call: string, target: number, low: number, high: number): void {
   const length = window.lengths[target]!;

@@ -119,7 +119,7 @@ export function save(checkpoint: CheckpointCall, options: { state?: unknown } | 
   const { window, folder } = checkpoint;
   const { rank } = window.channel;
   return collective("save", checkpoint, () => {
-    SAVE_OPTIONS.check("save", options);
+    SAVE_OPTIONS.check("save", options, window.channel.endpoint);
     const { type, data } = toPayload(options?.state);
     const state = { type, data: Buffer.from(bytesOf(data)).toString("base64") };
     return async (call, together) => {
