@@ -1,4 +1,4 @@
-import { constants, type FileHandle, open } from "node:fs/promises";
+import { constants } from "node:fs/promises";
 import { describeValue } from "../../../lib/describe-value";
 import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
@@ -6,6 +6,7 @@ import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
 import type { Abortable } from "../api/message-types";
 import { checkSame, fileError, together } from "./file-steps";
+import { beginOutput, commitOutput, discardOutput, type OutputFile, placeOf, withFile } from "./output-file";
 import { privately } from "./privately";
 
 /** Node refuses a single write of 2 GiB. */
@@ -20,6 +21,7 @@ export interface WriteInOrderOptions extends Abortable {
 /**
  * MPI_File_write_ordered: writes every rank's piece to one file, in rank order, and resolves when the file is
  * complete. A string is written as UTF-8, and a typed array as its bytes. All ranks must see the same folder.
+ * A regular file is replaced in one step, so a failure or a kill leaves the old one.
  */
 export async function writeInOrder(
   world: Communicator,
@@ -45,36 +47,53 @@ export async function writeInOrder(
 }
 
 async function write(own: Communicator, path: string, data: TypedArray, append: boolean): Promise<void> {
-  const withFile = async <T>(flags: string | number, use: (file: FileHandle) => Promise<T>): Promise<T> => {
-    try {
-      const file = await open(path, flags);
-      return await use(file).finally(() => file.close());
-    } catch (error) {
-      throw fileError(error, `write ${path}`, own);
-    }
-  };
-  const sizeAtRoot = async (flags: string): Promise<number> => {
-    const measure = async (file: FileHandle): Promise<number> => (await file.stat()).size;
-    return (await together(own, async () => (own.rank === 0 ? withFile(flags, measure) : 0)))[0]!;
-  };
+  const onAll = <T>(step: () => Promise<T>): Promise<T[]> =>
+    together(own, () =>
+      step().catch((error: unknown) => {
+        throw fileError(error, `write ${path}`, own);
+      }),
+    );
+  /** At rank 0, while there is something to take back. */
+  let unfinished: OutputFile | undefined;
 
   // No rank is still reading after this, so the output may replace the input.
   await checkSame(own, "the path or `append` of writeInOrder", [path, append]);
-  let end = await sizeAtRoot(append ? "a" : "w");
-  const starts = (await own.allgather(data.byteLength)).map((length) => (end += length) - length);
-  await together(own, () =>
-    withFile(constants.O_WRONLY, async (file) => {
-      for (let done = 0; done < data.byteLength;) {
-        const length = Math.min(data.byteLength - done, MOST_BYTES_AT_ONCE);
-        const bytes = bytesOf(data, done, length);
-        done += (await file.write(bytes, 0, length, starts[own.rank]! + done)).bytesWritten;
-      }
-    }),
-  );
-  const size = await sizeAtRoot("a");
-  if (size === end) return;
+  try {
+    const output = (
+      await onAll(async () => own.rank === 0 && (unfinished = await beginOutput(path, append)))
+    )[0] as OutputFile;
+    let end = output.start;
+    const starts = (await own.allgather(data.byteLength)).map((length) => (end += length) - length);
+    await onAll(() => writePiece(path, output, data, starts[own.rank]!));
+    await onAll(async () => {
+      if (own.rank !== 0) return;
+      await checkSize(path, output, end);
+      await commitOutput(path, output);
+      unfinished = undefined;
+    });
+  } finally {
+    // The failure that brought us here is the one to tell.
+    if (unfinished) await discardOutput(path, unfinished).catch(() => undefined);
+  }
+}
+
+async function writePiece(path: string, output: OutputFile, data: TypedArray, start: number): Promise<void> {
+  await withFile(await placeOf(path, output), constants.O_WRONLY, async (file) => {
+    for (let done = 0; done < data.byteLength;) {
+      const length = Math.min(data.byteLength - done, MOST_BYTES_AT_ONCE);
+      done += (await file.write(bytesOf(data, done, length), 0, length, start + done)).bytesWritten;
+    }
+    // Otherwise a loss of power could keep the renaming and lose the data.
+    if (output.draft !== undefined && data.byteLength > 0) await file.datasync();
+  });
+}
+
+async function checkSize(path: string, output: OutputFile, expected: number): Promise<void> {
+  // On NFS it takes an opening to see what other hosts have written.
+  const { size } = await withFile(await placeOf(path, output), "a", (file) => file.stat());
+  if (size === expected) return;
   throw new MpiError(
     "MPI_ERR_IO",
-    `rank 0 finds ${size} bytes in ${path}, not ${end}: write to a regular file in a folder that all ranks share`,
+    `rank 0 finds ${size} bytes in ${path}, not ${expected}: write to a regular file in a folder that all ranks share`,
   );
 }

@@ -1,0 +1,95 @@
+// Where the ranks write a file. A regular one is written beside itself and then renamed, so that a reader, or
+// whatever a crash leaves, has the whole of the old contents or the whole of the new.
+import { randomBytes } from "node:crypto";
+import type { Stats } from "node:fs";
+import * as fs from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+
+/** As many as Linux follows. */
+const MOST_LINKS = 40;
+/** Of the file's name in its draft's, which must stay within 255 bytes. */
+const NAME_LENGTH = 50;
+
+/** One rank begins it and ends it. All ranks write to it in between. */
+export interface OutputFile {
+  /** The name of the file that stands in until all is written, in the same folder. Absent: there is none. */
+  readonly draft?: string;
+  /** Where the new contents start. */
+  readonly start: number;
+}
+
+const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
+
+export async function withFile<T>(
+  path: string,
+  flags: string | number,
+  use: (file: fs.FileHandle) => Promise<T>,
+): Promise<T> {
+  const file = await fs.open(path, flags);
+  return use(file).finally(() => file.close());
+}
+
+/** The file that a symbolic link names, which need not exist. The link itself must outlast the renaming. */
+async function behindLinks(path: string): Promise<string> {
+  for (let links = 0; links < MOST_LINKS; links++) {
+    const folder = await fs.realpath(dirname(path));
+    const link = await fs.readlink(path).catch(() => undefined);
+    if (link === undefined) return join(folder, basename(path));
+    path = resolve(folder, link);
+  }
+  return path;
+}
+
+/** The path to write to. */
+export async function placeOf(path: string, { draft }: OutputFile): Promise<string> {
+  return draft === undefined ? path : join(dirname(await behindLinks(path)), draft);
+}
+
+async function makeDraft(path: string, old: Stats | undefined): Promise<OutputFile> {
+  const name = basename(path).slice(0, NAME_LENGTH);
+  const output = { draft: `.${name}.${randomBytes(6).toString("hex")}.partial`, start: 0 };
+  await withFile(await placeOf(path, output), "wx", async (file) => {
+    if (old === undefined) return;
+    // Only root may give a file away, and some file systems have neither owners nor modes.
+    await file.chown(old.uid, old.gid).catch(() => file.chown(-1, old.gid).catch(() => undefined));
+    await file.chmod(old.mode).catch(() => undefined);
+  });
+  return output;
+}
+
+export async function beginOutput(path: string, append: boolean): Promise<OutputFile> {
+  const inPlace = (): Promise<OutputFile> =>
+    withFile(path, append ? "a" : "w", async (file) => ({ start: (await file.stat()).size }));
+  // A path with no name at its end is for the system to refuse.
+  if (append || /(^|[\\/])$/.test(path)) return inPlace();
+  const old = await fs.stat(path).catch((error: unknown) => {
+    if (codeOf(error) !== "ENOENT") throw error;
+    return undefined;
+  });
+  if (old?.isFile() === false) return inPlace();
+  // Renaming would replace even a file that is protected from writing.
+  if (old) await fs.access(path, fs.constants.W_OK);
+  return makeDraft(path, old).catch((error: unknown) => {
+    // A file may be writable in a folder that is not.
+    if (["EACCES", "EPERM", "EROFS"].includes(codeOf(error))) return inPlace();
+    throw error;
+  });
+}
+
+export async function commitOutput(path: string, output: OutputFile): Promise<void> {
+  if (output.draft === undefined) return;
+  const draft = await placeOf(path, output);
+  await fs.rename(draft, await behindLinks(path)).catch(async (error: unknown) => {
+    // A file that is mounted by itself, as into a container, cannot be renamed over, nor can another user's in /tmp.
+    if (!["EBUSY", "EPERM"].includes(codeOf(error))) throw error;
+    await withFile(draft, "r", (file) => fs.writeFile(path, file.createReadStream({ autoClose: false })));
+    await fs.unlink(draft);
+  });
+}
+
+/** Takes back what has been written. */
+export async function discardOutput(path: string, output: OutputFile): Promise<void> {
+  await (output.draft === undefined
+    ? fs.truncate(path, output.start)
+    : fs.unlink(await placeOf(path, output)));
+}
