@@ -1,10 +1,11 @@
 // Which bytes of which files are a rank's. The files are laid end to end, and cut into even blocks.
 import { open, stat } from "node:fs/promises";
 import { MpiError } from "../../../lib/errors";
+import { encodingOf } from "../../../lib/text-encoding";
 import type { Communicator } from "../api/communicator";
 import { blockOwner, blockRange } from "./blocks";
 import { fileError, together } from "./file-steps";
-import { HEAD_BYTES, isGzip, needsRecoding } from "./plain-text";
+import { isGzip, MARK_BYTES } from "./plain-text";
 
 /** About how much text a gzipped byte stands for. It affects only the balance. */
 const GZIP_RATIO = 5;
@@ -13,7 +14,7 @@ interface TextFile {
   readonly path: string;
   readonly size: number;
   /** Only a plain file can be entered in the middle. */
-  readonly form: "plain" | "gzip" | "recoded";
+  readonly form: "plain" | "gzip" | "utf-16";
 }
 
 /** The lines of a file that start at a byte from `start` up to `end`. */
@@ -29,9 +30,13 @@ async function survey(path: string): Promise<TextFile> {
     throw new MpiError("MPI_ERR_BAD_FILE", `${path} is not a regular file: ${advice}`);
   }
   const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(HEAD_BYTES)).finally(() => file.close());
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(MARK_BYTES)).finally(() => file.close());
   const head = buffer.subarray(0, bytesRead);
-  return { path, size: status.size, form: isGzip(head) ? "gzip" : needsRecoding(head) ? "recoded" : "plain" };
+  return {
+    path,
+    size: status.size,
+    form: isGzip(head) ? "gzip" : encodingOf(head) === "utf-8" ? "plain" : "utf-16",
+  };
 }
 
 /** Each file is looked at by one rank, so all ranks plan with the same sizes even if a file grows. */

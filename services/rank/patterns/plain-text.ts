@@ -1,37 +1,44 @@
-// Turns text that was saved in another form into bytes whose lines end in LF.
+// Turns text, however it was saved, into UTF-8 whose lines end in LF.
 import { encodingOf } from "../../../lib/text-encoding";
 
 export const NEWLINE = 0x0a;
-const RETURN = 0x0d;
+export const RETURN = 0x0d;
 
-/** How much of a file's start tells its form. */
-export const HEAD_BYTES = 2 ** 16;
+/** The length of gzip's magic number, and of UTF-16's byte order mark. */
+export const MARK_BYTES = 2;
 
 export function isGzip(head: Buffer): boolean {
   return head[0] === 0x1f && head[1] === 0x8b;
 }
 
-/** As a spreadsheet saves "Macintosh" text. A last CR may be the first half of a CRLF. */
-function endsLinesWithReturn(head: Buffer): boolean {
-  return !head.includes(NEWLINE) && head.subarray(0, -1).includes(RETURN);
-}
-
-export function needsRecoding(head: Buffer): boolean {
-  return encodingOf(head) !== "utf-8" || endsLinesWithReturn(head);
-}
-
-/** Takes a whole file. UTF-16 becomes UTF-8, and lone CRs that end the lines become LFs. */
-export async function* recoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let recode: ((chunk: Buffer) => Buffer) | undefined;
-  for await (const chunk of chunks) yield (recode ??= recoderFor(chunk))(chunk);
-}
-
-function recoderFor(head: Buffer): (chunk: Buffer) => Buffer {
-  const encoding = encodingOf(head);
-  if (encoding !== "utf-8") {
-    const decoder = new TextDecoder(encoding, { fatal: true });
-    return (chunk) => Buffer.from(decoder.decode(chunk, { stream: true }));
+/** Takes a whole file. UTF-16 becomes UTF-8, and other bytes stay as they are. */
+export async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let head: Buffer | undefined = Buffer.alloc(0);
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (let chunk of chunks) {
+    if (head) {
+      chunk = head = Buffer.concat([head, chunk]);
+      if (head.length < MARK_BYTES) continue;
+      const encoding = encodingOf(head);
+      if (encoding !== "utf-8") decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
+      head = undefined;
+    }
+    yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
   }
-  if (!endsLinesWithReturn(head)) return (chunk) => chunk;
-  return (chunk) => Buffer.from(chunk.toString("latin1").replaceAll("\r", "\n"), "latin1");
+  // This throws if the file ends within a character.
+  decoder?.decode();
+  if (head) yield head;
+}
+
+/** Every CRLF, and every CR on its own, becomes an LF. */
+export async function* withNewlines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let afterReturn = false;
+  for await (const chunk of chunks) {
+    if (chunk.length === 0) continue;
+    const rest: Buffer = afterReturn && chunk[0] === NEWLINE ? chunk.subarray(1) : chunk;
+    afterReturn = rest.at(-1) === RETURN;
+    yield rest.includes(RETURN)
+      ? Buffer.from(rest.toString("latin1").replace(/\r\n?/g, "\n"), "latin1")
+      : rest;
+  }
 }

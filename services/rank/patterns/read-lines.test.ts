@@ -29,6 +29,10 @@ const FORMS = {
   utf16: (text) => Buffer.from(`\uFEFF${text}`, "utf16le"),
   utf16be: (text) => FORMS.utf16(FORMS.crlf(text)).swap16(),
   gzip: (text) => gzipSync(FORMS.bom(text)),
+  utf16cr: (text) => FORMS.utf16(FORMS.cr(text)),
+  gzipCr: (text) => gzipSync(FORMS.cr(text)),
+  // Each byte is a gzip member, which splits the mark, the characters and the CRLFs.
+  crumbs: (text) => Buffer.concat([...FORMS.utf16be(text)].map((byte) => gzipSync(Buffer.of(byte)))),
   members: (text) => Buffer.concat(text.split(/(?<=\n)/).map((line) => gzipSync(line))),
 };
 
@@ -54,6 +58,29 @@ test("the shares in rank order are the files' lines, however they were saved", a
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test.each(Object.keys(FORMS).filter((form) => form !== "crumbs"))(
+  "a first line as long as a read of the file changes nothing, as %s",
+  async (form) => {
+    for (const first of ["x".repeat(2 ** 16 - 1), "x".repeat(200_000)]) {
+      const rows = (await read(3, save(FORMS[form](`${first}\n\nb\nc\n`)))).flat();
+      expect(rows.map(([, number, line]) => [number, line])).toEqual([
+        [1, first],
+        [2, ""],
+        [3, "b"],
+        [4, "c"],
+      ]);
+    }
+  },
+);
+
+test("line ends may be mixed, wherever the shares are cut", async () => {
+  const text = "a\r\nb\rc\n\r\r\nd\r";
+  for (const size of [1, 2, 5, text.length]) {
+    const rows = (await read(size, save(text))).flat();
+    expect(rows.map(([, number, line]) => number + line)).toEqual(["1a", "2b", "3c", "4", "5", "6d"]);
+  }
 });
 
 test("shares are even, and a line may be longer than a share", async () => {
@@ -96,6 +123,8 @@ test("damaged files are named, and never read as shorter ones", async () => {
   await expect(read(2, latin)).rejects.toThrow(`MPI_ERR_BAD_FILE: line 5 of ${latin} is not UTF-8`);
   expect((await read(2, latin, { encoding: "latin1" })).flat().at(-1)).toEqual([latin, 5, "café"]);
   await expect(read(2, cut)).rejects.toThrow(/^MPI_ERR_IO.*unexpected end of file/);
+
+  await expect(read(1, save(FORMS.utf16("a\nb").subarray(0, -1)))).rejects.toThrow(/not valid for .*utf-16/);
 
   const paths = save("a\n", "b\nc\n");
   const shrinking = runWorld({ size: 1 }, async (world) => {

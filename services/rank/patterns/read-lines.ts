@@ -95,7 +95,7 @@ async function* readShare(
 }
 
 function split(text: string): string[] {
-  const lines = text.includes("\r") ? text.split(/\r?\n|\r$/) : text.split("\n");
+  const lines = text.split("\n");
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }

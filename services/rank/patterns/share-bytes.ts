@@ -1,10 +1,10 @@
-// The bytes of a share of a file, in batches of whole lines.
+// The bytes of a share of a file, in batches of whole lines that end in LF.
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { MpiError } from "../../../lib/errors";
 import { formatBytes } from "../../../lib/quantities";
 import type { FileShare } from "./file-shares";
-import { NEWLINE, recoded } from "./plain-text";
+import { asUtf8, NEWLINE, RETURN, withNewlines } from "./plain-text";
 
 /** A batch with its last line stays within the longest string that V8 can make. */
 export const MOST_BATCH_BYTES = 2 ** 27;
@@ -33,25 +33,29 @@ async function* readRange(path: string, start: number, end: number): AsyncGenera
 async function lineStart({ path, size }: FileShare, position: number): Promise<number> {
   if (position === 0 || position === size) return position;
   let passed = position - 1;
+  let afterReturn = false;
   for await (const chunk of readRange(path, passed, size)) {
-    const newline = chunk.indexOf(NEWLINE);
-    if (newline >= 0) return passed + newline + 1;
-    checkLineLength((passed += chunk.length) - position, path);
+    for (const byte of chunk) {
+      if (byte === NEWLINE) return passed + 1;
+      if (afterReturn) return passed;
+      afterReturn = byte === RETURN;
+      passed++;
+    }
+    checkLineLength(passed - position, path);
   }
   return size;
 }
 
 async function* chunksOf(share: FileShare): AsyncGenerator<Buffer> {
-  const chunks = readRange(
+  let chunks: AsyncIterable<Buffer> = readRange(
     share.path,
     await lineStart(share, share.start),
     await lineStart(share, share.end),
   );
-  if (share.form === "plain") yield* chunks;
-  else if (share.form === "recoded") yield* recoded(chunks);
   // A failure of either stage reaches the reader of the last.
-  else
-    yield* recoded(pipeline(chunks, process.getBuiltinModule("node:zlib").createGunzip(), () => undefined));
+  if (share.form === "gzip")
+    chunks = pipeline(chunks, process.getBuiltinModule("node:zlib").createGunzip(), () => undefined);
+  yield* withNewlines(share.form === "plain" ? chunks : asUtf8(chunks));
 }
 
 /** Each batch ends with the line that brings it to `batchBytes`. */
@@ -72,7 +76,7 @@ export async function* batchesOf(share: FileShare, batchBytes: number): AsyncGen
 /** How many lines of the file belong to lower ranks. It reads them all. */
 export async function linesBefore(share: FileShare): Promise<number> {
   let count = 0;
-  for await (const chunk of readRange(share.path, 0, await lineStart(share, share.start)))
+  for await (const chunk of withNewlines(readRange(share.path, 0, await lineStart(share, share.start))))
     for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) count++;
   return count;
 }
