@@ -27,7 +27,7 @@ export function repeated(item: Definition, count: number, stride = item.extent):
   return { ...item, layout, lowerBound, extent: item.extent + Math.abs(reach) };
 }
 
-/** Each part at its offset. */
+/** Each part at its offset. A part of negative extent has its upper bound below its lower, and so may the whole. */
 export function joined(
   parts: readonly Definition[],
   offsets: readonly number[],
@@ -39,7 +39,8 @@ export function joined(
     upper = Math.max(upper, offsets[i]! + part.lowerBound + part.extent);
   });
   const layouts = parts.map((part) => part.layout);
-  const bounds = lower > upper ? { lowerBound: 0, extent: 0 } : { lowerBound: lower, extent: upper - lower };
+  const bounds =
+    lower === Infinity ? { lowerBound: 0, extent: 0 } : { lowerBound: lower, extent: upper - lower };
   return { layout: sequence(layouts, offsets), ...bounds };
 }
 

@@ -16,6 +16,32 @@ test("the examples of the MPI standard give its type maps", () => {
   expect(starts(indexed({ blockLengths: [3, 1], displs: [4, 0], of: pair }))).toEqual([64, 80, 96, 0]);
 });
 
+test("extents and offsets may be negative", () => {
+  const bounds = ({ lowerBound, extent }) => [lowerBound, extent];
+  const backward = resized({ of: contiguous({ count: 4 }), lowerBound: 6, extent: -9 });
+  // Bounds are the least lower and the greatest upper one of all copies. Here one copy has 6 and -3.
+  expect(bounds(contiguous({ count: 3, of: backward }))).toEqual([-12, 9]);
+  expect(bounds(indexed({ displs: [1], of: backward }))).toEqual([-3, -9]);
+  expect(bounds(vector({ count: 2, stride: -2, of: backward }))).toEqual([6, 9]);
+  expect(bounds(struct({ fields: { a: { type: Int16Array, offset: 0, of: backward } } }))).toEqual([12, -18]);
+
+  const before = struct({
+    fields: { a: { type: Int8Array, offset: 0 }, b: { type: Int16Array, offset: -2 } },
+  });
+  expect(bounds(before)).toEqual([-2, 4]);
+  expect(before.over(Buffer.from("abcdefg"), { offset: 2, count: 2 }).pack().toString()).toBe("cabgef");
+  expect(() => before.over(Buffer.from("abcdefg"))).toThrow(/^MPI_ERR_BUFFER.*elements -2 to 0/);
+
+  const array = Int8Array.of(1, 2, 3);
+  resized({ extent: -1 }).over(array, { offset: 2, count: 3 }).unpack(array);
+  expect([...array]).toEqual([3, 2, 1]);
+  expect([
+    ...indexed({ displs: [5] })
+      .over(array, { offset: -4 })
+      .pack(),
+  ]).toEqual([2]);
+});
+
 test("a struct's extent steps over the fields that it leaves out", () => {
   const second = struct({ fields: { b: { type: Uint8Array, offset: 1 } }, extent: 3 });
   expect(second.over(Buffer.from("abcdef"), { count: 2 }).pack()).toStrictEqual(Buffer.from("be"));

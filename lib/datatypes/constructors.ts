@@ -94,10 +94,10 @@ export function subarray(options: {
 
 /**
  * MPI_Type_create_resized: the same elements with another step between copies. A column with an extent of 1 is
- * followed by the next column.
+ * followed by the next column, and with an extent of -1 by the one before.
  */
 export function resized(options: { of?: Datatype; extent: number; lowerBound?: number }): Datatype {
   const given = new Description("datatype.resized", options, ["of", "extent", "lowerBound"]);
-  const bounds = { extent: given.count("extent"), lowerBound: given.integer("lowerBound", 0) };
+  const bounds = { extent: given.integer("extent"), lowerBound: given.integer("lowerBound", 0) };
   return new Datatype({ ...innerOf(given), ...bounds });
 }

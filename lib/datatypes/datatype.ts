@@ -54,8 +54,9 @@ export class Datatype {
     }
     checkMagnitudes(layout.size, layout.low, layout.high, lowerBound, extent);
     this.size = layout.size;
-    this.extent = extent;
-    this.lowerBound = lowerBound;
+    // Adding 0 turns -0 into 0.
+    this.extent = extent + 0;
+    this.lowerBound = lowerBound + 0;
     this.#definition = definition;
     Object.freeze(this);
   }
@@ -90,7 +91,7 @@ export class Datatype {
   place(call: string, placement: Placement): { layout: Layout; offset: number } {
     const given = new Description(call, placement, ["offset", "count"]);
     const layout = repeat(this.#definition.layout, given.count("count", 1), this.extent);
-    const offset = given.count("offset", 0);
+    const offset = given.integer("offset", 0);
     checkMagnitudes(layout.size, layout.low, layout.high, offset);
     return { layout, offset };
   }

@@ -9,7 +9,7 @@ import { scaled } from "./layout";
 export interface StructField {
   /** A typed array's class, such as `Float64Array`, or a datatype that is or holds a struct. */
   type: TypedArrayConstructor | Datatype;
-  /** In bytes from the record's start. */
+  /** In bytes from the record's start. It may be negative. */
   offset: number;
   /** How many in a row. The default is 1. */
   count?: number;
@@ -33,15 +33,15 @@ export function struct(options: { fields: Record<string, StructField>; extent?: 
     const field = new Description(call, value, ["type", "offset", "count", "of"]);
     const part = repeated(itemOf(field), field.count("count", 1));
     parts.push(part);
-    offsets.push(field.count("offset"));
+    offsets.push(field.integer("offset"));
     alignmentBytes = Math.max(alignmentBytes, part.alignmentBytes);
     nesting = Math.max(nesting, part.nesting);
   }
   const { layout, lowerBound, extent } = joined(parts, offsets);
   const bounds =
     given.get("extent") === undefined
-      ? { lowerBound, extent: Math.ceil(extent / alignmentBytes) * alignmentBytes }
-      : { lowerBound: 0, extent: given.count("extent") };
+      ? { lowerBound, extent: extent < 0 ? extent : Math.ceil(extent / alignmentBytes) * alignmentBytes }
+      : { lowerBound: 0, extent: given.integer("extent") };
   return new Datatype({ layout, ...bounds, alignmentBytes, nesting });
 }
 

@@ -9,7 +9,7 @@ const extentOf = (map) => map.upper - map.lower;
 const ELEMENT = { type: undefined, positions: [0], lower: 0, upper: 1 };
 
 function joined(parts) {
-  const bounded = parts.filter(([map]) => map.positions.length > 0 || extentOf(map) > 0);
+  const bounded = parts.filter(([map]) => map.positions.length > 0 || extentOf(map) !== 0);
   return {
     positions: parts.flatMap(([map, at]) => map.positions.map((position) => position + at)),
     lower: bounded.length ? Math.min(...bounded.map(([map, at]) => map.lower + at)) + 0 : 0,
@@ -46,7 +46,7 @@ const derived = (inner) =>
         blocks.flatMap(([displ, length]) => range(length).map((j) => displ + j)),
       ),
     })),
-    fc.tuple(inner, fc.nat(6), shift).map(([of, extent, lowerBound]) => ({
+    fc.tuple(inner, shift, shift).map(([of, extent, lowerBound]) => ({
       type: datatype.resized({ of: of.type, extent, lowerBound }),
       positions: of.positions,
       lower: lowerBound,
@@ -74,7 +74,7 @@ const derived = (inner) =>
             range(inside.length).filter((i) => inside[i]),
           ).positions,
           lower: 0,
-          upper: inside.length * extentOf(of),
+          upper: inside.length * extentOf(of) + 0,
         };
       }),
   );
@@ -85,14 +85,19 @@ const elements = fc
   .filter((map) => map.positions.length < 400);
 
 function structOf(item) {
-  return fc.array(fc.tuple(item, fc.nat(40), small), { maxLength: 3 }).map((fields) => {
-    const map = joined(fields.map(([field, offset, count]) => [copiesAt(field, range(count)), offset]));
-    const widest = Math.max(1, ...fields.map(([field]) => field.widest));
-    while (extentOf(map) % widest !== 0) map.upper++;
-    const entries = fields.map(([field, offset, count], i) => [`f${i}`, { ...field.options, offset, count }]);
-    const type = datatype.struct({ fields: Object.fromEntries(entries) });
-    return { ...map, type, widest, options: { type } };
-  });
+  return fc
+    .array(fc.tuple(item, fc.integer({ min: -12, max: 40 }), small), { maxLength: 3 })
+    .map((fields) => {
+      const map = joined(fields.map(([field, offset, count]) => [copiesAt(field, range(count)), offset]));
+      const widest = Math.max(1, ...fields.map(([field]) => field.widest));
+      while (extentOf(map) > 0 && extentOf(map) % widest !== 0) map.upper++;
+      const entries = fields.map(([field, offset, count], i) => [
+        `f${i}`,
+        { ...field.options, offset, count },
+      ]);
+      const type = datatype.struct({ fields: Object.fromEntries(entries) });
+      return { ...map, type, widest, options: { type } };
+    });
 }
 
 const typedField = fc
