@@ -75,6 +75,22 @@ describeWith(
     });
   });
 
+  test("every type number has SimGrid's size", async () => {
+    const folder = scratchFolder();
+    const random = seededRandom(1);
+    // Unequal counts keep two wrong sizes from cancelling out.
+    const messages = Array.from(
+      { length: 60 },
+      (_, type) => `${type} ${1e6 + Math.floor(random() * 1e6)} ${type}`,
+    );
+    const list = writeTrace(folder, [
+      messages.map((message) => `send 1 ${message}`),
+      messages.map((message) => `recv 0 ${message}`),
+    ]);
+    // One byte more for any type would add 0.8 ms.
+    expect(Math.abs((await replay([list])).seconds - simgridSeconds(folder, 2, list))).toBeLessThan(4e-4);
+  });
+
   test("every line of a trace that SimGrid wrote is replayed", async () => {
     const folder = scratchFolder({ "calls.c": EVERY_CALL });
     execFileSync("smpicc", ["calls.c", "-o", "calls"], { cwd: folder });

@@ -7,7 +7,7 @@ import { quoted, type TraceLine } from "./trace";
 // prettier-ignore
 const TYPE_BYTES = [
   8, 4, 1, 2, 8, 4, 1, 8, 1, 1, 2, 4, 8, 8, 16, 4, 1, 1, 2, 4, 8, 1, 2, 4, 8, 8, 16, 32, 8, 8,
-  8, 16, 16, 8, 8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 16, 4, 2, 4, 8, 16, 32, 1, 1, 8, 16, 32, 0, 1,
+  8, 16, 16, 8, 8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 16, 4, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0, 1, 8, 8,
 ];
 
 /** What SimGrid writes for a peer that is no rank, whether it was the wildcard or the null peer. */

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { cpSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { scratchFolder } from "../../test/support/launch";
 import { replay } from "./replay";
 
@@ -57,6 +58,29 @@ test.each([
 ])("two ranks that do %s take %d s", async (action, seconds) => {
   const t = [0, 1].map((rank) => `${rank} ${action.replaceAll("PEER", 1 - rank)}`).join("\n");
   expect((await play({ t })).seconds).toBeCloseTo(seconds, 6);
+});
+
+test("a file counts once however it is named, and a copied list means the copied files", async () => {
+  const first = scratchFolder({ "rank-0.txt": "0 sleep 1", "rank-1.txt": "1 sleep 2" });
+  const all = (folder) => ["rank-0.txt", "rank-1.txt", "trace.txt"].map((name) => join(folder, name));
+  writeFileSync(all(first)[2], all(first).slice(0, 2).join("\n"));
+  const copy = scratchFolder();
+  cpSync(first, copy, { recursive: true });
+  writeFileSync(all(first)[1], "1 sleep 5");
+  expect(await replay(all(relative(process.cwd(), first)))).toMatchObject({ actions: 2, seconds: 5 });
+  expect(await replay(all(copy))).toMatchObject({ actions: 2, seconds: 2 });
+  expect(await replay(all(copy).slice(2))).toMatchObject({ actions: 2, seconds: 2 });
+});
+
+test.each([
+  ["C++ bool", 51, 1],
+  ["C++ float complex", 52, 8],
+  ["C++ double complex", 53, 16],
+  ["C++ long double complex", 54, 32],
+  ["MPI_COUNT", 59, 8],
+])("%s, type %d, takes %d bytes", async (_name, type, bytes) => {
+  const t = `0 send 1 0 100 ${type}\n1 recv 0 0 100 ${type}`;
+  expect((await play({ t })).seconds).toBeCloseTo(1 + bytes, 6);
 });
 
 test("a message of a terabyte needs no memory", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { MAX_RANKS } from "../../lib/protocol";
@@ -27,13 +27,12 @@ export function quoted(text: string): string {
 /** SimGrid lists files as seen from where it ran, and the files may have been moved since, along with the list. */
 function findListed(list: string, entry: string): string | undefined {
   const folder = dirname(list);
-  const beside = [
-    join(folder, entry),
-    entry,
-    join(folder, basename(dirname(entry)), basename(entry)),
-    join(folder, basename(entry)),
-  ];
-  return (isAbsolute(entry) ? beside.slice(1) : beside).find((path) => existsSync(path));
+  const beside = join(folder, basename(entry));
+  const moved = [join(folder, basename(dirname(entry)), basename(entry)), beside];
+  // In a copy of a recorded folder, the list still names the first folder's files, which may have changed since.
+  const isCopy = (): boolean => existsSync(join(dirname(entry), basename(list)));
+  const first = !isAbsolute(entry) ? [join(folder, entry)] : isCopy() ? [beside] : [];
+  return [...first, entry, ...moved].find((path) => existsSync(path));
 }
 
 /** The files that `path` lists, or itself if it holds actions. */
@@ -71,8 +70,10 @@ export class Trace {
     const files = paths.flatMap(expand);
     const seen = new Set<string>();
     for (const path of files) {
-      if (seen.has(path)) throw new MpiError("MPI_ERR_ARG", `the trace ${path} is named twice`);
-      seen.add(path);
+      // `folder/*.txt` names each file twice, as the folder holds the list too.
+      const realPath = realpathSync(path);
+      if (seen.has(realPath)) continue;
+      seen.add(realPath);
       for (const [block, lines] of scanBlocks(path)) this.#index(block, lines);
     }
     this.size = this.#runs.length;
