@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { MpiError } from "../lib/errors";
+import { parseSeconds } from "../lib/quantities";
 import { JOB_SETTINGS, PLACEMENT_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../lib/settings/table";
 import { layOut } from "./launch/layout";
 import type { JobShape } from "./launch/local-job";
@@ -15,6 +16,14 @@ export interface JobFlags {
   readonly nodes?: string;
   readonly tagOutput?: boolean;
   readonly windowReplicas?: number;
+  readonly timeout?: number;
+}
+
+function parseTimeout(text: string): number {
+  const seconds = parseSeconds(text);
+  if (seconds !== undefined && seconds > 0) return seconds;
+  const detail = `--timeout must be a time above 0, such as 90s, 10m or 2h, not ${JSON.stringify(text)}`;
+  throw new MpiError("MPI_ERR_ARG", detail);
 }
 
 /** The flags of every command that starts a job on this machine. */
@@ -22,6 +31,11 @@ export function addJobFlags(command: Command): Command {
   command
     .option("-n, --ranks <n>", "the number of ranks (required)", countFlag("-n", MAX_LOCAL_RANKS))
     .option("--tag-output", "start each line of output with its rank, as [3]")
+    .option(
+      "--timeout <time>",
+      "end the job after this long, and report what each rank was doing",
+      parseTimeout,
+    )
     .option(
       "--nodes <layout>",
       "pretend that ranks are on several nodes: 2 (even), a:3,b:1, or a,b (in turn)",
@@ -45,6 +59,7 @@ export function jobShape(flags: JobFlags): JobShape {
     nodes: flags.nodes === undefined ? undefined : layOut(flags.nodes, flags.ranks),
     tagOutput: flags.tagOutput ?? false,
     windowReplicas: flags.windowReplicas ?? 1,
+    timeoutSeconds: flags.timeout,
     settings: settingsFromFlags(flags, SETTINGS),
   };
 }

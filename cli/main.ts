@@ -13,6 +13,7 @@ import { statusCommand } from "./commands/status";
 import { simCommand } from "./commands/sim";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
+import { ignoreDebugSignal } from "./debug-signal";
 import { handOver } from "./handover";
 import { ownVersion } from "./own-package";
 
@@ -35,6 +36,7 @@ const COMMANDS: readonly (() => Command)[] = [
 const USAGE_EXIT_CODE = 2;
 
 async function main(): Promise<void> {
+  ignoreDebugSignal();
   if (handOver(process.argv.slice(2))) return;
   const rankwire = new Command("rankwire")
     .description("MPI for TypeScript")

@@ -3,7 +3,7 @@ import { createLog, type Log } from "../lib/log";
 import { after } from "../lib/timer";
 import type { JobFailed } from "../proto/generated/rankwire/internal/v1/coordinator";
 import { findHost } from "./host";
-import { describeFailure, failureExitCode } from "./report";
+import { describeFailure, describeOverstay, failureExitCode } from "./report";
 
 function report(text: string, log: Log): void {
   const host = findHost();
@@ -29,10 +29,22 @@ export async function exitAtFault(
   process.exit();
 }
 
+/** Cuts short what is still running when the grace period ends, and says so. */
+export function exitAfterGrace(graceSeconds: number, log: Log, exitCode?: number): void {
+  after(graceSeconds, () => {
+    const host = findHost();
+    const rank = process.env.RANKWIRE_RANK;
+    const text = describeOverstay(rank ? `rank ${rank}` : "this rank", graceSeconds);
+    if (host?.overstayed) host.overstayed();
+    else log.error({}, text, `rankwire: ${text}`);
+    process.exit(exitCode ?? process.exitCode);
+  });
+}
+
 /** For the other ranks: their `finally` blocks and signal handlers get the grace period to finish. */
 export function exitAsBystander(failure: JobFailed, graceSeconds: number, log: Log): void {
   // Only the rank at fault prints the stack.
   report(describeFailure({ ...failure, report: "" }), log);
   process.exitCode = failureExitCode(failure.exitCode);
-  after(graceSeconds, () => process.exit());
+  exitAfterGrace(graceSeconds, log);
 }

@@ -6,6 +6,8 @@ export interface Host {
   joining(): void;
   /** No other rank depends on this one any more. */
   finalized(): void;
+  /** The grace period is over, and this rank is about to exit unfinished. An older launcher lacks this. */
+  overstayed?(): void;
   /** Takes this rank's account of its failure. The launcher prints only the job's first. */
   report(text: string): void;
 }

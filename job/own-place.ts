@@ -3,6 +3,7 @@
 import { MpiError } from "../lib/errors";
 import type { Settings } from "../lib/settings";
 import type { Session } from "../services/rank/session";
+import { claimPlace } from "./inherited-place";
 
 /** The call by which a program joins. */
 export type Entry = "run" | "init";
@@ -39,6 +40,7 @@ export async function takePlace(
     );
   }
   const session = await join();
+  claimPlace(process.env);
   thread[PLACE] = { entry, name, isHeld: () => session.phase === "running" && !session.failure };
   return session;
 }

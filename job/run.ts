@@ -9,6 +9,7 @@ import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
 import { warnWhenIdle } from "./idle-warning";
 import { warnOfOptions } from "./ignored-options";
+import { leaveInheritedPlace } from "./inherited-place";
 import { joinJob } from "./join";
 import { type Entry, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
@@ -23,6 +24,7 @@ interface Joined {
 }
 
 async function join(entry: Entry): Promise<Joined> {
+  leaveInheritedPlace(process.env);
   const settings = readSettings(process.env);
   findHost()?.joining();
   await traceProgram(settings);

@@ -12,6 +12,9 @@ const BYTE_UNITS: Readonly<Record<string, number>> = {
 };
 const SECOND_UNITS: Readonly<Record<string, number>> = {
   "": 1,
+  h: 3600,
+  m: 60,
+  min: 60,
   s: 1,
   ms: 1e-3,
   us: 1e-6,

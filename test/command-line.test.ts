@@ -31,6 +31,8 @@ test.each([
   ],
   ["run -n 2 --window-replicas 2 main.ts", "add --redis URL"],
   ["run -n 2 --nodes a:2,b main.ts", "places 3 ranks, but the job has 2"],
+  ["run -n 2 --stdin 2 main.ts", `--stdin must be a rank from 0 to 1, or none, not "2"`],
+  ["run -n 2 --timeout 0 main.ts", `--timeout must be a time above 0, such as 90s, 10m or 2h, not "0"`],
   ["coordinator --window nowhere", `"nowhere" is not an address`],
 ])("%s gets one line", async (command, message) => {
   const cwd = scratchFolder({ "main.ts": `console.log("ran");` });

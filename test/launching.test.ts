@@ -1,12 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import {
   CLI,
   eventually,
   isAlive,
   program,
+  ROOT,
   runJob,
   scratchFolder,
   startJob,
@@ -101,8 +103,24 @@ describe("a failure ends the job with one first cause", () => {
       await world.abort(${abortCode});`)}`;
     const { code, stdout, stderr } = await runJob(2, source, { flags: ["--grace-seconds", "0.3"] });
     expect(code).toBe(expectedCode);
-    expect(stderr).toMatch(/^rankwire: rank 1 .*abort.*\n$/);
+    expect(stderr).toMatch(
+      /^rankwire: rank 1 .*abort.*\nrankwire: killed ranks? 0\b.* of 0.3 s: --grace-seconds .*\n$/,
+    );
     expect(pidsIn(stdout).map(isAlive)).toEqual([false, false]);
+  });
+
+  test("a rank whose cleaning up outlasts the grace period is named, after the cause", async () => {
+    const source = program(`
+      process.on("SIGTERM", () => {});
+      await world.barrier();
+      if (world.rank === 1) process.exit(3);
+      await world.recv().finally(() => new Promise((resolve) => setTimeout(resolve, 600_000)));`);
+    expect(await runJob(2, source, { flags: ["--grace-seconds", "0.3"] })).toMatchObject({
+      code: 3,
+      stderr:
+        "rankwire: rank 1 exited with code 3\n" +
+        "rankwire: killed rank 0 at the end of the grace period of 0.3 s: --grace-seconds lengthens it\n",
+    });
   });
 
   test("a rank ends without joining", async () => {
@@ -148,10 +166,58 @@ describe("a signal to the launcher", () => {
     await job.waitFor(/^pid/, 3);
     job.child.kill(signal);
     const { code, stdout, stderr } = await job.finished;
-    expect({ code, stderr }).toEqual({ code: expectedCode, stderr: "" });
+    expect({ code, stderr }).toEqual({
+      code: expectedCode,
+      stderr: "rankwire: killed rank 2 at the end of the grace period of 2 s: --grace-seconds lengthens it\n",
+    });
     expect(timesIn(stdout, "saved")).toBe(1);
     expect(pidsIn(stdout).filter(isAlive)).toEqual([]);
   });
+
+  test.each([
+    ["SIGUSR1", 1],
+    ["SIGUSR2", 1],
+    ["SIGUSR1", 2],
+  ])("%s reaches each rank once, and no child of theirs, with %d a process", async (signal, perProcess) => {
+    const source = `import { spawn } from "node:child_process"; import { once } from "node:events"; ${program(`
+      const child = spawn("cat");
+      let count = 0;
+      process.on("${signal}", () => count++);
+      const signalled = once(process, "${signal}");
+      await world.barrier();
+      if (world.rank === 0) process.kill(process.ppid, "${signal}");
+      await signalled;
+      await world.barrier();
+      child.stdin.end();
+      console.log(world.rank, count, ...(await once(child, "exit")));`)}`;
+    const finished = await runJob(3, source, { flags: [`--ranks-per-process=${perProcess}`] });
+    expect(finished).toMatchObject({
+      code: 0,
+      stderr: "",
+      lines: ["0 1 0 null", "1 1 0 null", "2 1 0 null"],
+    });
+  });
+
+  test.each([1, 2])(
+    "with no handler, SIGUSR1 does nothing and SIGUSR2 kills, with %d a process",
+    async (perProcess) => {
+      const source = program(`
+      if (world.rank === 0) process.on("SIGUSR1", () => world.send(0, { dest: 1 }));
+      setInterval(() => {}, 1000);
+      console.log("ready");
+      await world.recv();
+      console.log("alive");
+      await world.recv();`);
+      const job = startJob(2, source, { flags: [`--ranks-per-process=${perProcess}`] });
+      await job.waitFor(/^ready/, 2);
+      job.child.kill("SIGUSR1");
+      await job.waitFor(/^alive/);
+      job.child.kill("SIGUSR2");
+      const { code, stderr } = await job.finished;
+      expect(code).toBe(128 + constants.signals.SIGUSR2);
+      expect(stderr).toMatch(/^rankwire: .* was killed by SIGUSR2\n$/);
+    },
+  );
 
   test("SIGKILL leaves no rank and no file, though ranks spin without yielding", async () => {
     const [temporary, notes] = [scratchFolder(), scratchFolder()];
@@ -173,6 +239,80 @@ describe("a signal to the launcher", () => {
     expect(existsSync(join(notes, "saved"))).toBe(true);
     await eventually(() => readdirSync(temporary).length === 0, "the compiled program is gone");
   });
+});
+
+describe("--timeout", () => {
+  test("ends the job with 124, and says what each rank was doing", async () => {
+    const source = program(`
+      console.log("pid", process.pid);
+      if (world.rank === 0) await world.recv({ source: 1, tag: 7 });
+      await new Promise((resolve) => setTimeout(resolve, 600_000));`);
+    // On a busy machine the limit can pass before the job has formed.
+    for (let seconds = 2; ; seconds *= 2) {
+      const { code, stdout, stderr } = await runJob(2, source, { flags: [`--timeout=${seconds}s`] });
+      expect(code).toBe(124);
+      expect(stderr).toMatch(new RegExp(`^rankwire: the job has reached its --timeout of ${seconds} s\n`));
+      expect(pidsIn(stdout).filter(isAlive)).toEqual([]);
+      if (!stderr.includes("running, 2 ranks")) continue;
+      expect(stderr).toMatch(/^0 .*recv.*tag:? 7.*program\.ts:3/m);
+      expect(stderr).toMatch(/^1 .*\n(.*\n)*stragglers: rank 1\n/m);
+      return;
+    }
+  });
+
+  test("names the ranks that run outside the job", async () => {
+    const { code, stderr } = await runJob(2, "for (;;);", { flags: ["--timeout", "100ms"] });
+    expect(code).toBe(124);
+    expect(stderr).toContain("of 0.1 s\nrunning outside run() and init(): ranks 0, 1\n");
+  });
+
+  test("does not delay a job that ends in time", async () => {
+    expect(await runJob(1, program(""), { flags: ["--timeout", "2h"] })).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
+  });
+});
+
+test.each([1, 2])(
+  "a script that a rank starts is a job of one rank, with %d a process",
+  async (perProcess) => {
+    const cwd = scratchFolder({
+      "helper.cjs": `require(${JSON.stringify(ROOT)}).run((world) => console.log(world.rank, "of", world.size));`,
+    });
+    const source = `import { execFileSync } from "node:child_process";
+    const help = () => process.stdout.write(execFileSync(process.execPath, ["helper.cjs"]));
+    if (process.env.RANKWIRE_RANK === "0") help();
+    ${program("if (world.rank === 1) help(); console.log(world.size);")}`;
+    const finished = await runJob(2, source, { cwd, flags: [`--ranks-per-process=${perProcess}`] });
+    expect(finished).toMatchObject({ code: 0, stderr: "", lines: ["0 of 1", "0 of 1", "2", "2"] });
+  },
+);
+
+describe("a temporary folder that takes no file gets one line that names it", () => {
+  const refusal = (folder) =>
+    expect.stringMatching(`^rankwire: .*temporary folder ${folder} .*set TMPDIR.*\n$`);
+
+  test("when it is not there", async () => {
+    const TMPDIR = join(scratchFolder(), "absent");
+    expect(await runJob(1, program(""), { env: { TMPDIR } })).toMatchObject({
+      code: 1,
+      stderr: refusal(TMPDIR),
+    });
+  });
+
+  test.each(["run -n 2", "rank", "sim -n 2", "serve -n 2 --port 27650"])(
+    "when writes fail, in %s",
+    async (words) => {
+      const [cwd, TMPDIR] = [scratchFolder({ "program.ts": program("") }), scratchFolder()];
+      const command = [process.execPath, CLI, ...words.split(" "), "program.ts"];
+      const options = { cwd, env: { TMPDIR } };
+      const finished = await startProcess("sh", ["-c", `ulimit -f 0 && exec "$@"`, "sh", ...command], options)
+        .finished;
+      expect(finished).toMatchObject({ code: 1, stderr: refusal(TMPDIR) });
+      await eventually(() => readdirSync(TMPDIR).length === 0, "nothing is left");
+    },
+  );
 });
 
 describe("standard streams", () => {
@@ -217,6 +357,18 @@ describe("standard streams", () => {
     expect(code).toBe(0);
     expect(stderr.trimEnd().split("\n").sort()).toEqual([`0 ${input.length}`, "1 0", "2 0"]);
     expect(digest(stdoutBytes)).toBe(digest(input));
+  });
+
+  test.each([
+    ["--stdin=2", ["0 ", "1 ", "2 typed"]],
+    ["--stdin=1 --ranks-per-process=2", ["0 ", "1 typed", "2 "]],
+    ["--stdin=none", ["0 ", "1 ", "2 "]],
+  ])("%s chooses who gets the input", async (flags, lines) => {
+    const source = program(`console.log(world.rank, (await process.stdin.toArray()).join(""));`);
+    expect(await runJob(3, source, { flags: flags.split(" "), input: "typed" })).toMatchObject({
+      code: 0,
+      lines,
+    });
   });
 
   test("a reader that stops early ends the job quietly", async () => {

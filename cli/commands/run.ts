@@ -1,18 +1,37 @@
 import { Command } from "commander";
+import { MpiError } from "../../lib/errors";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
 import { addInspectFlags, type InspectFlags, inspectionsFromFlags } from "../launch/inspect-flags";
 import { findProgram } from "../loader/program-file";
+
+interface RunFlags extends JobFlags, InspectFlags {
+  readonly stdin?: string;
+}
+
+function inputRank({ stdin = "0", ranks }: RunFlags): number | "none" {
+  if (stdin === "none") return stdin;
+  if (/^\d+$/.test(stdin) && Number(stdin) < ranks) return Number(stdin);
+  const detail = `--stdin must be a rank from 0 to ${ranks - 1}, or none, not ${JSON.stringify(stdin)}`;
+  throw new MpiError("MPI_ERR_ARG", detail);
+}
 
 export function runCommand(): Command {
   const command = new Command("run")
     .description("run a program on several ranks of this machine")
     .argument("<program>", "a .ts, .mts, .js or .mjs file")
     .argument("[args...]", "passed to every rank")
+    .option("--stdin <rank>", "the rank that gets standard input, or none (default: 0)")
     .passThroughOptions();
   addInspectFlags(addJobFlags(command));
-  return command.action(async (program: string, args: string[], flags: JobFlags & InspectFlags) => {
+  return command.action(async (program: string, args: string[], flags: RunFlags) => {
     const inspections = inspectionsFromFlags(flags, flags.ranks);
-    const plan = { ...jobShape(flags), program: findProgram(program), args, inspections };
+    const plan = {
+      ...jobShape(flags),
+      program: findProgram(program),
+      args,
+      inspections,
+      inputRank: inputRank(flags),
+    };
     const { runLocalJob } = await import("../launch/local-job.js");
     process.exitCode = await runLocalJob(plan);
   });

@@ -1,12 +1,12 @@
 // The life of a rank under the launcher, whether it is a process or a thread.
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { installHost } from "../../job/host";
+import { claimPlace } from "../../job/inherited-place";
 import { describeThrown } from "../../job/report";
 import { onUncaught } from "../../job/uncaught";
 import { loadOrReportUnsettled } from "../loader/load";
 import { OWN_LIBRARY } from "../own-package";
-import { descriptorsOf, type Inspection, type Start, tell } from "./rank-link";
+import { type Inspection, readStart, tell } from "./rank-link";
 
 /** Gives the reason if it cannot. */
 function openInspector({ port, waitsForDebugger }: Inspection, rank: string): string | undefined {
@@ -32,6 +32,7 @@ export function runLaunchedRank(index: number): void {
   installHost({
     joining: () => tell(index, { kind: "joining" }),
     finalized: () => tell(index, { kind: "finalized" }),
+    overstayed: () => tell(index, { kind: "overstayed" }),
     report,
   });
   // For errors outside `run`, such as at the top of the program, which every rank would otherwise print.
@@ -39,8 +40,9 @@ export function runLaunchedRank(index: number): void {
 
   // While the launcher compiles the program.
   createRequire(OWN_LIBRARY)(OWN_LIBRARY);
-  const start = JSON.parse(readFileSync(descriptorsOf(index).link, "utf8")) as Start;
+  const start = readStart(index);
   Object.assign(process.env, start.environment);
+  claimPlace(process.env);
   const refusal = start.inspection && openInspector(start.inspection, rank());
   if (refusal !== undefined) fail(refusal);
   void loadOrReportUnsettled(start, report);

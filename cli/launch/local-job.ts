@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
+import { leaveInheritedPlace } from "../../job/inherited-place";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import { rankMetricsListen } from "../../lib/tracing";
+import type { JobStatus } from "../../proto/generated/rankwire/internal/v1/diagnosis";
 import { makeWorkFolder } from "../loader/work-folder";
 import { leaveJobCard } from "../status/job-cards";
 import { checkProcesses } from "./layout";
@@ -11,6 +13,7 @@ import type { LocalServices } from "./local-services";
 import { checkOpenFiles } from "./open-files";
 import type { Inspection } from "./rank-link";
 import { Supervisor } from "./supervisor";
+import { limitTime } from "./time-limit";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -24,6 +27,9 @@ export interface JobShape {
   readonly nodes?: readonly string[] | undefined;
   readonly tagOutput: boolean;
   readonly windowReplicas: number;
+  /** The rank that gets standard input. The default is 0. */
+  readonly inputRank?: number | "none" | undefined;
+  readonly timeoutSeconds?: number | undefined;
   /** These win over the environment. Without a token among them, the job gets a fresh one. */
   readonly settings: Partial<Settings>;
 }
@@ -58,6 +64,7 @@ async function compile({ program, isBuiltIn, inspections }: JobPlan, folder: str
  */
 export async function runLocalJob(plan: JobPlan): Promise<number> {
   const { size, program, args, windowReplicas } = plan;
+  leaveInheritedPlace(process.env);
   const shared: Partial<Settings> = {
     token: randomBytes(32).toString("base64url"),
     job: `local-${randomBytes(6).toString("hex")}`,
@@ -88,11 +95,18 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     size,
     ranksPerProcess,
     title: program,
+    inputRank: plan.inputRank ?? 0,
     tagOutput: plan.tagOutput,
     graceSeconds,
     folder,
   });
   let services: LocalServices | undefined;
+  const askStatus = async (): Promise<JobStatus[]> =>
+    services
+      ? (await import("../status/ask.js")).askStatus(services.coordinator, settings, settings.job)
+      : [];
+  const liftLimit =
+    plan.timeoutSeconds === undefined ? undefined : limitTime(plan.timeoutSeconds, supervisor, askStatus);
   try {
     const compiled = compile(plan, folder);
     // Awaited below, once the services can be closed.
@@ -121,6 +135,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     await supervisor.finish();
     throw thrown;
   } finally {
+    liftLimit?.();
     await services?.close();
   }
 }

@@ -29,6 +29,8 @@ function openFileLimit(): number {
 
 /** Refuses a job whose pipes and connections would pass this process's limit of open files. */
 export function checkOpenFiles(size: number, ranksPerProcess: number, windowReplicas: number): void {
+  // Windows has no such limit on pipes and sockets.
+  if (process.platform === "win32") return;
   // While a process starts, the launcher holds both ends of its ranks' three pipes, but no connection yet.
   const whileStarting = 3 * (size + Math.min(size, ranksPerProcess));
   const wanted = Math.max(whileStarting, size * (FILES_PER_RANK + windowReplicas)) + SPARE_FILES;

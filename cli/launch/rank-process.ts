@@ -14,6 +14,14 @@ export interface LaunchedRank {
   start(start: Start): void;
 }
 
+export interface ProcessOptions {
+  readonly ranksPerProcess: number;
+  /** Only for those who read a list of processes. */
+  readonly title: string;
+  /** The rank that gets the launcher's standard input. */
+  readonly inputRank: number | "none";
+}
+
 type OnNews = (rank: number, news: RankNews) => void;
 
 /** The Node process of one rank, or of several. It loads the library at once, and runs the program when told to. */
@@ -25,14 +33,20 @@ export class RankProcess {
   readonly #remaining = new Set<number>();
   #hasExited = false;
 
-  /** `ranks` are consecutive. `title` is only for those who read a list of processes. */
-  constructor(ranks: readonly number[], hasThreads: boolean, title: string, onNews: OnNews) {
+  /** `ranks` are consecutive. */
+  constructor(
+    ranks: readonly number[],
+    { ranksPerProcess, title, inputRank }: ProcessOptions,
+    onNews: OnNews,
+  ) {
     const first = ranks[0]!;
-    const args = hasThreads
-      ? [join(__dirname, "threads-main.js"), title, `ranks=${first}-${ranks.at(-1)!}`]
-      : [join(__dirname, "rank-main.js"), title, `rank=${first}`];
+    const args =
+      ranksPerProcess > 1
+        ? [join(__dirname, "threads-main.js"), title, `stdin=${inputRank}`, `ranks=${first}-${ranks.at(-1)!}`]
+        : [join(__dirname, "rank-main.js"), title, `rank=${first}`];
+    const input = ranks.some((rank) => rank === inputRank) ? "inherit" : "ignore";
     this.#child = spawn(process.execPath, args, {
-      stdio: [first === 0 ? "inherit" : "ignore", ...Array<"pipe">(3 * ranks.length).fill("pipe")],
+      stdio: [input, ...Array<"pipe">(3 * ranks.length).fill("pipe")],
       // In a group of its own, a rank gets Ctrl-C once, from the launcher, and its children end with it.
       detached: process.platform !== "win32",
     });
@@ -69,7 +83,14 @@ export class RankProcess {
 
   /** Signals the process and its children. */
   signal(signal: NodeJS.Signals): void {
-    if (!this.#hasExited && !this.#signalGroup(signal)) this.#child.kill(signal);
+    // On Windows every signal would kill at once, and the console passes Ctrl-C to the ranks by itself.
+    if (this.#hasExited || (process.platform === "win32" && signal !== "SIGKILL")) return;
+    if (!this.#signalGroup(signal)) this.#child.kill(signal);
+  }
+
+  /** Signals the process, and spares its children. */
+  signalAlone(signal: NodeJS.Signals): void {
+    this.#child.kill(signal);
   }
 
   /** Ends children that the ranks left behind. Call it as the process exits, before its ID can be reused. */
@@ -97,7 +118,7 @@ export class RankProcess {
       process: this,
       exited,
       outputs,
-      start: (start) => pipes[link]!.end(JSON.stringify(start)),
+      start: (start) => pipes[link]!.write(`${JSON.stringify(start)}\n`),
     };
   }
 

@@ -1,12 +1,17 @@
 import { fstatSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { describeOverstay } from "../../job/report";
+import { formatRanks } from "../../lib/rank-list";
 import { after } from "../../lib/timer";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
-import { type LaunchedRank, RankProcess } from "./rank-process";
+import { type LaunchedRank, type ProcessOptions, RankProcess } from "./rank-process";
 import { signalExitCode, Verdict } from "./verdict";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+
+/** Batch systems send these before they preempt a job. What they mean is up to the program. */
+const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
 
 /** After a failure, ranks that are not computing end by themselves, through their own `finally` blocks. */
 const UNWIND_SECONDS = 0.5;
@@ -14,10 +19,8 @@ const UNWIND_SECONDS = 0.5;
 /** A process that a rank left running may hold its output open for ever. */
 const LAST_OUTPUT_MS = 1000;
 
-export interface SupervisorOptions {
+export interface SupervisorOptions extends ProcessOptions {
   readonly size: number;
-  readonly ranksPerProcess: number;
-  readonly title: string;
   readonly tagOutput: boolean;
   readonly graceSeconds: number;
   /** Removed even if this process is killed. */
@@ -35,6 +38,8 @@ export class Supervisor {
   readonly #processes: readonly RankProcess[];
   /** The ranks that have exited or are dismissed. */
   readonly #gone = new Set<number>();
+  /** The ranks that were still running at the end of the grace period. */
+  readonly #overstayed = new Set<number>();
   readonly #options: SupervisorOptions;
   readonly #verdict: Verdict;
   readonly #guardian: Guardian;
@@ -59,12 +64,27 @@ export class Supervisor {
     this.#updateGuardian();
   }
 
+  /** The ranks that have not exited, and are not dismissed. */
+  get remaining(): number[] {
+    return [...this.ranks.keys()].filter((rank) => !this.#gone.has(rank));
+  }
+
+  get isStopping(): boolean {
+    return this.#verdict.mustStop;
+  }
+
+  /** Writes to standard error, between the ranks' lines. */
+  say(text: string): void {
+    this.#stderr.say(text);
+  }
+
   /** Tells the verdict of an event, and ends the job if it has failed. */
   judge(event: (verdict: Verdict) => void): void {
     event(this.#verdict);
     if (this.#verdict.mustStop && this.#cancelTimers.length === 0) {
-      this.#signalAfter(Math.min(UNWIND_SECONDS, this.#options.graceSeconds / 2), "SIGTERM");
-      this.#signalAfter(this.#options.graceSeconds, "SIGKILL");
+      const unwindSeconds = Math.min(UNWIND_SECONDS, this.#options.graceSeconds / 2);
+      this.#cancelTimers.push(after(unwindSeconds, () => this.#signalAll("SIGTERM")));
+      this.#killAfterGrace();
     }
   }
 
@@ -100,14 +120,19 @@ export class Supervisor {
     for (const cancel of this.#cancelTimers) cancel();
     const { exitCode, message } = this.#verdict.outcome;
     if (message !== undefined) this.#stderr.say(`rankwire: ${message}`);
+    if (this.#overstayed.size > 0) {
+      const ranks = formatRanks([...this.#overstayed]);
+      this.#stderr.say(`rankwire: ${describeOverstay(ranks, this.#options.graceSeconds)}`);
+    }
     return exitCode;
   }
 
   #spawn(first: number): RankProcess {
-    const { size, ranksPerProcess, title, tagOutput } = this.#options;
+    const { size, ranksPerProcess, tagOutput } = this.#options;
     const ranks = Array.from({ length: Math.min(ranksPerProcess, size - first) }, (_, at) => first + at);
-    const child = new RankProcess(ranks, ranksPerProcess > 1, title, (rank, news) => {
-      this.judge((verdict) => verdict.heard(rank, news));
+    const child = new RankProcess(ranks, this.#options, (rank, news) => {
+      if (news.kind === "overstayed") this.#overstayed.add(rank);
+      else this.judge((verdict) => verdict.heard(rank, news));
     });
     for (const { rank, outputs, exited } of child.ranks) {
       if (outputs) {
@@ -134,6 +159,8 @@ export class Supervisor {
   #handleSignals(): void {
     for (const signal of ENDING_SIGNALS) this.#signalHandlers.set(signal, () => this.#onEndingSignal(signal));
     if (process.platform !== "win32") {
+      for (const signal of USER_SIGNALS)
+        this.#signalHandlers.set(signal, () => this.#processes.forEach((child) => child.signalAlone(signal)));
       // Ranks are outside the terminal's process group, so Ctrl-Z and `fg` reach them only through here.
       this.#signalHandlers.set("SIGTSTP", () => {
         for (const child of this.#processes) child.signal("SIGSTOP");
@@ -150,7 +177,7 @@ export class Supervisor {
     this.#wasSignalled = true;
     this.#verdict.end({ exitCode: signalExitCode(signal) });
     this.#signalAll(signal);
-    this.#signalAfter(this.#options.graceSeconds, "SIGKILL");
+    this.#killAfterGrace();
   }
 
   #onBrokenOutput(error: NodeJS.ErrnoException): void {
@@ -162,8 +189,12 @@ export class Supervisor {
     this.judge((verdict) => verdict.end(outcome));
   }
 
-  #signalAfter(seconds: number, signal: NodeJS.Signals): void {
-    this.#cancelTimers.push(after(seconds, () => this.#signalAll(signal)));
+  #killAfterGrace(): void {
+    const kill = (): void => {
+      for (const rank of this.remaining) this.#overstayed.add(rank);
+      this.#signalAll("SIGKILL");
+    };
+    this.#cancelTimers.push(after(this.#options.graceSeconds, kill));
   }
 
   #signalAll(signal: NodeJS.Signals): void {

@@ -47,8 +47,13 @@ export class Verdict {
 
   /** The launcher ends the job for a reason of its own. */
   end(outcome: Outcome): void {
-    this.#firstCause ??= () => outcome;
+    this.settle(outcome);
     this.#isUrgent = true;
+  }
+
+  /** Makes `outcome` the first cause, unless there is one, but leaves the ranks running. */
+  settle(outcome: Outcome): void {
+    this.#firstCause ??= () => outcome;
   }
 
   /** From the roster on, only the coordinator can say that the death of a rank ends a fault-tolerant job. */

@@ -14,6 +14,7 @@ import { MpiError } from "../../lib/errors";
 import { OWN_LIBRARY } from "../own-package";
 import { dependenciesPlugin } from "./dependencies";
 import { LOCATION_NAMES, locationsPlugin } from "./locations";
+import { writeWorkFile } from "./work-folder";
 
 const MAX_ERRORS_SHOWN = 5;
 const COMPUTED_IMPORT = "unsupported-dynamic-import";
@@ -38,7 +39,7 @@ async function bundle(
 ): Promise<Messages> {
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
-    return await build({
+    const built = await build({
       entryPoints: [program],
       outfile,
       bundle: true,
@@ -58,7 +59,11 @@ async function bundle(
       logLevel: "silent",
       logOverride: { [COMPUTED_IMPORT]: "warning" },
       plugins,
+      // esbuild would report a full disk as an error in the program.
+      write: false,
     });
+    for (const { path, contents } of built.outputFiles) writeWorkFile(path, contents);
+    return built;
   } catch (thrown) {
     const { errors, warnings = [] } = thrown as Partial<BuildFailure>;
     if (errors === undefined) throw thrown;

@@ -1,4 +1,5 @@
-import { after } from "../../lib/timer";
+import { exitAfterGrace } from "../../job/exit";
+import { createLog } from "../../lib/log";
 import { signalExitCode } from "../launch/verdict";
 import { compileProgram } from "../loader/compile";
 import { makeWorkFolder } from "../loader/work-folder";
@@ -6,10 +7,12 @@ import { runToItsEnd } from "./run-to-its-end";
 
 /** A container's first process ignores a signal that it has no handler for. */
 function endOn(signal: NodeJS.Signals, graceSeconds: number): void {
-  const exit = (): never => process.exit(signalExitCode(signal));
+  const exitCode = signalExitCode(signal);
   // First in line, so that a program's `once` handler is still there to be counted.
   process.prependListener(signal, () =>
-    process.listenerCount(signal) > 1 ? after(graceSeconds, exit) : exit(),
+    process.listenerCount(signal) > 1
+      ? exitAfterGrace(graceSeconds, createLog({}), exitCode)
+      : process.exit(exitCode),
   );
 }
 

@@ -1,12 +1,11 @@
 // `rankwire serve`: a local job whose ranks run serve-main.
 import { randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { readSettings } from "../../lib/settings";
 import { type JobShape, runLocalJob } from "../launch/local-job";
-import { makeWorkFolder } from "../loader/work-folder";
+import { makeWorkFolder, writeWorkFile } from "../loader/work-folder";
 import { stopSignal } from "../stop-signal";
 import { greeting, SERVE_HOST, type ServeOrders, type ServePlan } from "./serve-plan";
 
@@ -32,7 +31,7 @@ export async function serveWorld(shape: JobShape, plan: ServePlan): Promise<numb
   const token = given ?? randomBytes(32).toString("base64url");
   // In a file, as output often ends up in a log.
   const tokenFile = given === undefined ? join(makeWorkFolder(), "token") : undefined;
-  if (tokenFile !== undefined) writeFileSync(tokenFile, token, { mode: 0o600 });
+  if (tokenFile !== undefined) writeWorkFile(tokenFile, token);
 
   const orders: ServeOrders = {
     ...plan,

@@ -1,6 +1,8 @@
 // `rankwire rank` with several ranks in its process.
 import { join } from "node:path";
+import { describeOverstay } from "../../job/report";
 import { formatAddress, parseAddress } from "../../lib/address";
+import { formatRanks } from "../../lib/rank-list";
 import { type Settings, toEnvironment } from "../../lib/settings";
 import { after } from "../../lib/timer";
 import { rankMetricsListen } from "../../lib/tracing";
@@ -39,15 +41,24 @@ export async function runAsThreads(
   const tasks = Array.from({ length: count }, (_, index): ThreadTask => {
     return { module, program, args, environment: toEnvironment(placeThread(settings, index)) };
   });
+  const running = new Set(tasks.keys());
   let exitCode = 0;
   hostThreads(join(__dirname, "thread-main.js"), tasks, {
     onError: (_index, { message }) => console.error(`rankwire: a rank of this process failed: ${message}`),
-    onExit(_index, { code, signal }, isLast) {
+    onExit(index, { code, signal }, isLast) {
+      running.delete(index);
       exitCode ||= signal ? signalExitCode(signal) : code!;
       if (isLast) process.exit(exitCode);
     },
     onFatalSignal: exitBy,
   });
+  const cutShort = (signal: NodeJS.Signals): void => {
+    const { rank: first, graceSeconds } = settings;
+    const who =
+      first === undefined ? "this process's ranks" : formatRanks([...running].map((index) => first + index));
+    console.error(`rankwire: ${describeOverstay(who, graceSeconds)}`);
+    exitBy(signal);
+  };
   for (const signal of endings)
-    process.on(signal, () => after(settings.graceSeconds, () => exitBy(signal))).off(signal, exitBy);
+    process.on(signal, () => after(settings.graceSeconds, () => cutShort(signal))).off(signal, exitBy);
 }

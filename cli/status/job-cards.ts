@@ -1,10 +1,11 @@
 // How `rankwire status` finds the jobs of this machine. The card holds the job's token, which is why it lies in
 // the launcher's private folder, and goes with it.
-import { lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Access } from "../../lib/grpc/access";
 import type { Settings } from "../../lib/settings";
+import { writeWorkFile } from "../loader/work-folder";
 
 const CARD_VERSION = 1;
 const CARD_NAME = "rankwire-job.json";
@@ -24,7 +25,7 @@ export function leaveJobCard(folder: string, program: string, coordinator: strin
   const [cert, key, ca] = [tlsCert, tlsKey, tlsCa].map((path) => path && resolve(path));
   const access = { token, tlsCert: cert, tlsKey: key, tlsCa: ca, tlsServerName };
   const card: JobCard = { version: CARD_VERSION, job, pid: process.pid, program, coordinator, access };
-  writeFileSync(join(folder, CARD_NAME), JSON.stringify(card), { mode: 0o600 });
+  writeWorkFile(join(folder, CARD_NAME), JSON.stringify(card));
 }
 
 function readCard(folder: string): JobCard[] {
@@ -43,6 +44,7 @@ function readCard(folder: string): JobCard[] {
 
 /** This user's jobs on this machine. */
 export function findJobCards(): JobCard[] {
+  if (!existsSync(tmpdir())) return [];
   const names = readdirSync(tmpdir()).filter((name) => name.startsWith("rankwire-"));
   return names.flatMap((name) => readCard(join(tmpdir(), name))).sort((a, b) => a.pid - b.pid);
 }

@@ -1,6 +1,7 @@
 // Makes a worker thread look to a program as its own process would.
 import type { Readable, Writable } from "node:stream";
 import { takeSeat } from "../../services/rank/transports/shared-memory/seat";
+import { ignoreDebugSignal } from "../debug-signal";
 import { handlersOf, PASSED_SIGNALS, signalBit, type ThreadOrders } from "./link";
 import { standardInput } from "./streams";
 
@@ -61,4 +62,5 @@ export function becomeRank(orders: ThreadOrders<unknown>, streams: Streams): voi
   takeSeat(orders.seat);
   replaceStreams(streams);
   takeSignals(orders);
+  ignoreDebugSignal();
 }

@@ -16,6 +16,8 @@ export interface HostListener {
 /** Runs the module `entry` in one thread for each task. It must begin with `becomeRank`. */
 export function hostThreads(entry: string, tasks: readonly unknown[], listener: HostListener): void {
   const words = new Int32Array(new SharedArrayBuffer(4 * handlersOf(tasks.length)));
+  // Every rank ignores it, also before its thread has started.
+  words.fill(signalBit("SIGUSR1"), handlersOf(0));
   const handles = (index: number, signal: NodeJS.Signals): boolean =>
     (Atomics.load(words, handlersOf(index)) & signalBit(signal)) !== 0;
   const living = new Map<number, (signal: NodeJS.Signals) => void>();

@@ -9,6 +9,7 @@ export const PASSED_SIGNALS: readonly NodeJS.Signals[] = [
   "SIGTERM",
   "SIGHUP",
   "SIGQUIT",
+  "SIGUSR1",
   "SIGUSR2",
 ];
 

@@ -51,7 +51,8 @@ export class Renewer {
       () => {
         if (this.#journal.turns !== turns || !this.#journal.endsWithJob) return;
         try {
-          writeSync(2, `rankwire: ${cause}\nrankwire: rank ${seat.rank} does not yield, and is killed\n`);
+          const killing = `rank ${seat.rank} does not yield, and is killed: --grace-seconds gives it longer`;
+          writeSync(2, `rankwire: ${cause}\nrankwire: ${killing}\n`);
         } finally {
           process.kill(process.pid, "SIGKILL");
         }
