@@ -29,5 +29,7 @@ export default defineConfig(
     extends: [typescript.configs.disableTypeChecked],
     rules: { "@typescript-eslint/explicit-function-return-type": "off", "no-undef": "off" },
   },
+  // A thrown string is reported with no stack, which is how an example refuses its input.
+  { files: ["examples/**"], rules: { "@typescript-eslint/only-throw-error": "off" } },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 );

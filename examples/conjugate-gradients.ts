@@ -103,8 +103,7 @@ await run(async (world) => {
   const { values } = parseArgs({
     options: { grid: { type: "string", default: "300" }, exact: { type: "boolean", default: false } },
   });
-  if (!/^[1-9]\d{0,3}$/.test(values.grid))
-    throw new RangeError(`--grid must be from 1 to 9999, not "${values.grid}"`);
+  if (!/^[1-9]\d{0,3}$/.test(values.grid)) throw `--grid must be from 1 to 9999, not "${values.grid}"`;
   const grid = Number(values.grid);
   const { start, end } = blockRange(grid * grid, world);
   const { vector, multiply } = await distribute(world, grid * grid, poissonRows(grid, start, end));

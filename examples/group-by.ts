@@ -7,7 +7,7 @@ import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { crc32 } from "node:zlib";
-import { type LineBatch, readLines, run, writeInOrder } from "rankwire";
+import { type Communicator, type LineBatch, readLines, run, writeInOrder } from "rankwire";
 
 /** By the key's JSON, which tells 1 from "1". */
 type Groups = Map<string, { count: number; sum: number }>;
@@ -54,7 +54,7 @@ async function sumUp(
   return groups;
 }
 
-await run(async (world) => {
+async function main(world: Communicator): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: { by: { type: "string" }, sum: { type: "string" } },
@@ -88,4 +88,11 @@ await run(async (world) => {
   const total = await world.reduce(owned.size, "sum", { root: 0 });
   if (total !== undefined)
     console.log(`wrote ${total} groups to ${out}; files: ${paths.length}, rounds: ${rounds}`);
-});
+}
+
+// A TypeError is a bug. Any other error is about the input or a file, and a thrown string is reported with no stack.
+await run((world) =>
+  main(world).catch((error: unknown) => {
+    throw error instanceof Error && !(error instanceof TypeError) ? error.message : error;
+  }),
+);

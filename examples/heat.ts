@@ -214,7 +214,7 @@ function toPng(plate: Float64Array, size: number): Buffer {
   ]);
 }
 
-await run(async (world) => {
+async function main(world: Communicator): Promise<void> {
   const options = readOptions();
   const { size, out } = options;
   if (world.rank === 0) {
@@ -228,4 +228,11 @@ await run(async (world) => {
   writeFileSync(out, toPng(plate.data, size));
   const checksum = createHash("sha256").update(plate.data).digest("hex").slice(0, 16);
   console.log(`wrote ${out}; the plate's checksum is ${checksum} on any number of ranks`);
-});
+}
+
+// A TypeError is a bug. Any other error is about the input or a file, and a thrown string is reported with no stack.
+await run((world) =>
+  main(world).catch((error: unknown) => {
+    throw error instanceof Error && !(error instanceof TypeError) ? error.message : error;
+  }),
+);

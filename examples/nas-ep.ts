@@ -51,7 +51,7 @@ function sumBatch(batch: number): { x: number; y: number } {
 await run(async (world) => {
   const name = (process.argv[2] ?? "S").toUpperCase();
   const problem = CLASSES.get(name);
-  if (problem === undefined) throw new Error(`the class must be S or W, not "${process.argv[2]!}"`);
+  if (problem === undefined) throw `the class must be S or W, not "${process.argv[2]!}"`;
 
   const began = world.wtime();
   const { start, end } = blockRange(problem.pairs / BATCH_PAIRS, world);

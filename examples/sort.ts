@@ -102,7 +102,7 @@ async function partition(world: Communicator, lines: readonly string[]): Promise
   return counts;
 }
 
-await run(async (world) => {
+async function main(world: Communicator): Promise<void> {
   const [input, output, ...extra] = process.argv.slice(2);
   if (input === undefined || output === undefined || extra.length > 0) {
     throw new Error("usage: rankwire run -n N sort.ts IN OUT");
@@ -116,4 +116,11 @@ await run(async (world) => {
 
   const total = await world.reduce(lines.length, "sum", { root: 0 });
   if (total !== undefined) console.log(`sorted ${total} lines into ${output}`);
-});
+}
+
+// A TypeError is a bug. Any other error is about the input or a file, and a thrown string is reported with no stack.
+await run((world) =>
+  main(world).catch((error: unknown) => {
+    throw error instanceof Error && !(error instanceof TypeError) ? error.message : error;
+  }),
+);

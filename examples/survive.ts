@@ -10,6 +10,8 @@ const BLOCKS = 20;
 const { values } = parseArgs({
   options: { kill: { type: "string", default: "1,2" }, limit: { type: "string", default: "1000000" } },
 });
+if (!/^\d{1,13}$/.test(values.limit)) throw `--limit must be a whole number, not "${values.limit}"`;
+if (!/^[\d, ]*$/.test(values.kill)) throw `--kill must list ranks, such as 1,2, not "${values.kill}"`;
 const limit = Number(values.limit);
 const victims = values.kill.split(",").filter(Boolean).map(Number);
 

@@ -110,8 +110,7 @@ await run(async (world) => {
   const { values } = parseArgs({
     options: { steps: { type: "string", default: "300" }, "no-overlap": { type: "boolean", default: false } },
   });
-  if (!/^[1-9]\d{0,6}$/.test(values.steps))
-    throw new RangeError(`--steps must be from 1 to 9999999, not "${values.steps}"`);
+  if (!/^[1-9]\d{0,6}$/.test(values.steps)) throw `--steps must be from 1 to 9999999, not "${values.steps}"`;
   const steps = Number(values.steps);
   const layers = WIDTHS.slice(1).map((outputs, depth) => new Layer(WIDTHS[depth]!, outputs));
 

@@ -12,7 +12,7 @@ const PRIMES = 1;
 
 function wholeNumber(flag: string, text: string): number {
   if (/^[1-9]\d{0,12}$/.test(text)) return Number(text);
-  throw new RangeError(`${flag} must be a whole number above 0, of up to 13 digits, not "${text}"`);
+  throw `${flag} must be a whole number above 0, of up to 13 digits, not "${text}"`;
 }
 
 function isPrime(candidate: number): boolean {

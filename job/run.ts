@@ -1,3 +1,4 @@
+import { describeThrown } from "../lib/describe-thrown";
 import { fromFailure, MpiError, toFailure } from "../lib/errors";
 import { readSettings, type Settings } from "../lib/settings";
 import { after } from "../lib/timer";
@@ -13,7 +14,7 @@ import { leaveInheritedPlace } from "./inherited-place";
 import { joinJob } from "./join";
 import { type Entry, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
-import { describeFailure, describeThrown } from "./report";
+import { describeFailure } from "./report";
 import { holdForSignals } from "./signal-hold";
 import { diagnoseStandstill } from "./standstill";
 import { onUncaught } from "./uncaught";

@@ -27,6 +27,11 @@ describe.each([1, 3, 8])("the k-means example's reader on %d ranks", (size) => {
     ],
     ["quoted decimal commas", 'é,note,y\n"1,5",a,-2\n3,b,4e2\n5,c,"0,25"\n'],
     ["tabs in a code page", Buffer.from("é\tnote\ty\n1.5\ta,b\t-2\n3\t\t4e2\n5\tc\t0.25\n", "latin1")],
+    ["dates with dots", "day;é;y\n15.01.2024;1,5;-2\n1. 2. 2024;3;4e2\n03.02.24;5;0,25\n"],
+    [
+      "versions and addresses",
+      "v,é,host,y\n1.2.3,1.5,10.0.0.1,-2\n2024.01.15,3,10.0.0.2,4e2\n2.0.0,5,10.0.0.3,0.25\n",
+    ],
     ["an unnamed index", ",é,y\n0,1.5,-2\n1,3,4e2\n2,5,0.25\n"],
   ])("reads %s", async (_, content) => {
     expect(await read(size, content)).toEqual({
@@ -47,6 +52,7 @@ describe.each([1, 3, 8])("the k-means example's reader on %d ranks", (size) => {
     ['x,y,n\n1,2,a\n3,4,"b\n5,6,c\n', "line 3, column 3: a quote is out of place"],
     ["n,x\na,1\nb,2\nTotal,3\n\n", "line 4 looks like a summary"],
     ["x;y\n1.234;2\n3;4\n", "pass --decimal"],
+    ["x;y\n1.234.567,5;2\n2.000.000;4\n", 'line 2, column 1 (x): "1.234.567,5" is not'],
     ["1,2\n3,4\n", "pass --header 1 if it names the columns, or --header 0"],
   ])("names the fault in %j", async (content, message) => {
     await expect(read(size, content)).rejects.toThrow(message);

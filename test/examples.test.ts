@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32, inflateSync } from "node:zlib";
 import { seededRandom } from "../lib/random";
+import { byDepth } from "./support/depth";
 import { rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
 
 /** The heat example's problem, solved on one whole grid. */
@@ -96,5 +97,37 @@ describe("sort equals LC_ALL=C sort", () => {
     const command = ["run", "-n", String(ranks), join(ROOT, "examples/sort.ts"), "in", output];
     expect(await rankwire(command, { cwd })).toMatchObject({ code: 0, stderr: "" });
     expect(readFileSync(join(cwd, output)).equals(expected)).toBe(true);
+  });
+});
+
+describe("an example refuses its input once, with no stack", () => {
+  const quick = [
+    ["heat.ts --sise 3", "Unknown option '--sise'"],
+    ["k-means/main.ts absent.csv", "absent.csv"],
+    ["work-queue.ts --tasks many", `--tasks must be a whole number above 0`],
+  ];
+  const full = [
+    ...quick,
+    ["heat.ts --size 0", "--size must be a whole number from 1"],
+    ["heat.ts --out absent/heat.png", "choose another place with --out"],
+    ["sort.ts absent out", "no such file"],
+    ["sort.ts data.csv absent/out", "absent/out"],
+    ["group-by.ts records out --by town", `line 1: no field "town"`],
+    ["group-by.ts absent out --by town", "no such file"],
+    ["k-means/main.ts data.csv", `line 4, column 2 (y): "n/a" is not a number`],
+    ["conjugate-gradients.ts --grid 0", "--grid must be"],
+    ["train.ts --steps 0", "--steps must be"],
+    ["nas-ep.ts X", "the class must be S or W"],
+    ["survive.ts --limit lots", "--limit must be"],
+  ];
+  test.each(byDepth({ quick, full }))("%s", async (command, message) => {
+    const cwd = scratchFolder({ "data.csv": "x,y\n1,2\n3,4\n5,n/a\n", "records/a.jsonl": `{"city":1}\n` });
+    const [name, ...args] = command.split(" ");
+    const { code, stderr } = await rankwire(["run", "-n", "2", join(ROOT, "examples", name), ...args], {
+      cwd,
+    });
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/^rankwire: rank \d failed\n.*\n$/);
+    expect(stderr).toContain(message);
   });
 });

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { installHost } from "../../job/host";
 import { claimPlace } from "../../job/inherited-place";
-import { describeThrown } from "../../job/report";
+import { describeThrown } from "../../lib/describe-thrown";
 import { onUncaught } from "../../job/uncaught";
 import { loadOrReportUnsettled } from "../loader/load";
 import { OWN_LIBRARY } from "../own-package";
@@ -45,5 +45,10 @@ export function runLaunchedRank(index: number): void {
   claimPlace(process.env);
   const refusal = start.inspection && openInspector(start.inspection, rank());
   if (refusal !== undefined) fail(refusal);
-  void loadOrReportUnsettled(start, report);
+  loadOrReportUnsettled(start, report).catch((thrown: unknown) => {
+    // As under plain Node. Left as a rejection, a thrown string would come wrapped in a message of Node's.
+    process.nextTick(() => {
+      throw thrown;
+    });
+  });
 }

@@ -1,5 +1,5 @@
 import { claimPlace } from "../../job/inherited-place";
-import { describeThrown } from "../../job/report";
+import { describeThrown } from "../../lib/describe-thrown";
 import { type LoadableProgram, loadOrReportUnsettled } from "../loader/load";
 import { watchForEarlyFailure } from "./early-failure";
 

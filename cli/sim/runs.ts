@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
-import { describeThrown, failureExitCode } from "../../job/report";
+import { failureExitCode } from "../../job/report";
+import { describeThrown } from "../../lib/describe-thrown";
 import { toFailure } from "../../lib/errors";
 import { planOf, type SimulationOptions } from "../../simulator/options";
 import { type Prediction, SimulationError } from "../../simulator/outcome";

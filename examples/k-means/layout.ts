@@ -33,9 +33,13 @@ export function readable(cell: string): string {
   return isUtf8(bytes) ? bytes.toString() : cell;
 }
 
+/** In a number, several dots can only part thousands. In a date such as 15.01.2024, or a version, they part anything. */
+const isDotted = (cell: string): boolean =>
+  /\..*\./.test(cell) && !/^\D*\d{1,3}(\.\d{3})+(?![\d.])/.test(cell);
+
 /** Loose on purpose: a column of "$1,200" should be complained of, not passed over. */
 const looksNumeric = (cell: string): boolean =>
-  /^[-+−($€£ ]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-%€)]?$/i.test(readable(cell));
+  !isDotted(cell) && /^[-+−($€£ ]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-%€)]?$/i.test(readable(cell));
 
 /** The records that have the most common number of cells. */
 function tableBy(

@@ -70,7 +70,7 @@ async function spreads(
   return variances.map((variance) => Math.sqrt(variance) || 1);
 }
 
-await run(async (world) => {
+async function main(world: Communicator): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
@@ -138,4 +138,11 @@ await run(async (world) => {
     );
   await writeFile(values.out, plot(names, dots.flat(), centres));
   say(`wrote ${values.out}`);
-});
+}
+
+// A TypeError is a bug. Any other error is about the input or a file, and a thrown string is reported with no stack.
+await run((world) =>
+  main(world).catch((error: unknown) => {
+    throw error instanceof Error && !(error instanceof TypeError) ? error.message : error;
+  }),
+);

@@ -1,4 +1,4 @@
-import { inspect } from "node:util";
+import { describeThrown } from "../../lib/describe-thrown";
 import { abridged, type Failure, fromFailure, messageOf, MpiError, toFailure } from "../../lib/errors";
 import { WORLD_CONTEXT } from "../../lib/protocol";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
@@ -105,7 +105,7 @@ export class Session implements Runtime, ControlListener {
       : { code: "MPI_ERR_PROC_FAILED", detail: `rank ${this.endpoint.rank} failed: ${messageOf(thrown)}` };
     this.#parts.control.send({
       $case: "abort",
-      value: { exitCode, cause, report: deliberate ? "" : abridged(inspect(thrown)) },
+      value: { exitCode, cause, report: deliberate ? "" : abridged(describeThrown(thrown)) },
     });
   }
 
