@@ -1,5 +1,5 @@
 # docker build -t rankwire:0.1.0 .
-ARG NODE_IMAGE=node:20-slim
+ARG NODE_IMAGE=node:24-slim
 
 FROM ${NODE_IMAGE} AS runtime
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/rankwire

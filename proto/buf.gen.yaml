@@ -1,7 +1,7 @@
 version: v2
 clean: true
 plugins:
-  - local: protoc-gen-ts_proto
+  - local: [node, node_modules/ts-proto/protoc-gen-ts_proto]
     out: proto/generated
     strategy: all
     opt:

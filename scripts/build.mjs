@@ -1,20 +1,24 @@
 // Installs the build tools if they are missing, generates code and compiles to dist/.
-import { execFileSync } from "node:child_process";
+import { execFileSync, execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const PATH = [join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
 
-function execute(command, ...args) {
+function orExit(execute) {
   try {
     // Standard output stays clean for `npm pack --json`.
-    execFileSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], env: { ...process.env, PATH } });
+    execute({ cwd: root, stdio: ["ignore", 2, 2] });
   } catch ({ message }) {
     console.error(message);
     process.exit(1);
   }
+}
+
+/** Tools are started by their scripts, because on Windows their commands are .cmd files, which only a shell can run. */
+function runScript(path, ...args) {
+  orExit((options) => execFileSync(process.execPath, [path, ...args], options));
 }
 
 /** tsc leaves behind what it made from a file that has since gone, and that would be packed. */
@@ -36,13 +40,13 @@ if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true")
 if (!existsSync(join(root, "node_modules", "ts-proto"))) {
   console.error("Installing rankwire's dependencies…");
   // The npm that runs this script passes its settings down: --global or --dry-run must not apply to our tools.
-  const undo = ["--include=dev", "--global=false", "--location=project", "--dry-run=false"];
-  execute("npm", "ci", ...undo, "--prefix", root, "--ignore-scripts", "--no-audit", "--no-fund");
+  const undo = "--include=dev --global=false --location=project --dry-run=false --prefix .";
+  orExit((options) => execSync(`npm ci ${undo} --ignore-scripts --no-audit --no-fund`, options));
 }
-execute("buf", "generate", "proto", "--template", "proto/buf.gen.yaml");
-execute(process.execPath, "scripts/generate-descriptors.mjs");
-execute(process.execPath, "scripts/generate-kernels.mjs");
-execute("tsc", "--project", "tsconfig.build.json");
+runScript("node_modules/@bufbuild/buf/bin/buf", "generate", "proto", "--template", "proto/buf.gen.yaml");
+runScript("scripts/generate-descriptors.mjs");
+runScript("scripts/generate-kernels.mjs");
+runScript("node_modules/typescript/bin/tsc", "--project", "tsconfig.build.json");
 removeStaleOutput();
-execute(process.execPath, "scripts/bundle-library.mjs");
+runScript("scripts/bundle-library.mjs");
 chmodSync(join(root, "dist/cli/main.js"), 0o755);

@@ -1,11 +1,15 @@
 // Embeds the descriptors of our protos and of the health service, with their comments, for server reflection.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import health from "grpc-health-check";
 
+// By its script, because on Windows the command is a .cmd file.
+const buf = resolve("node_modules/@bufbuild/buf/bin/buf");
 const describe = (folder) =>
-  execFileSync("buf", ["build", ".", "--as-file-descriptor-set", "--output", "-"], { cwd: folder });
+  execFileSync(process.execPath, [buf, "build", ".", "--as-file-descriptor-set", "--output", "-"], {
+    cwd: folder,
+  });
 
 // Two serialized sets, one after the other, are one set.
 const set = Buffer.concat([describe("proto"), describe(join(health.protoPath, "..", "..", ".."))]);

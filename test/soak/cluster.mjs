@@ -15,6 +15,18 @@ const PROGRAM = fileURLToPath(new URL("program.mjs", import.meta.url));
 const BEHIND = "127.0.0.2";
 const BEFORE = "127.0.0.3";
 
+/** Linux answers on all of 127.0.0.0/8, and macOS only on the addresses that it has been given. */
+export async function missingAddresses() {
+  const missing = [];
+  for (const host of [BEHIND, BEFORE]) {
+    await Proxy.start(host).then(
+      (proxy) => proxy.close(),
+      () => missing.push(host),
+    );
+  }
+  return missing;
+}
+
 class Member {
   stdout = "";
   stderr = "";

@@ -1,8 +1,9 @@
 // Kills, stops and cuts off ranks and services at seeded moments. Every run must end with the right answer or a
-// cause that names the victim, and leave no process. It needs Linux and redis-server.
+// cause that names the victim, and leave no process. It needs redis-server.
 //
 //   npm run soak -- [--runs 500] [--seed 1] [--parallel 4] [--lease-seconds 3] [--verbose]
 import { parseArgs } from "node:util";
+import { missingAddresses } from "./cluster.mjs";
 import { describePlan, planOf } from "./plan.mjs";
 import { runTrial } from "./trial.mjs";
 
@@ -23,6 +24,11 @@ const [runs, firstSeed, parallel, leaseSeconds] = ["runs", "seed", "parallel", "
     return process.exit(2);
   },
 );
+
+const missing = await missingAddresses();
+for (const host of missing)
+  console.error(`The soak cannot listen on ${host}. On macOS, run: sudo ifconfig lo0 alias ${host}`);
+if (missing.length > 0) process.exit(2);
 
 // An exit, unlike a signal, ends the processes of the runs under way, even those that are stopped.
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
