@@ -1,3 +1,4 @@
+import { describeValue } from "../lib/describe-value";
 import { MpiError } from "../lib/errors";
 import { MAX_RANKS } from "../lib/protocol";
 import { parseSeconds } from "../lib/quantities";
@@ -19,6 +20,8 @@ export interface SimulationOptions {
   platform?: PlatformOptions | undefined;
   /** Ends these ranks without warning, each at its virtual time. */
   kills?: readonly { rank: number; at: number | string }[] | undefined;
+  /** The other ranks go on after a kill, as with `--fault-tolerant`. By default, what the environment says. */
+  faultTolerant?: boolean | undefined;
   /** Fails the job at this virtual time, which ends a loop that polls for ever. */
   timeLimit?: number | string | undefined;
   /** Charges each rank the real time that its code runs. The run then no longer repeats exactly. */
@@ -43,7 +46,17 @@ export interface Plan {
 }
 
 const JITTER_LATENCIES = 20;
-const KEYS = ["size", "seed", "jitter", "platform", "kills", "timeLimit", "measureCompute", "timeline"];
+const KEYS = [
+  "size",
+  "seed",
+  "jitter",
+  "platform",
+  "kills",
+  "faultTolerant",
+  "timeLimit",
+  "measureCompute",
+  "timeline",
+];
 
 function checkTime(given: unknown, name: string): number {
   const seconds = parseSeconds(String(given));
@@ -62,13 +75,23 @@ export function planOf(options: Partial<SimulationOptions> | undefined, settings
       `\`${stranger}\` is not an option of a simulation: use ${KEYS.join(", ")}`,
     );
   }
+  const { faultTolerant } = options!;
+  if (faultTolerant !== undefined && typeof faultTolerant !== "boolean")
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      `\`faultTolerant\` must be true or false, not ${describeValue(faultTolerant)}`,
+    );
   const platform = resolvePlatform(options!.platform);
   return {
     size,
     seed: checkInteger(seed, "seed", 0, MAX_SEED, "MPI_ERR_ARG"),
     jitterSeconds: jitter === undefined ? JITTER_LATENCIES * platform.latency : checkTime(jitter, "jitter"),
     platform,
-    settings: { ...readSettings(process.env, settings), ...virtualSettings(platform) },
+    settings: {
+      ...readSettings(process.env, settings),
+      ...virtualSettings(platform),
+      ...(faultTolerant !== undefined && { faultTolerant }),
+    },
     kills: kills.map(({ rank, at }) => ({
       rank: checkInteger(rank, "the rank to kill", 0, size - 1, "MPI_ERR_RANK"),
       atSeconds: checkTime(at, "the time of a kill"),

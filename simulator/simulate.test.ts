@@ -2,6 +2,7 @@ import { pbkdf2, randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { deflate } from "node:zlib";
 import { simulate, SimulationError } from "rankwire";
 
 const seeds = (count) => [...Array(count).keys()];
@@ -113,6 +114,59 @@ test("a deadlock is reported as in a real job", async () => {
 test("a promise that nothing can settle is reported", async () => {
   const error = await failureOf({ size: 2 }, (world) => world.rank === 1 && new Promise(() => undefined));
   expect(error.rank).toBe(1);
+  expect(error.message).toMatch(/nothing is left to settle, on rank 1\n.*\n {2}rank 0: has finalized$/);
+});
+
+test.each([
+  ["compression", () => promisify(deflate)(randomBytes(2 ** 21))],
+  ["a key derivation", () => promisify(pbkdf2)("a", "b", 100_000, 8, "sha1")],
+  ["a file", () => readFile(process.execPath)],
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  ["a native add-on's work", () => require("@swc/core").transform("f(1);".repeat(20_000))],
+])("a cycle that %s breaks is no deadlock, and one after it is", async (_, work) => {
+  const error = await failureOf({ size: 2 }, async (world) => {
+    if (world.rank === 0) void work().then(() => world.send(0, { dest: 1 }));
+    await world.recv();
+    if (world.rank === 1) await world.send(0, { dest: 0 });
+    await world.recv({ tag: 99 });
+  });
+  expect(error.message).toMatch(/deadlock[^]*ranks 0, 1: recv\(source any, tag 99\)/);
+});
+
+test("a rank that awaits an unreferenced timer is not stuck", async () => {
+  const program = (world) => sleep(1200 * world.rank, undefined, { ref: false }).then(() => world.barrier());
+  expect(await failureOf({ size: 2 }, program)).toBeUndefined();
+});
+
+test("jest's fake timers stop no call", async () => {
+  jest.useFakeTimers();
+  const { results } = await simulate({ size: 2 }, async (world) => {
+    const window = await world.allocateWindow(Int32Array, 1);
+    await window.fence();
+    await window.accumulate(Int32Array.of(2), "sum", { target: 0 });
+    await window.fence();
+    const [sum] = await window.get({ target: 0 });
+    await window.fence();
+    await window.free();
+    await world.send(new Int32Array(2), { dest: world.rank });
+    return [sum, await world.recv({ into: new Int32Array(1) }).catch(({ code }) => code)];
+  }).finally(() => jest.useRealTimers());
+  expect(results).toEqual(Array(2).fill([4, "MPI_ERR_TRUNCATE"]));
+});
+
+test("with faultTolerant the others outlive a kill", async () => {
+  const options = { size: 4, kills: [{ rank: 2, at: "1ms" }] };
+  const program = async (world) => {
+    await world.compute({ seconds: 1 });
+    return (await world.shrink()).allreduce(world.rank, "sum");
+  };
+  expect((await simulate({ ...options, faultTolerant: true }, program)).results).toEqual([
+    4,
+    4,
+    undefined,
+    4,
+  ]);
+  expect(await failureOf({ ...options, faultTolerant: false }, program)).toMatchObject({ rank: 2 });
 });
 
 test("a throw fails the job, and the other ranks unwind", async () => {
@@ -162,6 +216,7 @@ test.each([
   [{}, /`size` must be a whole number/],
   [{ size: 2, seed: -1 }, /`seed` must be/],
   [{ size: 2, latency: 1 }, /`latency` is not an option/],
+  [{ size: 2, faultTolerant: "no" }, /`faultTolerant` must be true or false/],
   [{ size: 2, kills: [{ rank: 2, at: 0 }] }, /MPI_ERR_RANK/],
 ])("%j is refused", async (options, message) => {
   await expect(simulate(options, () => undefined)).rejects.toThrow(message);

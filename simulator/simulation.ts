@@ -1,7 +1,7 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { diagnoseStandstill } from "../job/standstill";
 import { MpiError } from "../lib/errors";
 import { formatRanks } from "../lib/rank-list";
+import { nextTurn } from "../lib/timer";
 import type { JobFailed } from "../proto/generated/rankwire/internal/v1/coordinator";
 import type { Communicator } from "../services/rank/api/communicator";
 import { errorOf, type Session } from "../services/rank/session";

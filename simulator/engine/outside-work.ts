@@ -1,12 +1,19 @@
 // Real I/O and timers take no virtual time, so virtual time must stand still for them. Node's async hooks tell
 // which rank started which.
-import { AsyncLocalStorage, createHook } from "node:async_hooks";
+import { AsyncLocalStorage, AsyncResource, asyncWrapProviders, createHook } from "node:async_hooks";
 import { performance } from "node:perf_hooks";
-import { clearTimeout } from "node:timers";
+import { clearTimeout } from "../../lib/timer";
 import type { Stage, VirtualRank } from "./virtual-rank";
 
 /** Work that ends by itself, and then calls back once. */
 const REQUEST_TYPE = /^(FSREQ|FILEHANDLECLOSEREQ|GET(ADDR|NAME)INFOREQ|QUERYWRAP)|REQUEST$/;
+
+/** Node's own, beside its `asyncWrapProviders`. Any other type is an AsyncResource, or a native add-on's work. */
+const SCHEDULING_TYPES = new Set(["TickObject", "Microtask", "Timeout", "Immediate"]);
+
+function isAddOnWork(type: string, resource: object): boolean {
+  return !(type in asyncWrapProviders || SCHEDULING_TYPES.has(type) || resource instanceof AsyncResource);
+}
 
 interface Resource {
   hasRef?(): boolean | undefined;
@@ -14,11 +21,17 @@ interface Resource {
   ondone?: unknown;
   /** Set on a timer that has fired or was cleared. */
   _destroyed?: boolean;
+  /** Set on a zlib stream while it has input. */
+  buffer?: unknown;
 }
 
 interface Holdings {
   /** By async id. */
   readonly requests: Map<number, Resource | undefined>;
+  /** By async id, until it first calls back, which it need never do. */
+  readonly addOnWork: Set<number>;
+  /** Node tells neither when these work nor when they close. */
+  readonly zlibStreams: Set<WeakRef<Resource>>;
   /** Timers, sockets, child processes and the like. */
   handles: Resource[];
   pruneAt: number;
@@ -70,15 +83,24 @@ export class OutsideWork {
     return requests !== undefined && requests.size > 0;
   }
 
-  /** Whether something of the rank's would keep a process alive. A signal's timer does not, but can end a call. */
+  /**
+   * Whether something of the rank's would keep a process alive. An unreferenced timer does not, but it may be what
+   * the rank awaits, or what ends a call through its signal.
+   */
   isBusy(rank: VirtualRank): boolean {
     if (this.hasRequests(rank)) return true;
     const holdings = this.#holdings.get(rank);
     if (holdings === undefined) return false;
+    if (holdings.addOnWork.size > 0) return true;
+    for (const reference of holdings.zlibStreams) {
+      const stream = reference.deref();
+      if (stream === undefined) holdings.zlibStreams.delete(reference);
+      else if (stream.buffer) return true;
+    }
     holdings.handles = holdings.handles.filter(isOpen);
     return (
       holdings.handles.some((handle) => handle.hasRef!()) ||
-      (holdings.handles.length > 0 && rank.hasAbortableCall)
+      (holdings.handles.length > 0 && (!rank.awaitsCall || rank.hasAbortableCall))
     );
   }
 
@@ -96,16 +118,33 @@ export class OutsideWork {
 
   #note(id: number, type: string, resource: Resource): void {
     const rank = this.currentRank;
-    const isRequest = REQUEST_TYPE.test(type) && !type.startsWith("HTTP");
-    if (rank === undefined || !(isRequest || "hasRef" in resource)) return;
-    const holdings: Holdings = this.#holdings.get(rank) ?? { requests: new Map(), handles: [], pruneAt: 64 };
+    if (rank === undefined) return;
+    if (type === "ZLIB") this.#holdingsOf(rank).zlibStreams.add(new WeakRef(resource));
+    else if (REQUEST_TYPE.test(type) && !type.startsWith("HTTP")) {
+      this.#holdingsOf(rank).requests.set(id, type.endsWith("REQUEST") ? resource : undefined);
+      this.#requesters.set(id, rank);
+    } else if ("hasRef" in resource) this.#noteHandle(this.#holdingsOf(rank), resource);
+    else if (isAddOnWork(type, resource)) {
+      this.#holdingsOf(rank).addOnWork.add(id);
+      this.#requesters.set(id, rank);
+    }
+  }
+
+  /** For a rank that has just started something. */
+  #holdingsOf(rank: VirtualRank): Holdings {
+    const holdings: Holdings = this.#holdings.get(rank) ?? {
+      requests: new Map(),
+      addOnWork: new Set(),
+      zlibStreams: new Set(),
+      handles: [],
+      pruneAt: 64,
+    };
     this.#holdings.set(rank, holdings);
     this.#stage.stirred.add(rank);
-    if (isRequest) {
-      holdings.requests.set(id, type.endsWith("REQUEST") ? resource : undefined);
-      this.#requesters.set(id, rank);
-      return;
-    }
+    return holdings;
+  }
+
+  #noteHandle(holdings: Holdings, resource: Resource): void {
     if (holdings.handles.length >= holdings.pruneAt) {
       holdings.handles = holdings.handles.filter(isOpen);
       holdings.pruneAt = 64 + 2 * holdings.handles.length;
@@ -117,7 +156,9 @@ export class OutsideWork {
     const rank = this.#requesters.get(id);
     if (rank === undefined) return;
     this.#requesters.delete(id);
-    this.#holdings.get(rank)!.requests.delete(id);
+    const { requests, addOnWork } = this.#holdings.get(rank)!;
+    requests.delete(id);
+    addOnWork.delete(id);
   }
 
   #switchTo(rank: VirtualRank | undefined): void {

@@ -1,6 +1,6 @@
 import { performance } from "node:perf_hooks";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { formatRanks } from "../../lib/rank-list";
+import { nextTurn, sleep } from "../../lib/timer";
 import { warnerFor } from "../../services/rank/warnings";
 import type { OutsideWork } from "./outside-work";
 import type { Stage, VirtualRank } from "./virtual-rank";

@@ -205,6 +205,61 @@ describe("a deadlock", () => {
   });
 });
 
+describe("a report lists the messages that were not received", () => {
+  const data = new Float64Array(4);
+
+  test.each([
+    ["tag", { source: 1, tag: 2 }, "world"],
+    ["source", { source: 2, tag: 1 }, "world"],
+    ["communicator", { source: 1, tag: 1 }, "world.dup0"],
+  ])("and says when only the %s differs", async (difference, wanted, scope) => {
+    const cause = await deadlockOf(3, async (world) => {
+      const team = scope === "world" ? world : await world.dup();
+      if (world.rank === 1) await team.send(data, { dest: 0, tag: 1 });
+      await (world.rank === 0 ? world.recv(wanted) : world.recv({ source: 0 }));
+    });
+    expect(cause).toContain(
+      `\n  rank 0: has not received Float64Array(4) from source 1 with tag 1 on ${scope} (only the ${difference} differs)`,
+    );
+  });
+
+  test("near misses first, however many others came before", async () => {
+    const cause = await deadlockOf(3, async (world) => {
+      if (world.rank === 2) for (let tag = 10; tag < 20; tag++) await world.send("x", { dest: 0, tag });
+      await world.barrier();
+      if (world.rank === 1) await world.send(data, { dest: 0, tag: 1 });
+      if (world.rank === 0) await world.probe({ source: 1, tag: 2 });
+    });
+    expect(cause).toMatch(
+      /not received Float64Array.*differs\), a plain value from source 2 with tag 10 on world, .*, and 8 more$/,
+    );
+  });
+
+  test("also of a finalized rank, which shows a wrong destination", async () => {
+    const cause = await deadlockOf(3, async (world) => {
+      if (world.rank === 1) await world.send(data, { dest: 2 });
+      if (world.rank === 0) await world.recv({ source: 1 });
+    });
+    expect(cause).toMatch(
+      /ranks 1, 2: has finalized\n {2}rank 2: has not received Float64Array\(4\) from source 1 with tag 0 on world$/,
+    );
+  });
+
+  test("in one line for a whole ring", async () => {
+    const cause = await deadlockOf(20, (world) =>
+      world.sendrecv(data, {
+        dest: (world.rank + 1) % 20,
+        source: (world.rank + 19) % 20,
+        sendTag: 1,
+        recvTag: 2,
+      }),
+    );
+    expect(cause).toMatch(
+      /ranks 0-19: sendrecv\(source rank-1, tag 2\).*\n {2}ranks 0-19: .* from source rank-1 with tag 1 /,
+    );
+  });
+});
+
 describe("no verdict falls on", () => {
   const survives = async (options, program) => {
     const ending = await runWatched({ size: 2, ...options }, program);

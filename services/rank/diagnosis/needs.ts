@@ -7,6 +7,7 @@ import { Waiter } from "../messaging/point-to-point";
 import { ANY, type Signature } from "../ports/frames";
 import type { OpenWindow } from "../rma/open-window";
 import type { Windows } from "../rma/windows";
+import type { Envelope } from "./near-misses";
 
 export interface Need {
   /**
@@ -72,6 +73,12 @@ export class Needs {
     const dest = name === "sendrecv" ? undefined : this.#endpoint.channels.get(scope.id)?.members[peer ?? -1];
     ranks.push(...(dest !== undefined && receivers?.has(dest) ? [dest] : (receivers ?? [])));
     return ranks.length > 0 ? { on: "ranks", ranks: [...new Set(ranks)] } : { on: "nothing" };
+  }
+
+  /** What the call asks for, if it waits for a message of the program's. */
+  wantedBy(operation: Operation): Envelope | undefined {
+    const waiter = this.#waiters.get(operation);
+    return waiter && { context: operation.scope.id, peer: waiter.peer, tag: waiter.tag };
   }
 
   #ofCollective(link: CollectiveLink): Need {

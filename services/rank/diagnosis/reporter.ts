@@ -95,6 +95,7 @@ export class Reporter {
         ...facts,
         outside: [...snapshot.outside, ...outside],
         blocked: snapshot.blocked && isSettled,
+        lost: false,
       },
     };
   }

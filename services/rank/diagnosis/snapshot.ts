@@ -13,6 +13,7 @@ import type { Operation } from "../messaging/operation";
 import { ALL } from "../rma/epochs";
 import type { Windows } from "../rma/windows";
 import type { CallSites } from "./call-site";
+import { listUnreceived } from "./near-misses";
 import { type Need, Needs } from "./needs";
 
 const MOST_WAITS = 3;
@@ -122,7 +123,8 @@ function noteInScope(scopes: Map<number, Scope>, endpoint: Endpoint, operation: 
 
 /**
  * What a rank waits for, as of this call; only the files and lines come later. Whoever knows of the rank's
- * timers and sockets, of its traffic and of its recent calls adds those.
+ * timers and sockets, of its traffic and of its recent calls adds those, and decides whether a rank that looks
+ * `lost` is.
  */
 export async function takeSnapshot(
   subject: Subject,
@@ -162,6 +164,11 @@ export async function takeSnapshot(
     positions: positionsAt(subject, places),
     traffic: [],
     recent: [],
+    lost: phase === "running" && awaited.length === 0 && !endsByItself,
+    ...listUnreceived(
+      endpoint,
+      shown.flatMap(([operation]) => needs.wantedBy(operation) ?? []),
+    ),
   };
   const found = await Promise.all(shown.map(([operation]) => sites.of(operation)));
   snapshot.waits.forEach((wait, index) => (wait.site = found[index]!));

@@ -11,7 +11,7 @@ export class Loopback {
   }
 
   send(frame: Frame, departure?: Departure): void {
-    if (this.#queue.push({ frame, departure }) === 1) queueMicrotask(() => this.#flush());
+    if (this.#queue.push({ frame, departure }) === 1) void Promise.resolve().then(() => this.#flush());
   }
 
   #flush(): void {

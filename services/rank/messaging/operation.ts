@@ -80,7 +80,7 @@ export class Operation<T = unknown> implements CallFacts {
     if (!this.#end(true, reason)) return;
     if (reason instanceof MpiError && reason !== this.signal?.reason) {
       // The first tick lets an `await` of this very turn attach itself.
-      queueMicrotask(() =>
+      void Promise.resolve().then(() =>
         amongAwaiters(
           this.#resolve,
           () => copyOf(reason),

@@ -1,7 +1,7 @@
 // A worker of a parallel map. It answers every task that it gets, so the root always knows what to wait for.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { types } from "node:util";
 import { messageOf } from "../../../lib/errors";
+import { nextTurn } from "../../../lib/timer";
 import type { Communicator } from "../api/communicator";
 
 export const ROOT = 0;

@@ -1,5 +1,5 @@
 import { performance } from "node:perf_hooks";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { nextTurn, sleep } from "../../../lib/timer";
 import type { Clock } from "../ports/clock";
 
 /** Up to this many misses in a row cost only a turn of the event loop. */

@@ -107,7 +107,7 @@ export class Round {
       state: this.#stateOf(rank),
       seconds: overdueSeconds || quietSeconds,
       busy: overdueSeconds > 0 ? Number(!this.#isSilent(rank)) : busy,
-      doing: this.#wording.doing(rank),
+      doing: [this.#wording.doing(rank), this.#wording.unreceived(rank)].filter(Boolean).join("; "),
       waitsFor: [...awaitedRanks(this.scene, rank)],
       recent: [...recent],
     };

@@ -84,12 +84,19 @@ export function findDeadlock(
 ): Failure | undefined {
   const stuck = stuckRanks(scene, isSteady);
   if (stuck.length === 0) return undefined;
-  const cycle = findCycle(scene, stuck);
+  // A lost rank's calls are not what it waits for.
+  const cycle = findCycle(
+    scene,
+    stuck.filter((rank) => !scene.snapshots.get(rank)!.lost),
+  );
   const finalized = lateRanks(scene, stuck).filter((rank) => scene.snapshots.get(rank)?.finalized);
+  const lost = stuck.filter((rank) => scene.snapshots.get(rank)!.lost);
   const lines = [`deadlock: ${formatRanks(stuck)} can never go on, and no message is on its way`];
   if (cycle.length > 0) lines.push(`  cycle: ${describeCycle(cycle)}`);
+  else if (lost.length > 0)
+    lines[0] = `the program awaits something that nothing is left to settle, on ${formatRanks(lost)}`;
   else if (finalized.length > 0) lines.push(`  cause: ${formatRanks(finalized)} finalized too early`);
-  const ordered = [...new Set([...cycle, ...stuck, ...scene.ranks()])];
+  const ordered = [...new Set([...cycle, ...lost, ...stuck, ...scene.ranks()])];
   return {
     code: "MPI_ERR_PENDING",
     detail: [...lines, ...new Wording(scene, describeAbsent).lines(ordered)].join("\n"),

@@ -25,8 +25,8 @@ export function framesInFlight({ snapshots }: Scene): Shortfall[] {
 }
 
 /** Whether the rank will do nothing more, unless another rank acts. */
-export function isPassive({ finalized, blocked, outside }: Snapshot): boolean {
-  return finalized || (blocked && outside.length === 0);
+export function isPassive({ finalized, blocked, lost, outside }: Snapshot): boolean {
+  return finalized || ((blocked || lost) && outside.length === 0);
 }
 
 /**
@@ -51,6 +51,8 @@ export function stuckRanks(scene: Scene, isSteady: (rank: number) => boolean): n
     const snapshot = scene.snapshots.get(rank);
     if (!snapshot || !isSteady(rank) || !isPassive(snapshot)) live.add(rank);
     if (!snapshot || snapshot.finalized) continue;
+    // It may wait for ever on purpose, until a rank that is still at work ends the job.
+    if (snapshot.lost) linkSet("all", scene.ranks(), rank);
     for (const awaited of snapshot.awaitedRanks) link(awaited, rank);
     for (const { context, awaitsAny, revocable, fence } of snapshot.scopes) {
       if (revocable) live.add(`revoke ${context}`);

@@ -1,7 +1,12 @@
 // How reports say what ranks are doing.
 import { describeSignature } from "../../../../lib/call-signature";
 import { formatRanks } from "../../../../lib/rank-list";
-import type { LockClaim, Snapshot, Wait } from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type {
+  LockClaim,
+  Snapshot,
+  UnreceivedMessage,
+  Wait,
+} from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Scene } from "./scene";
 import { framesInFlight } from "./wait-graph";
 
@@ -35,10 +40,42 @@ function describeLock({ scope, target, shared }: LockClaim): string {
 }
 
 /** Such as "rank+1", so that the ranks of a ring read alike. */
-function relativePeer({ size }: Scene, rank: number, { peer }: Wait): string | undefined {
+function relativePeer({ size }: Scene, rank: number, peer: number | undefined): string | undefined {
   if (peer === undefined) return undefined;
   const ahead = (peer - rank + size) % size;
   return ahead > size / 2 ? `rank-${size - ahead}` : `rank+${ahead}`;
+}
+
+function describeMessage(
+  { data, source, tag, scope, difference }: UnreceivedMessage,
+  sourceText = String(source),
+): string {
+  return `${data} from source ${sourceText} with tag ${tag} on ${scope}${difference && ` (only the ${difference} differs)`}`;
+}
+
+/** Ranks with the same text share a line, and those with none are left out. */
+function groupedLines(
+  ranks: readonly number[],
+  describe: (rank: number, isRelative: boolean) => string,
+): string[] {
+  const group = (isRelative: boolean): [text: string, ranks: number[]][] => {
+    const groups = new Map<string, number[]>();
+    for (const rank of ranks) {
+      const text = describe(rank, isRelative);
+      if (!groups.has(text)) groups.set(text, []);
+      groups.get(text)!.push(rank);
+    }
+    groups.delete("");
+    return [...groups];
+  };
+  let groups = group(false);
+  if (groups.length > MOST_GROUPS) {
+    const relative = group(true);
+    if (relative.length < groups.length) groups = relative;
+  }
+  const lines = groups.slice(0, MOST_GROUPS).map(([text, alike]) => `  ${formatRanks(alike)}: ${text}`);
+  const rest = groups.slice(MOST_GROUPS).reduce((count, [, alike]) => count + alike.length, 0);
+  return rest > 0 ? [...lines, `  and ${rest} more ranks`] : lines;
 }
 
 export class Wording {
@@ -60,11 +97,12 @@ export class Wording {
     const snapshot = this.#scene.snapshots.get(rank);
     if (snapshot === undefined) return this.#describeAbsent(rank);
     if (snapshot.finalized) return "has finalized";
-    const { waits, unfinishedCalls, outside, locks } = snapshot;
+    const { waits, unfinishedCalls, outside, locks, lost } = snapshot;
     const parts = waits.slice(0, MOST_CALLS).map((wait) => this.#describeWait(snapshot, wait, isRelative));
     if (unfinishedCalls > parts.length)
       parts.push(`${unfinishedCalls - parts.length} more calls are unfinished`);
-    if (waits.length === 0)
+    if (lost) parts.unshift("awaits a promise that nothing can settle");
+    else if (waits.length === 0)
       parts.push(`in no call${outside.length > 0 ? `, waits on ${outside.join(", ")}` : ""}`);
     else if (outside.length > 0 && this.#isAtRest) parts.push(`may be woken by ${outside.join(", ")}`);
     const held = locks.filter((claim) => claim.held).slice(0, MOST_CALLS);
@@ -72,30 +110,29 @@ export class Wording {
     return parts.join("; ");
   }
 
-  /** One indented line for each kind of rank. */
-  lines(ranks: readonly number[]): string[] {
-    let groups = this.#group(ranks, false);
-    if (groups.length > MOST_GROUPS) {
-      const relative = this.#group(ranks, true);
-      if (relative.length < groups.length) groups = relative;
-    }
-    const lines = groups.slice(0, MOST_GROUPS).map(([text, alike]) => `  ${formatRanks(alike)}: ${text}`);
-    const rest = groups.slice(MOST_GROUPS).reduce((count, [, alike]) => count + alike.length, 0);
-    return rest > 0 ? [...lines, `  and ${rest} more ranks`] : lines;
+  /** Completes "rank 3: …", or is empty. While ranks are at work, a message that is no near miss is just early. */
+  unreceived(rank: number, isRelative = false): string {
+    const { unreceived = [], unreceivedCount = 0 } = this.#scene.snapshots.get(rank) ?? {};
+    const messages = unreceived
+      .filter(({ difference }) => this.#isAtRest || difference !== "")
+      .map((message) =>
+        describeMessage(message, isRelative ? relativePeer(this.#scene, rank, message.source) : undefined),
+      );
+    if (messages.length === 0) return "";
+    if (unreceivedCount > messages.length) messages.push(`and ${unreceivedCount - messages.length} more`);
+    return `has not received ${messages.join(", ")}`;
   }
 
-  #group(ranks: readonly number[], isRelative: boolean): [text: string, ranks: number[]][] {
-    const groups = new Map<string, number[]>();
-    for (const rank of ranks) {
-      const text = this.doing(rank, isRelative);
-      if (!groups.has(text)) groups.set(text, []);
-      groups.get(text)!.push(rank);
-    }
-    return [...groups];
+  /** One indented line for each kind of rank, and then for each kind of message that is left over. */
+  lines(ranks: readonly number[]): string[] {
+    return [
+      ...groupedLines(ranks, (rank, isRelative) => this.doing(rank, isRelative)),
+      ...groupedLines(ranks, (rank, isRelative) => this.unreceived(rank, isRelative)),
+    ];
   }
 
   #describeWait(snapshot: Snapshot, wait: Wait, isRelative: boolean): string {
-    const peerText = isRelative ? relativePeer(this.#scene, snapshot.rank, wait) : undefined;
+    const peerText = isRelative ? relativePeer(this.#scene, snapshot.rank, wait.peer) : undefined;
     const call = describeCall(wait, peerText);
     if (peerText !== undefined && !wait.signature) return call;
     const awaited = this.#scene.awaitedBy(snapshot, wait);

@@ -1,4 +1,5 @@
 import { LinkedList } from "../../../../lib/linked-list";
+import { setImmediate } from "../../../../lib/timer";
 import type { Frame } from "../../ports/frames";
 import type { FrameReceiver, Transport } from "../../ports/transport";
 
