@@ -1,7 +1,7 @@
 import { type ServiceError, status } from "@grpc/grpc-js";
 import { MpiError } from "../../lib/errors";
-import { type Access, callMetadata } from "../../lib/grpc/access";
-import { dial } from "../../lib/grpc/dial";
+import type { Access } from "../../lib/grpc/access";
+import { callMetadata, dial } from "../../lib/grpc/dial";
 import { CoordinatorServiceClient } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { JobStatus } from "../../proto/generated/rankwire/internal/v1/diagnosis";
 

@@ -1,5 +1,4 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { Metadata } from "@grpc/grpc-js";
 import { isLoopback } from "../address";
 import { MpiError } from "../errors";
 import type { Settings } from "../settings";
@@ -19,16 +18,17 @@ export function checkedToken(token: string): string {
   throw new MpiError("MPI_ERR_ARG", "the token must be printable ASCII, with no spaces, and not empty");
 }
 
-export function callMetadata({ token }: Access): Metadata {
-  const metadata = new Metadata();
-  if (token !== undefined) metadata.set("authorization", `Bearer ${checkedToken(token)}`);
-  return metadata;
+/** The header that shows the token. */
+export function authorization({ token }: Access): string | undefined {
+  return token === undefined ? undefined : `Bearer ${checkedToken(token)}`;
 }
 
+export const TOKEN_REFUSAL = 'the token is missing or wrong: send the header "authorization: Bearer TOKEN"';
+
 /** Compares digests, so that the time taken tells nothing of the token, not even its length. */
-export function isAuthorized({ token }: Access, metadata: Metadata): boolean {
+export function isAuthorized({ token }: Access, header = ""): boolean {
   if (token === undefined) return true;
-  const shown = /^bearer +(.*)$/i.exec(String(metadata.get("authorization")[0] ?? ""))?.[1] ?? "";
+  const shown = /^bearer +(.*)$/i.exec(header)?.[1] ?? "";
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(shown), digest(token.trim()));
 }

@@ -1,8 +1,9 @@
 import { isIP } from "node:net";
-import type { ChannelCredentials, ChannelOptions, Client } from "@grpc/grpc-js";
-import type { Access } from "./access";
+import { checkServerIdentity } from "node:tls";
+import { ChannelCredentials, type ChannelOptions, type Client, Metadata } from "@grpc/grpc-js";
+import { type Access, authorization } from "./access";
 import { FLOW_CONTROL_WINDOW_BYTES, SHARED_OPTIONS } from "./options";
-import { channelCredentials } from "./tls";
+import { readTlsFiles } from "./tls";
 
 const CHANNEL_OPTIONS: ChannelOptions = {
   ...SHARED_OPTIONS,
@@ -25,6 +26,24 @@ const CHANNEL_OPTIONS: ChannelOptions = {
 const NAME_FOR_IP_ADDRESS = "ip-address.invalid";
 
 type ClientClass<C> = new (address: string, credentials: ChannelCredentials, options: ChannelOptions) => C;
+
+export function callMetadata(access: Access): Metadata {
+  const metadata = new Metadata();
+  const header = authorization(access);
+  if (header !== undefined) metadata.set("authorization", header);
+  return metadata;
+}
+
+/** With `ipAddress`, the server's certificate must hold that, in place of the name that the handshake indicates. */
+function channelCredentials(access: Access, ipAddress?: string): ChannelCredentials {
+  const files = readTlsFiles(access);
+  return files
+    ? ChannelCredentials.createSsl(files.ca, files.key, files.cert, {
+        checkServerIdentity: (indicated, certificate) =>
+          checkServerIdentity(ipAddress ?? indicated, certificate),
+      })
+    : ChannelCredentials.createInsecure();
+}
 
 /** A client with our channel settings. Pass `callMetadata(access)` with each of its calls. */
 export function dial<C extends Client>(Client: ClientClass<C>, address: string, access: Access): C {

@@ -1,18 +1,19 @@
+import type { Socket } from "node:net";
 import {
   type Metadata,
   Server,
+  ServerCredentials,
   type ServiceDefinition,
   status,
   type UntypedHandleCall,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
-import { formatAddress, parseAddress } from "../address";
-import { messageOf, MpiError } from "../errors";
 import { after } from "../timer";
-import { type Access, checkedToken, checkExposure, isAuthorized } from "./access";
+import { type Access, isAuthorized, TOKEN_REFUSAL } from "./access";
+import { listen, type ListenOptions } from "./listener";
 import { SHARED_OPTIONS } from "./options";
-import { manageSessions } from "./server-sessions";
-import { serverCredentials } from "./tls";
+import { readOpening } from "./splice/first-request";
+import { type SplicedMethod, SplicedServer } from "./splice/server";
 
 export interface Service {
   readonly definition: ServiceDefinition;
@@ -25,10 +26,16 @@ export interface RunningServer {
   /** host:port, with the port that was really bound. */
   readonly address: string;
   readonly port: number;
+  readonly socketPath: string | undefined;
   /** Ends every call and connection at once. */
   close(): void;
   /** Takes no new calls, and gives those that run this long to end before it closes. */
   drain(seconds: number): Promise<void>;
+}
+
+export interface ServerOptions extends ListenOptions {
+  /** Shares the port. A connection whose first call is to this method serves no other. */
+  readonly spliced?: SplicedMethod;
 }
 
 interface IncomingCall {
@@ -39,50 +46,57 @@ interface IncomingCall {
 /** Checks the token once a call. An interceptor would do too, but it would tax every streamed message. */
 function guarded(handler: UntypedHandleCall, access: Access): UntypedHandleCall {
   return (call: IncomingCall, respond?: (error: unknown) => void): void => {
-    if (isAuthorized(access, call.metadata)) {
+    if (isAuthorized(access, call.metadata.get("authorization")[0]?.toString())) {
       (handler as (...args: unknown[]) => void)(call, respond);
       return;
     }
-    const refusal = {
-      code: status.UNAUTHENTICATED,
-      details: 'the token is missing or wrong: send the header "authorization: Bearer TOKEN"',
-    };
+    const refusal = { code: status.UNAUTHENTICATED, details: TOKEN_REFUSAL };
     if (respond) respond(refusal);
     else call.emit("error", refusal);
   };
 }
 
 export async function startServer(
-  listen: string,
+  address: string,
   access: Access,
   services: readonly Service[],
+  { spliced, ...listenOptions }: ServerOptions = {},
 ): Promise<RunningServer> {
-  const { host } = parseAddress(listen);
-  checkExposure(host, access);
-  if (access.token !== undefined) checkedToken(access.token);
-  const credentials = serverCredentials(access);
   const server = new Server(SHARED_OPTIONS);
-  const endSessions = manageSessions(server);
   for (const { definition, implementation, isPublic } of services) {
     const handlers = Object.entries(implementation).map(
       ([name, call]) => [name, isPublic ? call : guarded(call, access)] as const,
     );
     server.addService(definition, Object.fromEntries(handlers));
   }
-  const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync(listen, credentials, (error, bound) => {
-      if (error) reject(new MpiError("MPI_ERR_OTHER", `cannot listen on ${listen}: ${messageOf(error)}`));
-      else resolve(bound);
+  // The listener has done the TLS.
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+  const inject = (socket: Socket): void => {
+    // node:http2 takes over a socket's reads, but does not start those of a paused one.
+    socket.read(0);
+    injector.injectConnection(socket);
+  };
+  const splicedServer = spliced && new SplicedServer(spliced, access);
+  const route = (socket: Socket): void => {
+    if (splicedServer === undefined) return inject(socket);
+    if (services.length === 0) return splicedServer.adopt(socket);
+    readOpening(socket, ({ path, received }) => {
+      if (path === spliced?.path) return splicedServer.adopt(socket, received);
+      socket.unshift(received);
+      inject(socket);
     });
-  });
+  };
+  const listener = await listen(address, access, route, listenOptions);
   const close = (): void => {
     server.forceShutdown();
-    endSessions();
+    splicedServer?.close();
+    listener.close();
   };
   const drain = (seconds: number): Promise<void> =>
     new Promise<unknown>((resolve) => {
+      listener.stop();
       server.tryShutdown(resolve);
       after(seconds, () => resolve(undefined));
     }).then(close);
-  return { address: formatAddress({ host, port }), port, close, drain };
+  return { address: listener.address, port: listener.port, socketPath: listener.socketPath, close, drain };
 }

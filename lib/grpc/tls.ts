@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
-import { checkServerIdentity, createSecureContext } from "node:tls";
-import { ChannelCredentials, ServerCredentials } from "@grpc/grpc-js";
+import { createSecureContext } from "node:tls";
 import { messageOf, MpiError } from "../errors";
 import { environmentName } from "../settings";
 import type { Access } from "./access";
@@ -55,28 +54,4 @@ export function readTlsFiles(access: Access): TlsFiles | undefined {
     );
   }
   return files;
-}
-
-/** With `ipAddress`, the server's certificate must hold that, in place of the name that the handshake indicates. */
-export function channelCredentials(access: Access, ipAddress?: string): ChannelCredentials {
-  const files = readTlsFiles(access);
-  return files
-    ? ChannelCredentials.createSsl(files.ca, files.key, files.cert, {
-        checkServerIdentity: (indicated, certificate) =>
-          checkServerIdentity(ipAddress ?? indicated, certificate),
-      })
-    : ChannelCredentials.createInsecure();
-}
-
-export function serverCredentials(access: Access): ServerCredentials {
-  const files = readTlsFiles(access);
-  if (files === undefined) return ServerCredentials.createInsecure();
-  if (!files.cert || !files.key) {
-    throw new MpiError("MPI_ERR_ARG", "to listen with TLS, set RANKWIRE_TLS_CERT and RANKWIRE_TLS_KEY too");
-  }
-  return ServerCredentials.createSsl(
-    files.ca ?? null,
-    [{ cert_chain: files.cert, private_key: files.key }],
-    access.mutualTls,
-  );
 }

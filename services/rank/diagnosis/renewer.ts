@@ -1,6 +1,5 @@
 import { writeSync } from "node:fs";
-import { callMetadata } from "../../../lib/grpc/access";
-import { dial } from "../../../lib/grpc/dial";
+import { callMetadata, dial } from "../../../lib/grpc/dial";
 import type { Settings } from "../../../lib/settings";
 import { timerMs } from "../../../lib/timer";
 import {

@@ -1,15 +1,17 @@
-import { type ServiceError, status } from "@grpc/grpc-js";
 import { MpiError } from "../../../../lib/errors";
-import { type Access, callMetadata } from "../../../../lib/grpc/access";
-import { dial } from "../../../../lib/grpc/dial";
+import type { Access } from "../../../../lib/grpc/access";
+import { openCall } from "../../../../lib/grpc/splice/client";
+import { Code, type Status } from "../../../../lib/grpc/splice/status";
+import { encodedMessage, gathering } from "../../../../lib/grpc/splice/whole-messages";
 import {
-  type AttendResponse,
-  CoordinatorServiceClient,
+  AttendRequest,
+  AttendResponse,
+  CoordinatorServiceService,
 } from "../../../../proto/generated/rankwire/internal/v1/coordinator";
-import type { ControlLine } from "../../ports/control";
+import type { ControlLine, ControlListener } from "../../ports/control";
 
-function lossOf(address: string, { code, details }: Pick<ServiceError, "code" | "details">): MpiError {
-  return code === status.UNAUTHENTICATED
+function lossOf(address: string, { code, details }: Status): MpiError {
+  return code === Code.Unauthenticated
     ? new MpiError(
         "MPI_ERR_ACCESS",
         `the coordinator at ${address} refused this rank's token: set RANKWIRE_TOKEN to the job's`,
@@ -17,62 +19,37 @@ function lossOf(address: string, { code, details }: Pick<ServiceError, "code" | 
     : new MpiError("MPI_ERR_PROC_FAILED", `lost the coordinator at ${address}: ${details}`);
 }
 
-const FIRST_ATTEMPT_MS = 2000;
-const LONGEST_ATTEMPT_MS = 16_000;
-
-/**
- * Each attempt has a new connection. A Kubernetes Service that is not wired up yet may drop packets and not
- * refuse them, and TCP alone would then go on trying the dead path for two minutes.
- */
-async function reach(
-  address: string,
-  access: Access,
-  timeoutSeconds: number,
-): Promise<CoordinatorServiceClient> {
-  const deadline = Date.now() + timeoutSeconds * 1000;
-  for (let attemptMs = FIRST_ATTEMPT_MS; ; attemptMs = Math.min(2 * attemptMs, LONGEST_ATTEMPT_MS)) {
-    const client = dial(CoordinatorServiceClient, address, access);
-    const until = Math.min(Date.now() + attemptMs, deadline);
-    if (!(await new Promise((resolve) => client.waitForReady(until, resolve)))) return client;
-    client.close();
-    if (until < deadline) continue;
-    throw new MpiError(
-      "MPI_ERR_OTHER",
-      `cannot reach the coordinator at ${address} within ${timeoutSeconds} s: start it, or correct RANKWIRE_COORDINATOR`,
-    );
-  }
-}
-
 /** Waits for the coordinator, which may start later than this rank, or not have a name yet. */
-export async function connectControlLine(
+export function connectControlLine(
   address: string,
   access: Access,
   timeoutSeconds: number,
 ): Promise<ControlLine> {
-  const client = await reach(address, access, timeoutSeconds);
-  const stream = client.attend(callMetadata(access));
-  let open = true;
-  const close = (): void => {
-    open = false;
-    stream.cancel();
-    client.close();
-  };
-  // The status event reports it.
-  stream.on("error", () => undefined);
-  return {
-    listen(listener) {
-      stream.on("data", ({ message }: AttendResponse) => {
-        if (message && open) listener.onEvent(message);
-      });
-      stream.on("status", (ending) => {
-        if (!open) return;
-        close();
-        listener.onLost(lossOf(address, ending));
-      });
-    },
-    send(message) {
-      if (open) stream.write({ message });
-    },
-    close,
-  };
+  return new Promise((resolve, reject) => {
+    let listener: ControlListener | undefined;
+    let ending: Status | undefined;
+    const line: ControlLine = {
+      listen(given) {
+        listener = given;
+        if (ending) given.onLost(lossOf(address, ending));
+      },
+      send: (message) => call.send(encodedMessage(AttendRequest.encode({ message }).finish())),
+      close: () => call.end(),
+    };
+    const target = { address, path: CoordinatorServiceService.attend.path, patienceSeconds: timeoutSeconds };
+    const call = openCall(target, access, {
+      onConnected: () => resolve(line),
+      onMessage: gathering((bytes) => {
+        const { message } = AttendResponse.decode(bytes);
+        if (message) listener?.onEvent(message);
+      }),
+      onEnd(status) {
+        ending = status;
+        listener?.onLost(lossOf(address, status));
+        const advice = "start it, or correct RANKWIRE_COORDINATOR";
+        const detail = `cannot reach the coordinator at ${address} within ${timeoutSeconds} s: ${advice}`;
+        reject(new MpiError("MPI_ERR_OTHER", `${detail} (${status.details})`));
+      },
+    });
+  });
 }

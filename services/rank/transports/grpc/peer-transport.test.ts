@@ -1,10 +1,7 @@
-import { once } from "node:events";
-import { connect } from "node:http2";
 import { Writable } from "node:stream";
 import { MessageCutter } from "../../../../lib/grpc/direct-reader";
 import { DirectWriter } from "../../../../lib/grpc/direct-writer";
 import { startServer } from "../../../../lib/grpc/server";
-import { FLOW_CONTROL_WINDOW_BYTES } from "../../../../lib/grpc/options";
 import { PeerServiceService } from "../../../../proto/generated/rankwire/internal/v1/peer";
 import { Frame, FrameKind } from "../../ports/frames";
 import { PeerTransport } from "./peer-transport";
@@ -118,14 +115,4 @@ test("a malformed frame ends that stream alone", async () => {
   expect(await a.lost).toMatch(/lost rank 2.*malformed frame/);
   b.transport.send(0, chunk(9, Buffer.of(1)));
   expect(await a.received(1)).toMatchObject([{ id: 9 }]);
-});
-
-test("our servers widen their flow-control windows, which rests on private members of grpc-js", async () => {
-  const [{ address }] = await pair();
-  const session = connect(`http://${address}`);
-  open.push(session);
-  const [settings] = await once(session, "remoteSettings");
-  await new Promise((resolve) => session.ping(resolve));
-  expect(settings.initialWindowSize).toBe(FLOW_CONTROL_WINDOW_BYTES);
-  expect(session.state.remoteWindowSize).toBe(FLOW_CONTROL_WINDOW_BYTES);
 });

@@ -1,7 +1,7 @@
 import { Client, type ServerWritableStream, type ServiceError, status } from "@grpc/grpc-js";
 import { messageOf, MpiError } from "../../../../lib/errors";
-import { type Access, callMetadata } from "../../../../lib/grpc/access";
-import { dial } from "../../../../lib/grpc/dial";
+import type { Access } from "../../../../lib/grpc/access";
+import { callMetadata, dial } from "../../../../lib/grpc/dial";
 import { readDirectly } from "../../../../lib/grpc/direct-reader";
 import { DirectWriter } from "../../../../lib/grpc/direct-writer";
 import { MessageBuffers } from "../../../../lib/grpc/message-buffers";

@@ -1,7 +1,7 @@
 import { connectivityState } from "@grpc/grpc-js";
 import { MpiError } from "../../../../lib/errors";
-import { type Access, callMetadata } from "../../../../lib/grpc/access";
-import { dial } from "../../../../lib/grpc/dial";
+import type { Access } from "../../../../lib/grpc/access";
+import { callMetadata, dial } from "../../../../lib/grpc/dial";
 import type { ExchangeResponse } from "../../../../lib/rma/messages";
 import type { Settings } from "../../../../lib/settings";
 import { timerMs } from "../../../../lib/timer";
