@@ -15,7 +15,7 @@ import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
 import { Arena } from "./transports/shared-memory/arena";
-import { MateTransport } from "./transports/shared-memory/mate-transport";
+import { RingTransport } from "./transports/shared-memory/ring-transport";
 import { findSeat } from "./transports/shared-memory/seat";
 import { grpcWindowDialer } from "./transports/window/grpc";
 import { rankLog, warnerFor } from "./warnings";
@@ -75,15 +75,15 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
         const peerAddresses = roster.members.map(({ address }) => address);
         handles.exempt(peers.port, [coordinator, ...roster.windowAddresses, ...peerAddresses]);
         const pollSeconds = hasCoreToItself(roster) ? settings.pollSeconds : 0;
-        const mates = arena && new MateTransport(arena, roster, peers, pollSeconds);
-        const clock = mates?.clock ?? new RealClock(pollSeconds);
+        const rings = arena && new RingTransport(arena, roster, peers, pollSeconds);
+        const clock = rings?.clock ?? new RealClock(pollSeconds);
         peers.wire({
           roster,
           requestDial: (rank) => control.send({ $case: "dial", value: { rank } }),
           onTraffic: () => clock.keepPolling(),
         });
         return {
-          transport: mates ?? peers,
+          transport: rings ?? peers,
           clock,
           observer: observe?.(roster),
           warn: warnerFor(roster.rank, rankLog(settings, roster)),

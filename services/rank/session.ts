@@ -8,7 +8,7 @@ import { Completions } from "./api/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
 import { reportLeftovers } from "./leftovers";
-import { buryPeer } from "./messaging/casualties";
+import { failPeer } from "./messaging/peer-failure";
 import { Endpoint, type EndpointParts } from "./messaging/endpoint";
 import type { ControlEvent, ControlListener, Roster } from "./ports/control";
 import type { DialWindow } from "./ports/window";
@@ -135,7 +135,7 @@ export class Session implements Runtime, ControlListener {
         return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value);
       case "rankFailed":
         this.windows.onRankFailed(event.value.rank);
-        return buryPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
+        return failPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
       case "revoked":
         return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));
       case "dial":

@@ -53,10 +53,10 @@ export class VirtualTransport implements Transport {
 
   send(peer: number, frame: Frame, departure?: Departure): void {
     const to = this.#ranks[peer]!;
-    if (frame.kind === FrameKind.Offer) return this.#offer(to, frame, departure);
+    if (frame.kind === FrameKind.Rts) return this.#offer(to, frame, departure);
     const deliver = (): void => this.#deliver(to, frame, departure);
     const { clock, index } = this.#rank;
-    if (frame.kind === FrameKind.Chunk) {
+    if (frame.kind === FrameKind.Data) {
       const key = this.#key(peer, frame.id);
       const last = (this.#passages.get(key)!.unsentBytes -= frame.bytes!.length) === 0;
       return clock.at(this.#agenda.now, last ? () => this.#finish(to, key, deliver) : deliver);
@@ -66,7 +66,7 @@ export class VirtualTransport implements Transport {
     const key = this.#key(index, frame.id);
     if (frame.kind === FrameKind.Discard) to.transport.#passages.delete(key);
     // No chunk follows an empty message, so its accept stands for it.
-    const empty = frame.kind === FrameKind.Accept && to.transport.#passages.get(key)?.unsentBytes === 0;
+    const empty = frame.kind === FrameKind.Cts && to.transport.#passages.get(key)?.unsentBytes === 0;
     clock.at(time, empty ? () => to.transport.#finish(this.#rank, key, deliver) : deliver);
   }
 
@@ -123,7 +123,7 @@ export class VirtualTransport implements Transport {
   #deliver(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
     if (this.#rank.clock.stopped) return;
     // Only an envelope is kept by its receiver.
-    to.transport.#receiver?.onFrame(this.#rank.index, frame.kind === FrameKind.Offer ? frame.clone() : frame);
+    to.transport.#receiver?.onFrame(this.#rank.index, frame.kind === FrameKind.Rts ? frame.clone() : frame);
     departure?.departed();
   }
 }

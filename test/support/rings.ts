@@ -2,7 +2,7 @@ import type { Member, Roster } from "../../services/rank/ports/control";
 import type { Transport } from "../../services/rank/ports/transport";
 import type { FrameTap } from "../../services/rank/transports/in-process/network";
 import { Arena, makeSeats } from "../../services/rank/transports/shared-memory/arena";
-import { MateTransport } from "../../services/rank/transports/shared-memory/mate-transport";
+import { RingTransport } from "../../services/rank/transports/shared-memory/ring-transport";
 
 /** Gives ranks of one thread the rings that they would have as threads, so that a test's closures reach them all. */
 export function seatOnRings(given: readonly Member[], ranksPerProcess: number, onFrame?: FrameTap) {
@@ -19,7 +19,7 @@ export function seatOnRings(given: readonly Member[], ranksPerProcess: number, o
     return { ...member, address: `localhost:${1 + rank}`, process: arenas[rank].seat.process };
   });
   const equip = (roster: Roster, remote: Transport) => {
-    const transport = new MateTransport(arenas[roster.rank], roster, remote, 0);
+    const transport = new RingTransport(arenas[roster.rank], roster, remote, 0);
     const send = transport.send.bind(transport);
     transport.send = (peer, frame, departure) => {
       onFrame?.(roster.rank, peer, frame);

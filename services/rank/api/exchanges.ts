@@ -4,7 +4,7 @@ import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";
 import type { Inbound } from "../messaging/inbound";
 import type { Operation } from "../messaging/operation";
-import type { SendMode } from "../messaging/outgoing";
+import type { SendMode } from "../messaging/send";
 import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../messaging/point-to-point";
 import { ANY, type Frame } from "../ports/frames";
 import { apartFrom } from "./apart";

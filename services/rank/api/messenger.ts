@@ -1,6 +1,6 @@
 import { type Destination, sinkFor } from "../../../lib/data";
 import type { Channel } from "../messaging/channel";
-import type { SendMode } from "../messaging/outgoing";
+import type { SendMode } from "../messaging/send";
 import { checkTag } from "./arguments";
 import { Exchanges, type Side } from "./exchanges";
 import { SEND_INIT_OPTIONS } from "./known-options";

@@ -12,7 +12,7 @@ const turns = async (count) => {
 async function messagesOf(options, program) {
   const messages = [];
   const onFrame = (from, to, { kind }) => {
-    if (kind === FrameKind.Eager || kind === FrameKind.Offer) messages.push([from, to]);
+    if (kind === FrameKind.Eager || kind === FrameKind.Rts) messages.push([from, to]);
   };
   await runWorld({ ...options, onFrame }, program);
   return messages;

@@ -3,7 +3,7 @@
 import type { CollectiveLink } from "../messaging/collective-link";
 import type { Endpoint } from "../messaging/endpoint";
 import type { Operation } from "../messaging/operation";
-import { Waiter } from "../messaging/point-to-point";
+import { PostedCall } from "../messaging/point-to-point";
 import { ANY, type Signature } from "../ports/frames";
 import type { OpenWindow } from "../rma/open-window";
 import type { Windows } from "../rma/windows";
@@ -29,7 +29,7 @@ const USER_MESSAGES = -1;
 /** An index of one rank's messaging at one moment. */
 export class Needs {
   readonly #endpoint: Endpoint;
-  readonly #waiters = new Map<Operation, Waiter>();
+  readonly #waiters = new Map<Operation, PostedCall>();
   readonly #links = new Map<Operation, CollectiveLink>();
   /** By context and sequence: the peers that have not taken a message yet. */
   readonly #receivers = new Map<string, Set<number>>();
@@ -43,10 +43,10 @@ export class Needs {
       const mailbox = endpoint.mailboxes().get(context);
       for (const link of mailbox?.collectives.running() ?? []) this.#links.set(link.operation, link);
       for (const posted of mailbox?.matcher.posted() ?? [])
-        if (posted instanceof Waiter) this.#waiters.set(posted.operation, posted);
+        if (posted instanceof PostedCall) this.#waiters.set(posted.operation, posted);
     }
-    for (const [peer, outbound] of endpoint.outbounds()) {
-      for (const { frame } of outbound.unfinished()) {
+    for (const [peer, sendQueue] of endpoint.sendQueues()) {
+      for (const { frame } of sendQueue.unfinished()) {
         const key = `${frame.context}/${frame.signature ? frame.sequence : USER_MESSAGES}`;
         this.#receivers.set(key, (this.#receivers.get(key) ?? new Set<number>()).add(peer));
       }

@@ -1,16 +1,16 @@
 import { LinkedList } from "../../../lib/linked-list";
 import { ANY } from "../ports/frames";
-import type { Outgoing } from "./outgoing";
+import type { Send } from "./send";
 import { MessageQueue } from "./pattern-queues";
 
 /** The messages that wait at the sender for credit with one peer, and the patterns that the peer has asked for. */
 export class Backlog {
-  readonly #messages = new MessageQueue<Outgoing>();
+  readonly #messages = new MessageQueue<Send>();
   /** Wants that no message matched, as "context:tag". */
   readonly #unmet = new Set<string>();
   readonly #promising = new LinkedList<readonly [context: number, tag: number]>();
 
-  get oldest(): Outgoing | undefined {
+  get oldest(): Send | undefined {
     return this.#messages.first(ANY, ANY);
   }
 
@@ -18,7 +18,7 @@ export class Backlog {
     return this.#unmet.size + this.#promising.size;
   }
 
-  add(message: Outgoing): void {
+  add(message: Send): void {
     const { context, tag } = message.frame;
     message.places = this.#messages.add(context, tag, message);
     if (this.#unmet.size === 0) return;
@@ -26,7 +26,7 @@ export class Backlog {
       if (this.#unmet.delete(`${context}:${wanted}`)) this.want(context, wanted);
   }
 
-  remove(message: Outgoing): void {
+  remove(message: Send): void {
     if (message.places) this.#messages.remove(message.places);
     message.places = undefined;
   }
@@ -41,7 +41,7 @@ export class Backlog {
   }
 
   /** The first match of the oldest want that has one. That want is used up. */
-  nextWanted(): Outgoing | undefined {
+  nextWanted(): Send | undefined {
     for (let want = this.#promising.shift(); want; want = this.#promising.shift()) {
       const message = this.#messages.first(...want);
       if (message) return message;
@@ -50,7 +50,7 @@ export class Backlog {
     return undefined;
   }
 
-  isOldestOfContext(message: Outgoing): boolean {
+  isOldestOfContext(message: Send): boolean {
     return this.#messages.first(message.frame.context, ANY) === message;
   }
 }

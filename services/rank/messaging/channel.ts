@@ -6,7 +6,7 @@ import type { CollectiveLink } from "./collective-link";
 import type { Endpoint } from "./endpoint";
 import type { Mailbox } from "./mailbox";
 import type { Operation } from "./operation";
-import type { Outbound } from "./outbound";
+import type { SendQueue } from "./send-queue";
 
 /** A collective whose arguments are checked and captured, and which has sent nothing yet. */
 export interface PreparedCollective<Exchanged, Result = Exchanged> {
@@ -129,8 +129,8 @@ export class Channel {
     if (this.mailbox.failure) throw this.mailbox.failure;
   }
 
-  outboundTo(rank: number): Outbound {
-    return this.endpoint.outbound(this.members[rank]!);
+  sendQueueTo(rank: number): SendQueue {
+    return this.endpoint.sendQueue(this.members[rank]!);
   }
 
   /** The first frame of a message from this rank. */
@@ -143,7 +143,7 @@ export class Channel {
           "send it in parts, or raise RANKWIRE_MAX_MESSAGE_BYTES",
       );
     }
-    const frame = new Frame(FrameKind.Offer);
+    const frame = new Frame(FrameKind.Rts);
     frame.context = this.id;
     frame.source = this.rank;
     frame.tag = tag;

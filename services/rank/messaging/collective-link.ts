@@ -43,7 +43,7 @@ export class CollectiveLink {
       frame.sequence = this.sequence;
       frame.signature = this.signature;
       this.operation.observe()?.sent?.(this.channel.members[peer]!, frame);
-      this.channel.outboundTo(peer).send(frame, payload.data, "standard", { resolve, reject });
+      this.channel.sendQueueTo(peer).send(frame, payload.data, "standard", { resolve, reject });
     });
   }
 

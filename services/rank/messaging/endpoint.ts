@@ -5,7 +5,7 @@ import type { ControlLine, Roster } from "../ports/control";
 import { type Frame, FrameKind } from "../ports/frames";
 import type { Observer } from "../ports/observer";
 import type { Departure, Transport } from "../ports/transport";
-import { bereave } from "./casualties";
+import { failMember } from "./peer-failure";
 import { Channel } from "./channel";
 import { CoordinatorClient } from "./coordinator-client";
 import { Inbound } from "./inbound";
@@ -13,7 +13,7 @@ import { Loopback } from "./loopback";
 import type { Mailbox } from "./mailbox";
 import { Mailboxes } from "./mailboxes";
 import { Operations } from "./operations";
-import { Outbound } from "./outbound";
+import { SendQueue } from "./send-queue";
 import type { Wire } from "./wire";
 
 export interface EndpointParts {
@@ -58,7 +58,7 @@ export class Endpoint implements Wire {
 
   readonly #transport: Transport;
   readonly #loopback = new Loopback((frame) => this.onFrame(this.rank, frame));
-  readonly #outbounds = new Map<number, Outbound>();
+  readonly #sendQueues = new Map<number, SendQueue>();
   readonly #inbounds = new Map<number, Inbound>();
   readonly #backlogged = new Map<number, Inbound>();
   readonly #mailboxes = new Mailboxes(this.#backlogged);
@@ -88,7 +88,8 @@ export class Endpoint implements Wire {
     }
     const channel = new Channel(this, this.#mailboxes.of(context), context, name, members, rank);
     this.channels.set(context, channel);
-    for (const [peer, error] of this.failedPeers) if (members.includes(peer)) bereave(channel, peer, error);
+    for (const [peer, error] of this.failedPeers)
+      if (members.includes(peer)) failMember(channel, peer, error);
     return channel;
   }
 
@@ -102,17 +103,17 @@ export class Endpoint implements Wire {
     return this.#mailboxes.byContext;
   }
 
-  outbounds(): ReadonlyMap<number, Outbound> {
-    return this.#outbounds;
+  sendQueues(): ReadonlyMap<number, SendQueue> {
+    return this.#sendQueues;
   }
 
-  outbound(peer: number): Outbound {
-    let outbound = this.#outbounds.get(peer);
-    if (outbound === undefined) {
-      outbound = new Outbound(this, peer, this.#transport.isMate?.(peer) ?? false);
-      this.#outbounds.set(peer, outbound);
+  sendQueue(peer: number): SendQueue {
+    let sendQueue = this.#sendQueues.get(peer);
+    if (sendQueue === undefined) {
+      sendQueue = new SendQueue(this, peer, this.#transport.isInProcess?.(peer) ?? false);
+      this.#sendQueues.set(peer, sendQueue);
     }
-    return outbound;
+    return sendQueue;
   }
 
   transmit(peer: number, frame: Frame, departure?: Departure): void {
@@ -130,10 +131,10 @@ export class Endpoint implements Wire {
     if (this.frames) this.frames.received[peer]!++;
     switch (frame.kind) {
       case FrameKind.Eager:
-      case FrameKind.Offer:
+      case FrameKind.Rts:
       case FrameKind.Proposal:
         return this.#mailboxes.of(frame.context).onMessage(this.#inbound(peer), frame);
-      case FrameKind.Chunk:
+      case FrameKind.Data:
         return this.#inbound(peer).onChunk(frame);
       case FrameKind.BacklogBegan:
         this.#backlogged.set(peer, this.#inbound(peer));
@@ -144,7 +145,7 @@ export class Endpoint implements Wire {
         for (const { matcher } of this.mailboxes().values()) matcher.onBacklogEnded(this.#inbound(peer));
         return;
       default:
-        this.outbound(peer).onFrame(frame);
+        this.sendQueue(peer).onFrame(frame);
     }
   }
 
@@ -169,14 +170,15 @@ export class Endpoint implements Wire {
   /** Nothing more goes to this peer or comes from it. */
   failLinksTo(peer: number, error: MpiError): void {
     this.#backlogged.delete(peer);
-    for (const link of [this.outbound(peer), this.#inbound(peer)]) {
+    for (const link of [this.sendQueue(peer), this.#inbound(peer)]) {
       link.loss = error;
       link.fail(error);
     }
   }
 
   failTransfers(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
-    for (const link of [...this.#outbounds.values(), ...this.#inbounds.values()]) link.fail(error, concerned);
+    for (const link of [...this.#sendQueues.values(), ...this.#inbounds.values()])
+      link.fail(error, concerned);
   }
 
   #inbound(peer: number): Inbound {

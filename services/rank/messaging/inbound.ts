@@ -55,7 +55,7 @@ export class Inbound {
     const finished = envelope.byteLength === 0;
     // No chunk follows an empty message, so the receiver must not go on before the sender can hear of the match.
     const departure = finished ? { departed: (): void => this.#complete(envelope.id) } : undefined;
-    this.#wire.transmit(this.peer, answer(FrameKind.Accept, envelope.id), departure);
+    this.#wire.transmit(this.peer, answer(FrameKind.Cts, envelope.id), departure);
   }
 
   /** Ends a message that nobody will read. */

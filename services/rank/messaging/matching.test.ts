@@ -111,7 +111,7 @@ test("a flood leaves no more than the budget with a receiver that sleeps", async
   const receiveBudgetBytes = 200_000;
   let [messages, bytes] = [0, 0];
   const onFrame = (from, _to, frame) => {
-    if (from !== 0 || (frame.kind !== FrameKind.Eager && frame.kind !== FrameKind.Offer)) return;
+    if (from !== 0 || (frame.kind !== FrameKind.Eager && frame.kind !== FrameKind.Rts)) return;
     messages++;
     bytes += frame.bytes?.length ?? 0;
   };

@@ -5,7 +5,7 @@ import type { Channel } from "./channel";
 import type { Inbound, Receipt } from "./inbound";
 import type { Posted } from "./matcher";
 import type { Operation } from "./operation";
-import type { SendMode, SendOutcome } from "./outgoing";
+import type { SendMode, SendOutcome } from "./send";
 
 /** Does what an aborted signal asks. */
 export type Abort = (reason: unknown) => void;
@@ -20,13 +20,13 @@ export function postSend(
   outcome: SendOutcome,
 ): Abort | undefined {
   operation.byteLength = payload.data.byteLength;
-  const outbound = channel.outboundTo(peer);
+  const sendQueue = channel.sendQueueTo(peer);
   const envelope = channel.envelope(tag, payload, operation);
   operation.observe()?.sent?.(channel.members[peer]!, envelope);
-  const message = outbound.send(envelope, payload.data, mode, outcome);
+  const message = sendQueue.send(envelope, payload.data, mode, outcome);
   if (operation.signal === undefined) return undefined;
   return (reason) => {
-    if (outbound.withdraw(message, reason) || message.detach()) return;
+    if (sendQueue.withdraw(message, reason) || message.detach()) return;
     // The receiver holds an offer, and may accept it at any moment.
     message.fail(reason);
     channel.revokeFor(`aborted ${operation.name}`, reason);
@@ -34,7 +34,7 @@ export function postSend(
 }
 
 /** Waits in a channel's matcher for a message of one pattern. */
-export abstract class Waiter implements Posted {
+export abstract class PostedCall implements Posted {
   readonly peer: number;
   readonly tag: number;
   order = 0;
@@ -64,7 +64,7 @@ export interface ReceiveOutcome {
   reject(reason: unknown): void;
 }
 
-export class Receive extends Waiter implements Receipt {
+export class Receive extends PostedCall implements Receipt {
   readonly sink: Sink<unknown>;
   readonly #outcome: ReceiveOutcome;
 
@@ -103,7 +103,7 @@ export class Receive extends Waiter implements Receipt {
 }
 
 /** Gives the operation's result from the envelope, without moving the data. */
-export class Probe<T> extends Waiter {
+export class Probe<T> extends PostedCall {
   readonly #describe: (from: Inbound, envelope: Frame) => T;
 
   constructor(

@@ -22,29 +22,29 @@ async function sendToLateReceiver(mode, length, settings = TINY, layout = {}) {
     return (await world.recv()).data;
   });
   expect(received).toEqual(Uint8Array.from({ length }, (_, index) => index));
-  return { waited, first: kinds[0], chunks: kinds.filter((kind) => kind === FrameKind.Chunk).length };
+  return { waited, first: kinds[0], chunks: kinds.filter((kind) => kind === FrameKind.Data).length };
 }
 
 test.each([
   ["send", 0, { waited: false, first: FrameKind.Eager, chunks: 0 }],
   ["send", 16, { waited: false, first: FrameKind.Eager, chunks: 0 }],
-  ["send", 17, { waited: false, first: FrameKind.Offer, chunks: 1 }],
-  ["send", 24, { waited: false, first: FrameKind.Offer, chunks: 1 }],
-  ["send", 49, { waited: true, first: FrameKind.Offer, chunks: 3 }],
-  ["ssend", 0, { waited: true, first: FrameKind.Offer, chunks: 0 }],
-  ["ssend", 8, { waited: true, first: FrameKind.Offer, chunks: 1 }],
+  ["send", 17, { waited: false, first: FrameKind.Rts, chunks: 1 }],
+  ["send", 24, { waited: false, first: FrameKind.Rts, chunks: 1 }],
+  ["send", 49, { waited: true, first: FrameKind.Rts, chunks: 3 }],
+  ["ssend", 0, { waited: true, first: FrameKind.Rts, chunks: 0 }],
+  ["ssend", 8, { waited: true, first: FrameKind.Rts, chunks: 1 }],
   ["bsend", 8, { waited: false, first: FrameKind.Eager, chunks: 0 }],
-  ["bsend", 240, { waited: false, first: FrameKind.Offer, chunks: 10 }],
+  ["bsend", 240, { waited: false, first: FrameKind.Rts, chunks: 10 }],
 ])("%s of %i bytes, with thresholds of 16 and 48", async (mode, length, expected) => {
   expect(await sendToLateReceiver(mode, length)).toEqual(expected);
 });
 
 test.each([
   ["another process is buffered", 1, false],
-  ["a mate waits for its receive", 2, true],
+  ["a rank of this process waits for its receive", 2, true],
 ])("a send of two chunks within the threshold to %s", async (_, ranksPerProcess, waited) => {
   const outcome = await sendToLateReceiver("send", 48, TINY, { ranksPerProcess });
-  expect(outcome).toEqual({ waited, first: FrameKind.Offer, chunks: 2 });
+  expect(outcome).toEqual({ waited, first: FrameKind.Rts, chunks: 2 });
 });
 
 test("a send that the buffer has no room for waits for its receive", async () => {

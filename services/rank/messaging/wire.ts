@@ -25,7 +25,7 @@ export const MESSAGE_OVERHEAD_BYTES = 1024;
  */
 export function creditCost(frame: Frame): number {
   if (frame.kind === FrameKind.Eager) return frame.byteLength + MESSAGE_OVERHEAD_BYTES;
-  return frame.kind === FrameKind.Offer && frame.signature === undefined ? MESSAGE_OVERHEAD_BYTES : 0;
+  return frame.kind === FrameKind.Rts && frame.signature === undefined ? MESSAGE_OVERHEAD_BYTES : 0;
 }
 
 /** A frame that answers the offer or proposal `id`. */

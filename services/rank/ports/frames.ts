@@ -4,11 +4,11 @@ export enum FrameKind {
   /** A whole message. */
   Eager = 1,
   /** A message's envelope. The data follows in chunks once the receiver accepts. */
-  Offer = 2,
-  Accept = 3,
+  Rts = 2,
+  Cts = 3,
   /** The offer was matched, but its data is not wanted. */
   Discard = 4,
-  Chunk = 5,
+  Data = 5,
   /** Gives `byteLength` of credit back. */
   Credit = 6,
   /** The sender is out of credit and holds messages back. */

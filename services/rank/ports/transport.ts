@@ -20,7 +20,7 @@ export interface Transport {
   /** Some peers can read a shared array where it lies. */
   readonly sharesMemory?: boolean;
   /** Whether frames to this peer go through shared memory, where a handshake costs next to nothing. */
-  isMate?(peer: number): boolean;
+  isInProcess?(peer: number): boolean;
   /** Called once, before the first `send`. */
   listen(receiver: FrameReceiver): void;
   /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */

@@ -2,7 +2,7 @@ import { performance } from "node:perf_hooks";
 import { WallClock } from "./wall-clock";
 
 /**
- * Real time for a rank without mates. Waking from epoll costs more than a small message does, so a rank that waits
+ * Real time for a rank with a process to itself. Waking from epoll costs more than a small message does, so a rank that waits
  * keeps its event loop turning for `pollSeconds` after its last call began, and only then sleeps.
  */
 export class RealClock extends WallClock {

@@ -30,7 +30,7 @@ const frames = fc.array(
     .map((fields) => {
       const frame = Object.assign(new Frame(fields.kind), fields);
       if (frame.kind === FrameKind.Eager) frame.byteLength = frame.bytes.length;
-      else if (frame.kind !== FrameKind.Chunk) frame.bytes = undefined;
+      else if (frame.kind !== FrameKind.Data) frame.bytes = undefined;
       return frame;
     }),
 );

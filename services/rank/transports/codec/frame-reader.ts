@@ -17,7 +17,7 @@ function check({ kind, type, byteLength, bytes }: Frame): void {
     throw malformed(`unknown type ${type}`);
   if (byteLength % storageOf(type).bytes !== 0) throw malformed("its size is no whole number of elements");
   const expectedBytes = kind === FrameKind.Eager ? byteLength : 0;
-  if (kind !== FrameKind.Chunk && (bytes?.length ?? 0) !== expectedBytes)
+  if (kind !== FrameKind.Data && (bytes?.length ?? 0) !== expectedBytes)
     throw malformed("its data does not match its size");
 }
 

@@ -48,7 +48,7 @@ async function pair(alter = (_rank, roster) => roster, tokens = ["secret", "secr
   });
 }
 
-const chunk = (id, bytes) => Object.assign(new Frame(FrameKind.Chunk), { id, bytes });
+const chunk = (id, bytes) => Object.assign(new Frame(FrameKind.Data), { id, bytes });
 
 test("frames keep their order from before the connection, and are safe to change once they have departed", async () => {
   const [a, b] = await pair();

@@ -42,10 +42,10 @@ function readOrZero(read: () => string | undefined): number {
   }
 }
 
-/** One thread's view of that memory. Mates go by the index of their seat. */
+/** One thread's view of that memory. Peers go by the index of their seat. */
 export class Arena {
   readonly seat: Seat;
-  readonly mates: readonly number[];
+  readonly peers: readonly number[];
   readonly #words: Int32Array;
   readonly #own: number;
   readonly #cpuMs = new Map<number, number>();
@@ -54,7 +54,7 @@ export class Arena {
 
   constructor(seat: Seat) {
     this.seat = seat;
-    this.mates = [...Array(seat.count).keys()].filter((index) => index !== seat.index);
+    this.peers = [...Array(seat.count).keys()].filter((index) => index !== seat.index);
     this.#words = new Int32Array(seat.memory, 0, seat.count * SEAT_WORDS);
     this.#own = seat.index * SEAT_WORDS;
     const threadId = readOrZero(() => readlinkSync("/proc/thread-self").split("/").at(-1));
@@ -67,13 +67,13 @@ export class Arena {
     return new Ring(memory, count * LINE_BYTES + number * ringBytes(count), ringBytes(count));
   }
 
-  /** The coordinator may assign ranks in any order, so mates find each other in the roster by their ports. */
+  /** The coordinator may assign ranks in any order, so peers find each other in the roster by their ports. */
   showPort(port: number): void {
     Atomics.store(this.#words, this.#own + PORT, port);
   }
 
-  mateAt(port: number): number | undefined {
-    return this.mates.find((mate) => Atomics.load(this.#words, mate * SEAT_WORDS + PORT) === port);
+  seatAt(port: number): number | undefined {
+    return this.peers.find((peer) => Atomics.load(this.#words, peer * SEAT_WORDS + PORT) === port);
   }
 
   /** Has the next `wake` call `wakeUp`. Look at the rings once more afterwards, for what came just before. */
@@ -88,13 +88,13 @@ export class Arena {
     });
   }
 
-  /** This thread watches its rings itself, so that mates need not wake it. */
+  /** This thread watches its rings itself, so that peers need not wake it. */
   stayAwake(): void {
     Atomics.store(this.#words, this.#own + ASLEEP, 0);
   }
 
-  wake(mate: number): void {
-    const at = mate * SEAT_WORDS + ASLEEP;
+  wake(peer: number): void {
+    const at = peer * SEAT_WORDS + ASLEEP;
     if (Atomics.load(this.#words, at) === 1 && Atomics.exchange(this.#words, at, 0) === 1)
       Atomics.notify(this.#words, at);
   }
@@ -106,12 +106,12 @@ export class Arena {
     Atomics.notify(this.#words, this.#own + ASLEEP);
   }
 
-  /** The CPU time of the mates' threads so far, or 0 where the system does not tell. */
+  /** The CPU time of the peers' threads so far, or 0 where the system does not tell. */
   matesCpuMs(): number {
-    for (const mate of this.mates) {
-      const path = `/proc/self/task/${Atomics.load(this.#words, mate * SEAT_WORDS + THREAD_ID)}/schedstat`;
+    for (const peer of this.peers) {
+      const path = `/proc/self/task/${Atomics.load(this.#words, peer * SEAT_WORDS + THREAD_ID)}/schedstat`;
       const nanoseconds = readOrZero(() => readFileSync(path, "latin1").split(" ")[0]);
-      if (nanoseconds > 0) this.#cpuMs.set(mate, nanoseconds / 1e6);
+      if (nanoseconds > 0) this.#cpuMs.set(peer, nanoseconds / 1e6);
     }
     return [...this.#cpuMs.values()].reduce((sum, ms) => sum + ms, 0);
   }

@@ -93,7 +93,7 @@ export function readEnvelope(ring: Ring, record: number): Frame {
   const word = record >> 2;
   const amount = record >> 3;
   const traits = words[word + Word.Traits]!;
-  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- a mate wrote it from a FrameKind
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- a peer wrote it from a FrameKind
   const kind: FrameKind = traits & 0xff;
   const frame = new Frame(kind);
   frame.type = (traits >> 8) & 0xff;

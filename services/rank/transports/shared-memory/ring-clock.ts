@@ -20,8 +20,8 @@ export interface Rings {
 const settled = Promise.resolve();
 
 /**
- * Real time for a rank with mates, which also decides when it looks at its rings. While it waits, and for
- * `pollSeconds`, it spins whenever its promises have settled, and looks in each turn. Otherwise mates wake it.
+ * Real time for a rank that shares its process with others, which also decides when it looks at its rings. While it waits, and for
+ * `pollSeconds`, it spins whenever its promises have settled, and looks in each turn. Otherwise peers wake it.
  */
 export class RingClock extends WallClock {
   readonly #rings: Rings;
@@ -127,7 +127,7 @@ export class RingClock extends WallClock {
   }
 
   /**
-   * On a busy machine the mate may be waiting for this very core, and each message would cost the whole polling
+   * On a busy machine the peer may be waiting for this very core, and each message would cost the whole polling
    * time. So polling pauses when it was in vain, and for longer each time, until it pays again.
    */
   #pause(nowMs: number): void {

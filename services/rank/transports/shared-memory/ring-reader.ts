@@ -5,7 +5,7 @@ import { Amount, bodyOffset, Form, isCollective, LoanState, readEnvelope, traceL
 import { NO_RECORD, type Ring } from "./ring";
 import type { Shelf } from "./shelf";
 
-/** What one look takes from a ring at most, so that a mate that never stops writing cannot hold the thread. */
+/** What one look takes from a ring at most, so that a peer that never stops writing cannot hold the thread. */
 const RECORDS_PER_LOOK = 256;
 const BYTES_PER_LOOK = 2 ** 20;
 
@@ -14,12 +14,12 @@ export interface ReaderParts {
   readonly stamp: number;
   readonly signatures: SignatureCache;
   readonly shelf: Shelf;
-  readonly mate: number;
+  readonly peer: number;
   readonly wakeWriter: () => void;
   readonly onFrame: (frame: Frame) => void;
 }
 
-/** The frames from one mate. Their bytes are views of the ring, or of the mate's own array. */
+/** The frames from one peer. Their bytes are views of the ring, or of the peer's own array. */
 export class RingReader {
   readonly #parts: ReaderParts;
   readonly #ring: Ring;
@@ -55,7 +55,7 @@ export class RingReader {
     const form = this.#ring.words[(record >> 2) + Word.Form]!;
     if (form === Form.Loan) return this.#borrow(record);
     if (form === Form.Forget) {
-      this.#parts.shelf.forget(this.#parts.mate, this.#amount(record, Amount.ArrayId));
+      this.#parts.shelf.forget(this.#parts.peer, this.#amount(record, Amount.ArrayId));
       return 0;
     }
     const bytes = form === Form.Bare ? undefined : this.#body(record, form === Form.Part);
@@ -77,11 +77,11 @@ export class RingReader {
   }
 
   #borrow(record: number): number {
-    const { shelf, mate, wakeWriter } = this.#parts;
+    const { shelf, peer, wakeWriter } = this.#parts;
     const { words } = this.#ring;
     const stateAt = (record >> 2) + Word.LoanState;
     const length = this.#amount(record, Amount.WholeLength);
-    const buffer = shelf.get(mate, this.#amount(record, Amount.ArrayId));
+    const buffer = shelf.get(peer, this.#amount(record, Amount.ArrayId));
     const bytes = new Uint8Array(buffer, this.#amount(record, Amount.ArrayOffset), length);
     const state = Atomics.compareExchange(words, stateAt, LoanState.Open, LoanState.Reading);
     // A recalled chunk comes empty, so that both ends still count the same frames.

@@ -31,7 +31,7 @@ export interface WriterParts {
   readonly onDeparture: (departure: Departure) => void;
 }
 
-/** The frames for one mate. They go into its ring at once, or queue until there is room. */
+/** The frames for one peer. They go into its ring at once, or queue until there is room. */
 export class RingWriter {
   readonly #parts: WriterParts;
   readonly #ring: Ring;
@@ -104,7 +104,7 @@ export class RingWriter {
     }
     const { bytes } = frame;
     // Only a chunk has a receive waiting for it. An eager message must leave without the receiver's help.
-    if (frame.kind === FrameKind.Chunk && bytes && isSharedArrayBuffer(bytes.buffer))
+    if (frame.kind === FrameKind.Data && bytes && isSharedArrayBuffer(bytes.buffer))
       return this.#lend(frame, bytes, departure);
     if (!this.#writeBytes(bytes ? Form.Laden : Form.Bare, frame, bytes ?? NO_BYTES)) return false;
     if (departure) this.#parts.onDeparture(departure);

@@ -6,14 +6,14 @@ interface Delivery {
   readonly buffer: SharedArrayBuffer;
 }
 
-/** The shared arrays that mates have lent to one rank. A buffer reaches another thread only by being posted. */
+/** The shared arrays that peers have lent to one rank. A buffer reaches another thread only by being posted. */
 export class Shelf {
   readonly #prefix: string;
   readonly #index: number;
   readonly #channel: BroadcastChannel;
   readonly #buffers = new Map<string, SharedArrayBuffer>();
 
-  /** `name` is the same for all mates, and for this run of the job alone. */
+  /** `name` is the same for all peers, and for this run of the job alone. */
   constructor(name: string, index: number) {
     this.#prefix = `rankwire/${name}/`;
     this.#index = index;
@@ -22,25 +22,25 @@ export class Shelf {
     this.#channel.unref();
   }
 
-  /** Once this returns, the mate's `get` finds the buffer. */
-  post(mate: number, id: number, buffer: SharedArrayBuffer): void {
-    // Left open, it would hear what other mates post there.
-    const channel = new BroadcastChannel(`${this.#prefix}${mate}`);
+  /** Once this returns, the peer's `get` finds the buffer. */
+  post(peer: number, id: number, buffer: SharedArrayBuffer): void {
+    // Left open, it would hear what other peers post there.
+    const channel = new BroadcastChannel(`${this.#prefix}${peer}`);
     channel.postMessage({ key: `${this.#index}/${id}`, buffer } satisfies Delivery);
     channel.close();
   }
 
-  get(mate: number, id: number): SharedArrayBuffer {
-    const key = `${mate}/${id}`;
+  get(peer: number, id: number): SharedArrayBuffer {
+    const key = `${peer}/${id}`;
     while (!this.#buffers.has(key))
       this.#keep(receiveMessageOnPort(this.#channel as unknown as MessagePort)!.message as Delivery);
     return this.#buffers.get(key)!;
   }
 
-  forget(mate: number, id: number): void {
+  forget(peer: number, id: number): void {
     // It may still be on its way, if its only loan was recalled.
-    this.get(mate, id);
-    this.#buffers.delete(`${mate}/${id}`);
+    this.get(peer, id);
+    this.#buffers.delete(`${peer}/${id}`);
   }
 
   close(): void {

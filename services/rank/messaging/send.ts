@@ -21,17 +21,17 @@ export interface SendOutcome {
 const CHUNKS_IN_FLIGHT = 4;
 
 /** One message on its way out. */
-export class Outgoing implements Departure {
+export class Send implements Departure {
   /** The envelope, whose kind is settled when it is announced. */
   readonly frame: Frame;
   readonly mode: SendMode;
   /** Set while the message waits in the backlog. */
-  places: Places<Outgoing> | undefined = undefined;
+  places: Places<Send> | undefined = undefined;
   /** Its place among the link's unfinished messages. */
-  entry: ListNode<Outgoing> | undefined = undefined;
+  entry: ListNode<Send> | undefined = undefined;
   readonly #wire: Wire;
   readonly #peer: number;
-  readonly #onEnd: (message: Outgoing) => void;
+  readonly #onEnd: (message: Send) => void;
   #outcome: SendOutcome | undefined;
   #data: TypedArray;
   #copied = false;
@@ -48,7 +48,7 @@ export class Outgoing implements Departure {
     data: TypedArray,
     mode: SendMode,
     outcome: SendOutcome,
-    onEnd: (message: Outgoing) => void,
+    onEnd: (message: Send) => void,
   ) {
     this.#wire = wire;
     this.#peer = peer;
@@ -76,7 +76,7 @@ export class Outgoing implements Departure {
     if (this.#copied) this.#release();
   }
 
-  announce(kind: FrameKind.Eager | FrameKind.Offer): void {
+  announce(kind: FrameKind.Eager | FrameKind.Rts): void {
     this.frame.kind = kind;
     if (kind === FrameKind.Eager) {
       this.frame.bytes = bytesOf(this.#data);
@@ -124,7 +124,7 @@ export class Outgoing implements Departure {
     // Chunks hold whole elements of every type.
     const chunkBytes = this.#wire.settings.chunkBytes - (this.#wire.settings.chunkBytes % 8);
     while (!this.#ended && this.#nextOffsetBytes < byteLength && this.#inFlight.length < CHUNKS_IN_FLIGHT) {
-      const chunk = new Frame(FrameKind.Chunk);
+      const chunk = new Frame(FrameKind.Data);
       chunk.id = id;
       chunk.bytes = bytesOf(
         this.#data,

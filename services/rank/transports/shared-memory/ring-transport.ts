@@ -16,7 +16,7 @@ const DEPARTURE_ROUNDS_PER_TURN = 256;
 const settled = Promise.resolve();
 
 /** Frames through rings to the ranks of this process, and through `remote` to all others. */
-export class MateTransport implements Transport {
+export class RingTransport implements Transport {
   readonly sharesMemory = true;
   /** It drives the rings, so the rank must use no other. */
   readonly clock: RingClock;
@@ -38,23 +38,23 @@ export class MateTransport implements Transport {
     const shelf = (this.#shelf = new Shelf(`${process}/${stamp}`, index));
     const signatures = new SignatureCache();
     for (const [peer, member] of roster.members.entries()) {
-      const mate = member.process === process ? arena.mateAt(parseAddress(member.address).port) : undefined;
-      if (mate === undefined) continue;
-      const wake = (): void => arena.wake(mate);
+      const seat = member.process === process ? arena.seatAt(parseAddress(member.address).port) : undefined;
+      if (seat === undefined) continue;
+      const wake = (): void => arena.wake(seat);
       const writer = new RingWriter({
-        ring: arena.ring(index, mate),
+        ring: arena.ring(index, seat),
         stamp,
         signatures,
         wakeReader: wake,
-        postArray: (id, buffer) => shelf.post(mate, id, buffer),
+        postArray: (id, buffer) => shelf.post(seat, id, buffer),
         onDeparture: this.#onDeparture,
       });
       const reader = new RingReader({
-        ring: arena.ring(mate, index),
+        ring: arena.ring(seat, index),
         stamp,
         signatures,
         shelf,
-        mate,
+        peer: seat,
         wakeWriter: wake,
         onFrame: (frame) => this.#receiver.onFrame(peer, frame),
       });
@@ -79,7 +79,7 @@ export class MateTransport implements Transport {
     this.#writerTo.get(peer)?.recall(frame);
   }
 
-  isMate(peer: number): boolean {
+  isInProcess(peer: number): boolean {
     return this.#writerTo.has(peer);
   }
 
@@ -87,7 +87,7 @@ export class MateTransport implements Transport {
     this.#remote.onDialRequest?.(peer);
   }
 
-  /** A mate's end needs no notice here: its line to the coordinator closes with its thread. */
+  /** A local peer's end needs no notice here: its line to the coordinator closes with its thread. */
   close(): void {
     this.#isClosed = true;
     this.clock.stop();

@@ -4,43 +4,43 @@ import { LinkedList } from "../../../lib/linked-list";
 import { formatBytes } from "../../../lib/quantities";
 import { Frame, FrameKind } from "../ports/frames";
 import { Backlog } from "./backlog";
-import { Outgoing, type SendMode, type SendOutcome } from "./outgoing";
+import { Send, type SendMode, type SendOutcome } from "./send";
 import { creditCost, MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
 
 /**
  * The sending half of the link to one peer. It announces messages in order, each in the cheapest way that
  * credit allows: whole (eager), as an offer, or not yet (the backlog).
  */
-export class Outbound {
+export class SendQueue {
   /** Why the peer is gone. */
   loss: MpiError | undefined = undefined;
   readonly #wire: Wire;
   readonly #peer: number;
   readonly #eagerBytes: number;
   readonly #bufferedBytes: number;
-  readonly #unfinished = new LinkedList<Outgoing>();
+  readonly #unfinished = new LinkedList<Send>();
   /** Those that the peer may answer, by id. An eager message is spared the map, which costs a tenth of its time. */
-  readonly #answerable = new Map<number, Outgoing>();
+  readonly #answerable = new Map<number, Send>();
   #creditBytes: number;
   #lastId = 0;
   #backlog: Backlog | undefined;
   /** The id of the proposal that awaits the peer's answer. */
   #proposed: number | undefined;
 
-  constructor(wire: Wire, peer: number, isMate: boolean) {
+  constructor(wire: Wire, peer: number, isInProcess: boolean) {
     // A ring holds only a few chunks, and a longer frame would have to be put together again.
     const { eagerBytes, bufferedBytes, chunkBytes } = wire.settings;
-    this.#eagerBytes = isMate ? Math.min(eagerBytes, chunkBytes) : eagerBytes;
-    this.#bufferedBytes = isMate ? Math.min(bufferedBytes, chunkBytes) : bufferedBytes;
+    this.#eagerBytes = isInProcess ? Math.min(eagerBytes, chunkBytes) : eagerBytes;
+    this.#bufferedBytes = isInProcess ? Math.min(bufferedBytes, chunkBytes) : bufferedBytes;
     this.#wire = wire;
     this.#peer = peer;
     this.#creditBytes = wire.creditBytes;
   }
 
-  send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome): Outgoing {
+  send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome): Send {
     if (this.loss) throw this.loss;
     frame.id = ++this.#lastId;
-    const message = new Outgoing(this.#wire, this.#peer, frame, data, mode, outcome, this.#forget);
+    const message = new Send(this.#wire, this.#peer, frame, data, mode, outcome, this.#forget);
     // A collective's frames match apart from the user's, so they may pass the backlog.
     const inTurn = this.#backlog === undefined || frame.signature !== undefined;
     const kind = inTurn ? this.#affordableKind(message) : undefined;
@@ -55,14 +55,14 @@ export class Outbound {
   }
 
   /** Takes back a message that the peer has not heard of. False for any other. */
-  withdraw(message: Outgoing, reason: unknown): boolean {
+  withdraw(message: Send, reason: unknown): boolean {
     if (message.places === undefined || message.frame.id === this.#proposed) return false;
     message.fail(reason);
     this.#drain();
     return true;
   }
 
-  unfinished(): Outgoing[] {
+  unfinished(): Send[] {
     return this.#unfinished.toArray();
   }
 
@@ -75,7 +75,7 @@ export class Outbound {
   onFrame(frame: Frame): void {
     const message = this.#answerable.get(frame.id);
     switch (frame.kind) {
-      case FrameKind.Accept:
+      case FrameKind.Cts:
         return message?.accept();
       case FrameKind.Discard:
         return message?.finish();
@@ -92,21 +92,21 @@ export class Outbound {
     this.#drain();
   }
 
-  readonly #forget = (message: Outgoing): void => {
+  readonly #forget = (message: Send): void => {
     message.entry?.remove();
     if (this.#answerable.size > 0) this.#answerable.delete(message.frame.id);
     this.#backlog?.remove(message);
   };
 
-  #affordableKind({ frame, mode }: Outgoing): FrameKind.Eager | FrameKind.Offer | undefined {
+  #affordableKind({ frame, mode }: Send): FrameKind.Eager | FrameKind.Rts | undefined {
     const small = mode !== "synchronous" && frame.byteLength <= this.#eagerBytes;
     if (small && frame.byteLength + MESSAGE_OVERHEAD_BYTES <= this.#creditBytes) return FrameKind.Eager;
     return frame.signature !== undefined || MESSAGE_OVERHEAD_BYTES <= this.#creditBytes
-      ? FrameKind.Offer
+      ? FrameKind.Rts
       : undefined;
   }
 
-  #bufferIfAllowed(message: Outgoing): void {
+  #bufferIfAllowed(message: Send): void {
     const { frame, mode } = message;
     const { sendBufferBytes } = this.#wire.settings;
     // A rank that left a collective early could compute while its peers wait for the buffered data.
@@ -122,12 +122,12 @@ export class Outbound {
     }
   }
 
-  #announce(message: Outgoing, kind: FrameKind.Eager | FrameKind.Offer): void {
+  #announce(message: Send, kind: FrameKind.Eager | FrameKind.Rts): void {
     message.announce(kind);
     this.#creditBytes -= creditCost(message.frame);
   }
 
-  #holdBack(message: Outgoing): void {
+  #holdBack(message: Send): void {
     if (this.#backlog === undefined) {
       this.#backlog = new Backlog();
       this.#wire.transmit(this.#peer, new Frame(FrameKind.BacklogBegan));

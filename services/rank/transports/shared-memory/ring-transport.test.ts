@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { seededRandom } from "../../../../lib/random";
 import { Frame, FrameKind } from "../../ports/frames";
 import { Arena, makeSeats } from "./arena";
-import { MateTransport } from "./mate-transport";
+import { RingTransport } from "./ring-transport";
 
 const opened = [];
 afterEach(() => opened.splice(0).forEach((transport) => transport.close()));
@@ -15,7 +15,7 @@ function pair(seats, generation = "first") {
   const received = [];
   const [sender, receiver] = arenas.map((arena, rank) => {
     const remote = { listen() {}, close() {} };
-    const transport = new MateTransport(arena, { job: "job", generation, rank, members }, remote, 0);
+    const transport = new RingTransport(arena, { job: "job", generation, rank, members }, remote, 0);
     const onFrame = (_peer, frame) =>
       received.push({ ...frame, bytes: frame.bytes && Buffer.from(frame.bytes) });
     transport.listen({ onFrame });
@@ -34,7 +34,7 @@ test.each([2, 128])("frames of any size arrive whole and in order, in a process 
   const frames = Array.from({ length: 300 }, (_, index) => {
     const length = Math.floor(2 ** (random() * 21)) - 1;
     const label = "label".repeat(index % 50 === 0 ? 20_000 : index % 4);
-    return frameOf(index % 2 ? FrameKind.Eager : FrameKind.Chunk, {
+    return frameOf(index % 2 ? FrameKind.Eager : FrameKind.Data, {
       ...{ id: 2 ** 40 + index, context: 2 ** 33, source: 3, tag: index - 1, type: 15, sequence: index },
       ...{ byteLength: length, oldest: index % 7 === 0 },
       signature:
@@ -58,7 +58,7 @@ test.each([2, 128])("frames of any size arrive whole and in order, in a process 
 test("a chunk of a shared array is read in place, departs only then, and can be recalled before", async () => {
   const { sender, receiver, received } = pair(makeSeats(2, "process"));
   const bytes = new Uint8Array(new SharedArrayBuffer(8), 2, 3);
-  const [kept, recalled] = [1, 2].map((id) => frameOf(FrameKind.Chunk, { id, bytes }));
+  const [kept, recalled] = [1, 2].map((id) => frameOf(FrameKind.Data, { id, bytes }));
   const departure = { departed: jest.fn() };
   for (const frame of [kept, recalled]) sender.send(1, frame, departure);
   await Promise.resolve();
@@ -72,10 +72,10 @@ test("a chunk of a shared array is read in place, departs only then, and can be 
 
 test("what an earlier run of the job left in a ring is dropped", () => {
   const seats = makeSeats(2, "process");
-  pair(seats).sender.send(1, frameOf(FrameKind.Accept, { id: 1 }));
+  pair(seats).sender.send(1, frameOf(FrameKind.Cts, { id: 1 }));
   opened.splice(0).forEach((transport) => transport.close());
   const { sender, receiver, received } = pair(seats, "second");
-  sender.send(1, frameOf(FrameKind.Accept, { id: 2 }));
+  sender.send(1, frameOf(FrameKind.Cts, { id: 2 }));
   receiver.look();
   expect(received.map(({ id }) => id)).toEqual([2]);
 });
@@ -87,11 +87,11 @@ test("an array that is collected after its run of the job has ended leaves the n
   }));
   const seats = makeSeats(2, "process");
   const bytes = new Uint8Array(new SharedArrayBuffer(8));
-  pair(seats).sender.send(1, frameOf(FrameKind.Chunk, { id: 1, bytes }));
+  pair(seats).sender.send(1, frameOf(FrameKind.Data, { id: 1, bytes }));
   registry.mockRestore();
   opened.splice(0).forEach((transport) => transport.close());
   const { sender, receiver, received } = pair(seats, "second");
-  for (const id of [2, 3]) sender.send(1, frameOf(FrameKind.Accept, { id }));
+  for (const id of [2, 3]) sender.send(1, frameOf(FrameKind.Cts, { id }));
   callbacks[0]();
   receiver.look();
   expect(received.map(({ id }) => id)).toEqual([2, 3]);
