@@ -7,7 +7,7 @@ import { RedisConnection } from "../services/window/stores/redis/connection";
 import { RedisStore } from "../services/window/stores/redis/store";
 import { parseRedisUrl } from "../services/window/stores/redis/url";
 import { eventually } from "./support/launch";
-import { describeWithRedis, startCuttingProxy, startRedis } from "./support/redis";
+import { describeWithRedis, startProxy, startRedis } from "./support/redis";
 import { checkRandomProgram } from "./support/window-programs";
 import { failureOf, startReplicas } from "./support/windows";
 import { runWorld } from "./support/world";
@@ -48,10 +48,10 @@ describeWithRedis("windows on Redis", () => {
   test("connections cut at random and a flushed script cache change no result", async () => {
     const random = seededRandom(5);
     let cuts = 0;
-    const proxy = await startCuttingProxy(redis.port, () => random() < 0.04 && ++cuts > 0);
+    const proxy = await startProxy(redis.port, () => random() < 0.04 && ++cuts > 0);
     cleanups.push(proxy.stop);
     const replicas = await twoReplicas({ redis: proxy.url });
-    for (let seed = 0; seed < 4; seed++) {
+    for (let seed = 0; seed < 8; seed++) {
       const program = checkRandomProgram(
         (options, body) => runWorld({ ...options, replicas }, body),
         4,
@@ -59,24 +59,31 @@ describeWithRedis("windows on Redis", () => {
       );
       await Promise.all([program, sleep(20).then(() => redis.call("SCRIPT", "FLUSH"))]);
     }
-    expect(cuts).toBeGreaterThan(10);
+    expect(cuts).toBeGreaterThan(30);
   });
 
-  test("a step that arrives again changes nothing, and one that went missing is noticed", async () => {
+  test("a step may come again or late, and counts orders above those that Redis has forgotten", async () => {
     const connection = new RedisConnection(parseRedisUrl(redis.url), 60_000);
     cleanups.push(() => connection.close());
-    const step = (number, ...changes) =>
-      connection.runStep(
-        { hold: "a 1", window: "w", size: 2, expiryMs: 900_000, number, changes, epoch: 0, waiting: [] },
-        60_000,
-      );
-    const arrive = (rank) => ({ kind: "arrive", epoch: 0, rank, flags: 0, targets: [1], counts: [3] });
-    await step(1);
-    for (let repeat = 0; repeat < 2; repeat++) expect((await step(2, arrive(0)))[1]).toBe("");
-    await step(1);
-    expect(await step(4)).toBeNull();
-    // The counts for each target, the flags, and the last rank to arrive.
-    expect((await step(3, arrive(1)))[1]).toBe("[[0,6],[0,0],1]");
+    const step = (hold, version, fields = {}) => {
+      const all = {
+        hold,
+        version,
+        name: hold,
+        expiryMs: 900_000,
+        orders: 0,
+        lastOrder: 0,
+        claims: [],
+        ...fields,
+      };
+      return connection.runStep("w", all, `[${version}]`, 60_000);
+    };
+    for (let repeat = 0; repeat < 2; repeat++)
+      expect(await step("a/1", 2, { claims: ["x"] })).toEqual(["a/1", 0, [], ["x"]]);
+    await step("a/1", 1);
+    const fields = { claims: ["x", "y"], lastOrder: 2 ** 50, orders: 3 };
+    expect(await step("b/1", 1, fields)).toEqual(["a/1", 2 ** 50 + 3, ["a/1 2 open [2]"], ["y"]]);
+    expect((await step("a/1", 3, { orders: 1 }))[1]).toBe(2 ** 50 + 4);
   });
 
   test("a socket may fail more than once, as one with TLS does, also after a reconnect", async () => {
@@ -102,10 +109,7 @@ describeWithRedis("windows on Redis", () => {
   });
 
   test("its state does not grow with the epochs, and waiting ranks send it nothing", async () => {
-    const footprint = async () => {
-      const [lanes, state] = (await redis.call("KEYS", "*")).sort();
-      return [await keyCount(), await redis.call("ZCARD", lanes), await redis.call("HLEN", state)];
-    };
+    const footprint = async () => [await keyCount(), await redis.call("HLEN", await redis.call("RANDOMKEY"))];
     const scriptCalls = async () =>
       Number(/cmdstat_evalsha:calls=(\d+)/.exec(await redis.call("INFO", "commandstats"))[1]);
     await runWorld({ size: 3, replicas: await twoReplicas() }, async (world) => {
@@ -137,7 +141,7 @@ describeWithRedis("windows on Redis", () => {
   test("the keys of a replica that died expire, and a living one's are renewed", async () => {
     const store = await RedisStore.connect(redis.url, { ...PATIENT, redisExpirySeconds: 3 }, 60);
     cleanups.push(() => store.close());
-    await store.open("job/1", 2, () => undefined).identify();
+    await store.open("job/1", 2, () => undefined).join();
     const [key] = await redis.call("KEYS", "*");
     const firstExpiry = await redis.call("PEXPIRETIME", key);
     await eventually(async () => (await redis.call("PEXPIRETIME", key)) > firstExpiry);
@@ -146,25 +150,45 @@ describeWithRedis("windows on Redis", () => {
   });
 
   test.each([
-    ["is flushed", () => redis.call("FLUSHALL"), /has lost a window's fence counters and locks/],
-    ["loses one key", async () => redis.call("DEL", ...(await redis.call("KEYS", "*:lanes"))), /has lost/],
-    ["stays away", () => redis.stop(), /has not answered for 2 s/],
+    ["stays away", () => redis.stop(), "has not answered for 1 s"],
+    [
+      "stays read-only",
+      () => redis.call("REPLICAOF", "127.0.0.1", redis.port),
+      /no write for 1 s \(READONLY/,
+    ],
   ])("every rank gets a clear error if it %s", async (_, harm, expected) => {
-    const replicas = await twoReplicas({ redisTimeoutSeconds: 2 });
+    const replicas = await twoReplicas({ redisTimeoutSeconds: 1 });
     for (const failure of await failuresAfter(replicas, harm)) {
       expect(failure).toMatch(`MPI_ERR_OTHER: Redis at ${redis.url} `);
       expect(failure).toMatch(expected);
     }
   });
 
-  test("every rank gets a clear error if it restarts empty", async () => {
-    const replicas = await twoReplicas();
-    const restart = async () => {
-      await redis.stop();
-      cleanups.unshift((await startRedis(undefined, redis.port)).stop);
-    };
-    for (const failure of await failuresAfter(replicas, restart))
-      expect(failure).toMatch("has lost a window's");
+  test.each([
+    [1, { evalsha: 1, hgetall: 1, hset: 1 }],
+    [2, { evalsha: 2, hgetall: 2, hset: 2, publish: 2 }],
+  ])("a fence of 8 ranks on %i shards costs %j, and a lock one script", async (shards, fenceCost) => {
+    const replicas = await startReplicas(shards, { redis: redis.url, ...PATIENT });
+    cleanups.push(replicas.close);
+    await runWorld({ size: 8, replicas }, async (world) => {
+      const win = await world.allocateWindow(Int32Array, 1);
+      const costOf = async (action) => {
+        await win.fence();
+        await world.barrier();
+        if (world.rank === 0) await redis.call("CONFIG", "RESETSTAT");
+        await world.barrier();
+        for (let round = 0; round < 10; round++) await action();
+        await world.barrier();
+        const stats = await redis.call("INFO", "commandstats");
+        await world.barrier();
+        const calls = [...stats.matchAll(/cmdstat_(?!info|client|config)(\w+):calls=(\d+)/g)];
+        return Object.fromEntries(calls.map(([, name, count]) => [name, count / 10]));
+      };
+      expect(await costOf(() => win.fence())).toEqual(fenceCost);
+      const lock = () => world.rank === 0 && win.withLock(1, () => win.fetchAndOp(1, "sum", { target: 1 }));
+      expect(await costOf(lock)).toEqual({ evalsha: 1, hgetall: 1, hset: 1 });
+      await win.free();
+    });
   });
 
   test.each([0, 1])("every rank gets a clear error if replica %i stops", async (index) => {
@@ -180,7 +204,7 @@ describeWithRedis("windows on Redis", () => {
       { size: 2, replicas: await twoReplicas({ redis: `redis://worker:s3cr%2Ft@${at}/3` }) },
       async (world) => {
         const win = await world.allocateWindow(Int8Array, 1);
-        expect(await redis.call("INFO", "keyspace")).toMatch(/^# Keyspace\s+db3:keys=2,/);
+        expect(await redis.call("INFO", "keyspace")).toMatch(/^# Keyspace\s+db3:keys=1,/);
         await win.free();
       },
     );

@@ -1,5 +1,6 @@
 import { Command } from "commander";
-import { announce } from "../../lib/log";
+import { type MpiError, toFailure } from "../../lib/errors";
+import { announce, createLog } from "../../lib/log";
 import { readSettings } from "../../lib/settings";
 import { TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
@@ -22,12 +23,20 @@ async function serveWindows(flags: AccessFlags & { readonly listen?: string }): 
   });
   const { startWindowService } = await import("../../services/window/server.js");
   const { standardServices } = await import("../../lib/grpc/standard-services.js");
+  const standard = standardServices("rankwire.internal.v1.WindowService");
+  const log = createLog(settings, { service: "rankwire-window" });
+  const onHealth = (trouble: MpiError | undefined): void => {
+    standard.setReady(trouble === undefined);
+    const message = trouble ? `not ready: ${toFailure(trouble).detail}` : "ready again: Redis takes writes";
+    log[trouble ? "warn" : "info"]({}, message, `rankwire: ${message}`);
+  };
   // Services start in any order, so Redis gets as long as a rank would.
   const service = await startWindowService(
     settings.listen ?? DEFAULT_LISTEN,
     settings,
     settings.joinTimeoutSeconds,
-    standardServices("rankwire.internal.v1.WindowService").services,
+    standard.services,
+    onHealth,
   );
   const stopped = stopSignal();
   announce(settings, "rankwire-window", `window replica listening on ${service.address}`);

@@ -74,8 +74,8 @@ ports:
 startupProbe: { tcpSocket: { port: grpc }, periodSeconds: 1, failureThreshold: 300 }
 {{- if $root.Values.tls.existingSecret }}
 readinessProbe:
-  {{- /* Only a rank can listen and not be ready. */}}
-  {{- if eq $port 7000 }}
+  {{- /* A rank, and a shard whose Redis is away, can listen and not be ready. */}}
+  {{- if has $port (list 7000 7401) }}
   exec:
     command: [node, -e, {{ $root.Files.Get "files/tls-probe.cjs" | quote }}, "{{ $port }}"]
   {{- else }}

@@ -7,7 +7,7 @@ import { ExchangeResponse, WindowServiceService } from "../../proto/generated/ra
 import { Shard } from "./core/shard";
 import type { SyncStore } from "./core/store";
 import { MemoryStore } from "./stores/memory";
-import type { WindowObserver } from "./tracing";
+import type { RedisListeners } from "./stores/redis/store";
 
 export interface RunningWindowService {
   /** host:port, with the port that was really bound. */
@@ -34,12 +34,12 @@ function serve(replica: Pick<Shard, "connect">, call: Call): void {
 async function openStore(
   settings: Settings,
   patienceSeconds: number,
-  observer: WindowObserver | undefined,
+  listeners: RedisListeners,
 ): Promise<SyncStore> {
   if (settings.redis === undefined) return new MemoryStore();
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- ioredis loads only where it is used
   const { RedisStore } = require("./stores/redis/store") as typeof import("./stores/redis/store");
-  return RedisStore.connect(settings.redis, settings, patienceSeconds, observer?.redisCall.bind(observer));
+  return RedisStore.connect(settings.redis, settings, patienceSeconds, listeners);
 }
 
 /**
@@ -51,12 +51,14 @@ export async function startWindowService(
   settings: Settings,
   patienceSeconds = 2,
   otherServices: readonly Service[] = [],
+  onHealth?: RedisListeners["onHealth"],
 ): Promise<RunningWindowService> {
   const telemetry = await openTelemetry(settings);
   const observer = telemetry && new (await import("./tracing.js")).WindowObserver(telemetry);
-  const store = await openStore(settings, patienceSeconds, observer);
-  const replica = new Shard(observer?.store(store) ?? store, settings);
-  const entrance = observer?.shard(replica) ?? replica;
+  const onStep = observer?.redisCall.bind(observer);
+  const store = await openStore(settings, patienceSeconds, { onStep, onHealth });
+  const shard = new Shard(observer?.store(store) ?? store, settings);
+  const entrance = observer?.shard(shard) ?? shard;
   const implementation = { exchange: (call: Call) => serve(entrance, call) };
   const server = await startServer(listen, settings, [
     { definition: WindowServiceService, implementation },
@@ -68,7 +70,7 @@ export async function startWindowService(
   return {
     address: server.address,
     close: async () => {
-      const emptied = replica.close();
+      const emptied = shard.close();
       server.close();
       await emptied;
       await store.close();

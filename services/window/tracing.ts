@@ -92,7 +92,7 @@ export class WindowObserver {
   #watch(window: string, sync: WindowSync): WindowSync {
     const holders = new LockHolders();
     return {
-      identify: () => sync.identify(),
+      join: () => sync.join(),
       close: () => sync.close(),
       arrive: async (arrival) => {
         const outcome = await sync.arrive(arrival);

@@ -95,7 +95,7 @@ export class JobWindows {
     const window = this.#windows.get(context) ?? this.#open(context, create.size);
     window.parts.set(target, new Part(memory, window.sync, create.size));
     window.creations.add(submission);
-    void window.sync.identify().then((name) => {
+    void window.sync.join().then((name) => {
       if (window.creations.delete(submission)) submission.sender.reply(plainReply(id, Buffer.from(name)));
     });
   }

@@ -37,17 +37,20 @@ export function lockId({ origin, ticket }: LockRequest): string {
 
 /** One replica's hold on the state of one window. Calls take effect in the order made. */
 export interface WindowSync {
+  /**
+   * Called once for each part on this shard, before the window's first fence or lock. Resolves with a name that is
+   * equal on shards that share the store.
+   */
+  join(): Promise<string>;
   /** Resolves once every rank has arrived. No rank arrives at an epoch before all have at the one before. */
   arrive(arrival: Arrival): Promise<FenceOutcome>;
   /**
    * Resolves once the lock is held, or the request is withdrawn. First come, first served. True for
-   * the first holder of a lock that was abandoned.
+   * the first holder of a lock that was abandoned. A request for one target comes through that target's shard.
    */
   acquire(request: LockRequest): Promise<boolean>;
   /** Releases or withdraws a request that was made through this hold. `abandoned`: its holder has died. */
   release(request: LockRequest, abandoned?: boolean): Promise<void>;
-  /** Resolves with a name that is equal on replicas that share the store. */
-  identify(): Promise<string>;
   /** The window's state goes with its last hold. Never rejects. */
   close(): Promise<void>;
 }

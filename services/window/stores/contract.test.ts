@@ -1,4 +1,4 @@
-// What every store must do. Two holds on each window stand for two replicas.
+// What every store must do. Two holds on each window stand for two shards: one has the even ranks, and one the odd.
 import { describeWithRedis, startRedis } from "../../../test/support/redis";
 import { ALL_TARGETS, type SyncStore } from "../core/store";
 import { MemoryStore } from "./memory";
@@ -6,7 +6,8 @@ import { RedisStore } from "./redis/store";
 
 function storeContract(stores: () => SyncStore[]) {
   let windowCount = 0;
-  let holds, granted;
+  let spareTickets = 0;
+  let holds, names, granted;
   const open = (key, size) =>
     stores().map((store) =>
       store.open(key, size, (error) => {
@@ -25,26 +26,29 @@ function storeContract(stores: () => SyncStore[]) {
   beforeEach(async () => {
     holds = open(`job/${++windowCount}`, 3);
     granted = [];
-    await Promise.all(holds.map((hold) => hold.identify()));
+    names = await Promise.all([0, 1, 0].map((shard) => holds[shard].join()));
   });
   afterEach(() => Promise.all(holds.map((hold) => hold.close())));
 
-  /** Resolves once each hold has stored what it was asked, and has read what the other stored. */
+  /** Resolves once the holds have exchanged all that they have to say. A lock on a spare target takes one step. */
   async function settle() {
-    for (const hold of [...holds, ...holds])
-      await hold.release({ origin: 99, ticket: 0, target: 0, shared: true });
+    for (const hold of [...holds, ...holds, ...holds]) {
+      const request = { origin: 99, ticket: ++spareTickets, target: 100 + holds.indexOf(hold), shared: true };
+      await hold.acquire(request);
+      await hold.release(request);
+    }
   }
 
   async function ask(origin, target, kind) {
     const request = { origin, ticket: 1, target, shared: kind === "shared" };
-    const hold = holds[origin % 2];
-    const acquired = hold.acquire(request).then(() => granted.push(origin));
+    const hold = holds[(target === ALL_TARGETS ? origin : target) % 2];
+    const acquired = hold.acquire(request).then((wasAbandoned) => granted.push(origin) && wasAbandoned);
     await settle();
-    return { acquired, release: () => hold.release(request).then(settle) };
+    return { acquired, release: (abandoned?) => hold.release(request, abandoned).then(settle) };
   }
 
-  test("replicas that share it get one name", async () => {
-    expect(await holds[0].identify()).toBe(await holds[1].identify());
+  test("shards that share it get one name", () => {
+    expect(names[0]).toBe(names[1]);
   });
 
   test("a fence ends with the last arrival, and gives the sums of that epoch alone", async () => {
@@ -78,12 +82,22 @@ function storeContract(stores: () => SyncStore[]) {
     }
   });
 
-  test("a release wakes a waiter on another replica by itself", async () => {
-    await ask(0, 1, "exclusive");
-    const { acquired } = await ask(1, 1, "exclusive");
-    void holds[0].release({ origin: 0, ticket: 1, target: 1, shared: false });
-    await acquired;
-    expect(granted).toEqual([0, 1]);
+  test("a release wakes a waiter on another shard by itself", async () => {
+    await ask(0, 0, "exclusive");
+    const all = await ask(1, ALL_TARGETS, "shared");
+    const next = await ask(2, 0, "exclusive");
+    void holds[0].release({ origin: 0, ticket: 1, target: 0, shared: false });
+    await all.acquired;
+    void holds[1].release({ origin: 1, ticket: 1, target: ALL_TARGETS, shared: true });
+    await next.acquired;
+    expect(granted).toEqual([0, 1, 2]);
+  });
+
+  test("of the locks that follow an abandoned one on different shards, just one is told", async () => {
+    const dead = await ask(2, ALL_TARGETS, "shared");
+    const heirs = [await ask(0, 0, "exclusive"), await ask(1, 1, "exclusive")];
+    await dead.release(true);
+    expect((await Promise.all(heirs.map(({ acquired }) => acquired))).sort()).toEqual([false, true]);
   });
 
   test("targets have queues of their own, also those whose numbers begin alike", async () => {
@@ -114,12 +128,13 @@ function storeContract(stores: () => SyncStore[]) {
   });
 
   test("windows do not see each other, and a window's state goes with its last hold", async () => {
-    const request = { origin: 0, ticket: 1, target: 0, shared: false };
     await ask(1, 0, "exclusive");
     for (const ticket of [1, 2]) {
-      const others = open("other/1", 1);
-      await others[0].acquire({ ...request, ticket });
-      expect((await others[1].arrive(arrival(0, 0))).counts).toEqual([0]);
+      const others = open("other/1", 2);
+      await Promise.all(others.map((hold) => hold.join()));
+      await others[0].acquire({ origin: 0, ticket, target: 0, shared: false });
+      const outcomes = await Promise.all(others.map((hold, rank) => hold.arrive(arrival(rank, 0))));
+      expect(outcomes[1].counts).toEqual([0, 0]);
       await Promise.all(others.map((hold) => hold.close()));
     }
   });

@@ -10,8 +10,13 @@ export interface Lanes {
   readonly yieldsTo: readonly string[];
 }
 
-export function lanesOf({ target, shared }: LockRequest): Lanes {
+export function lanesOf({ target, shared }: Pick<LockRequest, "target" | "shared">): Lanes {
   if (target === ALL_TARGETS) return { joins: ["all"], yieldsTo: ["exclusive"] };
   if (shared) return { joins: [`any-${target}`], yieldsTo: [`exclusive-${target}`] };
   return { joins: [`any-${target}`, `exclusive-${target}`, "exclusive"], yieldsTo: [`any-${target}`, "all"] };
+}
+
+/** Whether locks on these two targets cover some of the same memory. */
+export function overlap(target: number, other: number): boolean {
+  return target === other || target === ALL_TARGETS || other === ALL_TARGETS;
 }

@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LinkedList, type ListNode } from "../../../lib/linked-list";
-import { NO_BYTES } from "../../../lib/rma/messages";
 import {
-  ALL_TARGETS,
   type Arrival,
   type FenceOutcome,
   lockId,
@@ -10,33 +8,8 @@ import {
   type SyncStore,
   type WindowSync,
 } from "../core/store";
-import { lanesOf } from "./lock-lanes";
-
-class FenceTally {
-  readonly outcome: Promise<FenceOutcome>;
-  readonly #counts: number[];
-  #flags = NO_BYTES;
-  #missing: number;
-  #resolve!: (outcome: FenceOutcome) => void;
-
-  constructor(size: number) {
-    this.#counts = new Array<number>(size).fill(0);
-    this.#missing = size;
-    this.outcome = new Promise((resolve) => (this.#resolve = resolve));
-  }
-
-  /** True for the last arrival. */
-  add({ rank, flags, targets, counts }: Arrival): boolean {
-    targets.forEach((target, i) => (this.#counts[target]! += counts[i]!));
-    if (flags !== 0) {
-      if (this.#flags === NO_BYTES) this.#flags = new Uint8Array(this.#counts.length);
-      this.#flags[rank] = flags;
-    }
-    if (--this.#missing > 0) return false;
-    this.#resolve({ counts: this.#counts, flags: this.#flags, lastRank: rank });
-    return true;
-  }
-}
+import { PendingFence } from "./fence-tally";
+import { lanesOf, overlap } from "./lock-lanes";
 
 interface LockEntry {
   readonly order: number;
@@ -49,7 +22,7 @@ interface LockEntry {
 class WindowState {
   holds = 0;
   readonly #size: number;
-  #tally: FenceTally | undefined;
+  #fence: PendingFence | undefined;
   readonly #lanes = new Map<string, LinkedList<number>>();
   readonly #locks = new Map<string, LockEntry>();
   readonly #waiting = new Set<LockEntry>();
@@ -62,9 +35,12 @@ class WindowState {
   }
 
   arrive(arrival: Arrival): Promise<FenceOutcome> {
-    const tally = (this.#tally ??= new FenceTally(this.#size));
-    if (tally.add(arrival)) this.#tally = undefined;
-    return tally.outcome;
+    const fence = (this.#fence ??= new PendingFence(arrival.epoch, this.#size));
+    if (fence.add(arrival) === this.#size) {
+      this.#fence = undefined;
+      fence.end(fence.tally);
+    }
+    return fence.outcome;
   }
 
   acquire(request: LockRequest): Promise<boolean> {
@@ -100,11 +76,7 @@ class WindowState {
     if (entry.yieldsTo.some(({ head }) => head !== undefined && head.value < entry.order)) return;
     this.#waiting.delete(entry);
     const marks = this.#abandoned.length;
-    if (marks > 0) {
-      const isApart = (target: number): boolean =>
-        target !== entry.target && target !== ALL_TARGETS && entry.target !== ALL_TARGETS;
-      this.#abandoned = this.#abandoned.filter(isApart);
-    }
+    if (marks > 0) this.#abandoned = this.#abandoned.filter((target) => !overlap(target, entry.target));
     entry.settle(this.#abandoned.length < marks);
   }
 
@@ -131,7 +103,7 @@ export class MemoryStore implements SyncStore {
         state.release(request, abandoned);
         return Promise.resolve();
       },
-      identify: () => Promise.resolve(this.#name),
+      join: () => Promise.resolve(this.#name),
       close: () => {
         if (--state.holds === 0) this.#windows.delete(key);
         return Promise.resolve();

@@ -1,108 +1,92 @@
 import { createHash } from "node:crypto";
-import { Redis } from "ioredis";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, MpiError } from "../../../../lib/errors";
-import { keysOf, type Step, STEP_SCRIPT, type StepResult } from "./script";
+import { type Client, openClient, retryDelayMs } from "./client";
+import { keyOf, PROBE_SCRIPT, type Step, STEP_SCRIPT, type StepResult } from "./script";
 import type { RedisLocation } from "./url";
 
-const SCRIPT_SHA = createHash("sha1").update(STEP_SCRIPT).digest("hex");
-const MAX_RETRY_DELAY_MS = 200;
+interface Script {
+  readonly source: string;
+  readonly sha: string;
+}
 
-function retryDelayMs(attempt: number): number {
-  return Math.min(2 ** attempt, MAX_RETRY_DELAY_MS);
+function scriptOf(source: string): Script {
+  return { source, sha: createHash("sha1").update(source).digest("hex") };
+}
+
+const STEP = scriptOf(STEP_SCRIPT);
+const PROBE = scriptOf(PROBE_SCRIPT);
+
+/** Patience runs out in this many ticks. A suspension of the process, however long, costs only one. */
+const PATIENCE_TICKS = 10;
+
+/** What Redis answers during a restart or a failover. Redis 6 wraps the errors of scripts in words of its own. */
+const PASSING_REPLY = /\b(LOADING|BUSY|TRYAGAIN|MASTERDOWN|CLUSTERDOWN|READONLY|NOREPLICAS|NOSCRIPT)\b/;
+
+function isReply(error: unknown): boolean {
+  return (error as Error | undefined)?.name === "ReplyError";
 }
 
 /** Whether Redis itself said no, in a way that waiting will not mend. */
 function isRefusal(error: unknown): boolean {
-  const { name, message } = error as Error;
-  return name === "ReplyError" && !/^(LOADING|BUSY|TRYAGAIN|MASTERDOWN|NOSCRIPT)\b/.test(message);
+  return isReply(error) && !PASSING_REPLY.test(messageOf(error));
 }
 
-/** One connection to Redis that mends itself. */
+/** A connection to Redis's primary that mends itself. */
 export class RedisConnection {
-  readonly client: Redis;
-  /** Told of each script as it starts. */
-  onStep: ((window: string, call: Promise<unknown>) => void) | undefined;
+  readonly client: Client;
   readonly #shown: string;
   /** Why the last attempt to connect failed, until one succeeds. */
-  #trouble: Error | undefined;
+  #trouble: NodeJS.ErrnoException | undefined;
   #closed = false;
-  /** Each ends the pause of a command that waits to be sent again. */
-  readonly #paused = new Set<() => void>();
 
-  constructor({ shown, options }: RedisLocation, timeoutMs: number) {
-    this.#shown = shown;
-    this.client = new Redis({
-      ...options,
-      // A command fails as soon as its connection does, and `persist` alone decides what is sent again.
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      autoResubscribe: false,
-      maxRetriesPerRequest: 0,
-      retryStrategy: retryDelayMs,
-      // A connection that has gone silent is replaced while there is still time.
-      socketTimeout: timeoutMs / 2,
-      connectTimeout: timeoutMs / 2,
-      disconnectTimeout: 0,
-      protocol: 2,
-      disableClientInfo: true,
-      maintNotifications: "disabled",
+  constructor(location: RedisLocation, timeoutMs: number) {
+    this.#shown = location.shown;
+    this.client = openClient(location, timeoutMs);
+    this.client.on("error", (error: Error & { lastNodeError?: Error }) => {
+      this.#trouble = error.lastNodeError ?? error;
     });
-    this.client.on("error", (error: Error) => (this.#trouble = error));
-    // ioredis takes one error from a socket, but TLS may give several, and an unheard one would end the process.
-    const hearSocket = (): unknown => (this.client as Partial<Redis>).stream?.on("error", () => undefined);
-    this.client.on("connecting", () => setImmediate(hearSocket));
-    this.client.on("ready", () => this.#paused.forEach((resume) => resume()));
     this.client.on("connect", () => (this.#trouble = undefined));
   }
 
-  runStep(step: Step, patienceMs: number): Promise<StepResult> {
-    const parameters = [2, ...keysOf(step.window), JSON.stringify(step)] as const;
-    const attempt = async (): Promise<unknown> => {
-      try {
-        return await this.client.evalsha(SCRIPT_SHA, ...parameters);
-      } catch (error) {
-        if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
-        return this.client.eval(STEP_SCRIPT, ...parameters);
-      }
-    };
-    const call = this.persist(attempt, patienceMs) as Promise<StepResult>;
-    this.onStep?.(step.window, call);
-    return call;
+  runStep(window: string, step: Step, record: string, patienceMs: number): Promise<StepResult> {
+    return this.#run(STEP, [keyOf(window), JSON.stringify(step), record], patienceMs) as Promise<StepResult>;
+  }
+
+  /** Resolves once Redis has taken a write, and has published an empty message on `channel`. */
+  probe(channel: string, patienceMs: number): Promise<unknown> {
+    return this.#run(PROBE, [keyOf("probe"), channel], patienceMs);
   }
 
   /** Repeats `attempt`, which must be idempotent. Errors of ioredis hold commands, so none is kept as a cause. */
   persist<T>(attempt: () => Promise<T>, patienceMs: number): Promise<T> {
     return new Promise((resolve, reject) => {
-      let expired = false;
-      const timer = setTimeout(() => {
-        expired = true;
-        const cause = this.#trouble
-          ? ` (${this.#trouble.message || (this.#trouble as NodeJS.ErrnoException).code!})`
-          : "";
-        reject(
-          this.error(
-            `has not answered for ${patienceMs / 1000} s${cause}: check that it runs at that address`,
-          ),
-        );
-      }, patienceMs);
+      let ticks = 0;
+      let lastReply: unknown;
+      const timer = setInterval(() => {
+        if (++ticks < PATIENCE_TICKS) return;
+        clearInterval(timer);
+        reject(this.#timeout(patienceMs, lastReply));
+      }, patienceMs / PATIENCE_TICKS);
       const repeat = async (): Promise<void> => {
-        for (let attempts = 0; !expired; attempts++) {
+        for (let attempts = 0; ticks < PATIENCE_TICKS; attempts++) {
           try {
             // ioredis reports a refused password or database only as an event, and may go on in database 0.
             if (this.#trouble && isRefusal(this.#trouble)) throw this.#trouble;
             resolve(await attempt());
-            return;
+            break;
           } catch (error) {
-            if (this.#closed) throw this.error("is no longer connected");
-            if (isRefusal(error))
-              throw this.error(`refused us (${messageOf(error)}): check the URL and its settings`);
-            await this.#pause(retryDelayMs(attempts));
+            if (this.#closed || isRefusal(error)) {
+              reject(this.#closed ? this.error("is no longer connected") : this.#refusal(error));
+              break;
+            }
+            if (isReply(error)) lastReply = error;
+            await sleep(retryDelayMs(attempts));
           }
         }
+        clearInterval(timer);
       };
-      repeat()
-        .catch(reject)
-        .finally(() => clearTimeout(timer));
+      void repeat();
     });
   }
 
@@ -113,18 +97,33 @@ export class RedisConnection {
   close(): void {
     this.#closed = true;
     this.client.disconnect();
-    this.#paused.forEach((resume) => resume());
   }
 
-  #pause(limitMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const resume = (): void => {
-        clearTimeout(timer);
-        this.#paused.delete(resume);
-        resolve();
-      };
-      const timer = setTimeout(resume, limitMs);
-      this.#paused.add(resume);
-    });
+  /** The first parameter is the script's one key. */
+  #run({ source, sha }: Script, parameters: string[], patienceMs: number): Promise<unknown> {
+    const attempt = (): Promise<unknown> =>
+      this.client.evalsha(sha, 1, ...parameters).catch((error: unknown) => {
+        if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
+        return this.client.eval(source, 1, ...parameters);
+      });
+    return this.persist(attempt, patienceMs);
+  }
+
+  #refusal(reply: unknown): MpiError {
+    const isCluster = /^(MOVED|ASK) /.test(messageOf(reply));
+    const advice = isCluster
+      ? "it is a Cluster, so write redis+cluster://"
+      : "check the URL and its settings";
+    return this.error(`refused us (${messageOf(reply)}): ${advice}`);
+  }
+
+  #timeout(patienceMs: number, lastReply: unknown): MpiError {
+    const time = `${patienceMs / 1000} s`;
+    if (this.#trouble === undefined && lastReply !== undefined)
+      return this.error(
+        `has taken no write for ${time} (${messageOf(lastReply)}): check that it is the primary`,
+      );
+    const cause = this.#trouble ? ` (${this.#trouble.message || this.#trouble.code!})` : "";
+    return this.error(`has not answered for ${time}${cause}: check that it runs at that address`);
   }
 }

@@ -1,142 +1,179 @@
 import type { MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/rma/gatherer";
-import { NO_BYTES } from "../../../../lib/rma/messages";
-import { type Arrival, type FenceOutcome, lockId, type LockRequest, type WindowSync } from "../../core/store";
-import { lanesOf } from "../lock-lanes";
-import type { RedisConnection } from "./connection";
-import type { Change, Step, StepResult } from "./script";
+import { after } from "../../../../lib/timer";
+import type { Arrival, FenceOutcome, LockRequest, WindowSync } from "../../core/store";
+import { parseEntry, type Step, type StepResult } from "./script";
+import { type ShardRecord, ShardState } from "./shard-state";
 
-/** A Redis that is away delays a shutdown no longer than this. The keys then expire by themselves. */
-const CLOSE_PATIENCE_MS = 1000;
+/** A Redis that is away delays the freeing of a window no longer than this. */
+const CLOSE_PATIENCE_SECONDS = 1;
 
-export interface HoldParts extends Pick<Step, "hold" | "window" | "size" | "expiryMs"> {
-  readonly connection: RedisConnection;
-  readonly timeoutMs: number;
+/** A shard that cannot reach Redis reports that itself, so the others give it several times its patience. */
+const SILENCE_FACTOR = 3;
+
+export interface HoldParts extends Pick<Step, "hold" | "name" | "expiryMs"> {
+  readonly size: number;
+  /** How often `beat` is called. */
+  readonly beatMs: number;
+  /** How long Redis may stay away. */
+  readonly patienceMs: number;
+  readonly runStep: (step: Step, record: string) => Promise<StepResult>;
+  /** Makes an error that names the Redis. */
+  readonly error: (what: string) => MpiError;
   readonly onFailure: (error: MpiError) => void;
-  readonly onClosed: () => void;
+  /** The hold needs no more beats and messages. */
+  readonly onEnded: () => void;
 }
 
-/** One replica's hold on one window in Redis. Whatever is asked while a step runs goes into the next. */
+interface Peer {
+  readonly version: number;
+  readonly beatMs: number;
+  /** When this version was read, on the hold's own clock. */
+  readonly heardAtMs: number;
+}
+
+/** Carries one shard's state of one window to and from Redis. Whatever changes during a step goes into the next. */
 export class RedisHold implements WindowSync {
   readonly #parts: HoldParts;
+  readonly #state: ShardState;
+  readonly #peers = new Map<string, Peer>();
   readonly #name: Promise<string>;
   #onName!: (name: string) => void;
-  #changes: Change[] = [];
-  /** Of the releases in `#changes`. */
-  #onStored: (() => void)[] = [];
-  #fence: { epoch: number; listeners: ((outcome: FenceOutcome) => void)[] } | undefined;
-  readonly #waiting = new Map<
-    string,
-    { yieldsTo: readonly string[]; target: number; settle: (wasAbandoned: boolean) => void }
-  >();
-  #lastStep = 0;
-  #due = false;
-  #running = false;
-  #ended = false;
+  #onCloseStored: (() => void) | undefined;
+  #version = 0;
+  /** Goes on by a beat whenever Redis has answered one, so it stands still in an outage and in a suspension. */
+  #clockMs = 0;
+  #lastIdleAtMs = 0;
+  #closedAtMs: number | undefined;
+  #isDue = false;
+  #isBeatDue = false;
+  #isRunning = false;
+  #hasEnded = false;
 
   constructor(parts: HoldParts) {
     this.#parts = parts;
+    this.#state = new ShardState(parts.size, () => this.step());
     this.#name = new Promise((resolve) => (this.#onName = resolve));
     this.step();
   }
 
-  identify(): Promise<string> {
+  join(): Promise<string> {
+    this.#state.join();
     return this.#name;
   }
 
   arrive(arrival: Arrival): Promise<FenceOutcome> {
-    return new Promise((resolve) => {
-      (this.#fence ??= { epoch: arrival.epoch, listeners: [] }).listeners.push(resolve);
-      this.#change({ kind: "arrive", ...arrival });
-    });
+    return this.#state.arrive(arrival);
   }
 
   acquire(request: LockRequest): Promise<boolean> {
-    return new Promise((settle) => {
-      const { joins, yieldsTo } = lanesOf(request);
-      this.#waiting.set(lockId(request), { yieldsTo, target: request.target, settle });
-      this.#change({ kind: "acquire", id: lockId(request), joins });
-    });
+    return this.#state.acquire(request);
   }
 
   release(request: LockRequest, abandoned = false): Promise<void> {
+    if (!this.#hasEnded) this.#state.release(request, abandoned);
+    return Promise.resolve();
+  }
+
+  /** The hold lingers until the others have closed, since Redis may yet lose its last arrival before they read it. */
+  close(): Promise<void> {
+    this.#closedAtMs = this.#clockMs;
+    this.#state.close();
+    // One that has failed still tries to take its key away.
+    if (this.#hasEnded) void this.#write().catch(() => undefined);
     return new Promise((resolve) => {
-      this.#settleLock(lockId(request), false);
-      this.#onStored.push(resolve);
-      const abandons = abandoned ? request.target : undefined;
-      this.#change({ kind: "release", id: lockId(request), joins: lanesOf(request).joins, abandons });
+      const cancel = after(CLOSE_PATIENCE_SECONDS, resolve);
+      this.#onCloseStored = (): void => {
+        cancel();
+        resolve();
+      };
     });
   }
 
-  /** A hint that another replica has changed the state. */
-  wake(): void {
-    if (this.#fence || this.#waiting.size > 0) this.step();
-  }
-
-  /** Reads the state again soon, which also renews its expiry. */
+  /** Writes the record again soon, and reads the others. */
   step(): void {
-    this.#due = true;
-    if (this.#running || this.#ended) return;
-    this.#running = true;
+    this.#isDue = true;
+    if (this.#isRunning || this.#hasEnded) return;
+    this.#isRunning = true;
     whenIdle(() => void this.#run());
   }
 
-  async close(): Promise<void> {
-    this.#ended = true;
-    this.#parts.onClosed();
-    await this.#parts.connection.runStep(this.#stepOf(0, []), CLOSE_PATIENCE_MS).catch(() => undefined);
-  }
-
-  #change(change: Change): void {
-    this.#changes.push(change);
+  /** Keeps the key alive, and finds what no message has told: a Redis that is away or empty, or a silent shard. */
+  beat(): void {
+    this.#isBeatDue = true;
     this.step();
   }
 
-  #settleLock(id: string, wasAbandoned: boolean): void {
-    this.#waiting.get(id)?.settle(wasAbandoned);
-    this.#waiting.delete(id);
-  }
-
-  #stepOf(number: number, changes: Change[]): Step {
-    const { hold, window, size, expiryMs } = this.#parts;
-    const waiting = Array.from(this.#waiting, ([id, { yieldsTo, target }]) => ({ id, yieldsTo, target }));
-    return { hold, number, window, size, expiryMs, changes, epoch: this.#fence?.epoch ?? -1, waiting };
+  /** Takes another hold's entry. They may come late, twice, and in any order. */
+  read(entry: string): void {
+    const { hold, version, json } = parseEntry(entry);
+    if (this.#hasEnded || version <= (this.#peers.get(hold)?.version ?? 0)) return;
+    const [beatMs, record] = JSON.parse(json) as [number, ShardRecord];
+    this.#peers.set(hold, { version, beatMs, heardAtMs: this.#clockMs });
+    this.#state.read(hold, record);
+    if (!this.#isRunning) this.#endIfAllClosed();
   }
 
   async #run(): Promise<void> {
-    const { connection, timeoutMs, onFailure } = this.#parts;
     try {
-      while (this.#due && !this.#ended) {
-        this.#due = false;
-        const number = ++this.#lastStep;
-        const step = this.#stepOf(number, this.#changes);
-        const onStored = this.#onStored;
-        this.#changes = [];
-        this.#onStored = [];
-        this.#take(await connection.runStep(step, timeoutMs));
-        for (const listener of onStored) listener();
-      }
-      this.#running = false;
+      while (this.#isDue && !this.#hasEnded) await this.#write();
+      this.#isRunning = false;
+      this.#endIfAllClosed();
     } catch (error) {
-      if (!this.#ended) onFailure(error as MpiError);
+      this.#end();
+      if (this.#closedAtMs === undefined) this.#parts.onFailure(error as MpiError);
     }
   }
 
-  #take(result: StepResult): void {
-    if (result === null) {
-      throw this.#parts.connection.error(
-        "has lost a window's fence counters and locks, as by a restart, a flush or an eviction: run the job again",
-      );
-    }
-    const [name, outcome, granted, heirs] = result;
-    this.#onName(name);
-    for (const id of granted) this.#settleLock(id, heirs.includes(id));
-    if (outcome === "") return;
-    const [counts, bytes, lastRank] = JSON.parse(outcome) as [number[], number[], number];
-    const { listeners } = this.#fence!;
-    this.#fence = undefined;
-    const flags = bytes.some((byte) => byte !== 0) ? Uint8Array.from(bytes) : NO_BYTES;
-    const closed = { counts, flags, lastRank };
-    for (const listener of listeners) listener(closed);
+  async #write(): Promise<void> {
+    const { hold, name, expiryMs, beatMs, runStep } = this.#parts;
+    const draft = this.#state.draft();
+    const { record, isNews, lastOrder } = draft;
+    const step: Step = {
+      hold,
+      version: ++this.#version,
+      isClosed: record.isClosed,
+      isNews,
+      renews: this.#isBeatDue,
+      expiryMs,
+      name,
+      orders: draft.unordered.length,
+      lastOrder,
+      claims: draft.heirs.flatMap(({ claims }) => claims),
+    };
+    this.#isDue = this.#isBeatDue = false;
+    const [windowName, order, entries, won] = await runStep(step, JSON.stringify([beatMs, record]));
+    if (step.version === 1) this.#onName(windowName);
+    for (const entry of entries) this.read(entry);
+    this.#state.stored(draft, order, won);
+    if (record.isClosed) this.#onCloseStored?.();
+    if (step.renews) this.#passBeat();
+  }
+
+  #passBeat(): void {
+    const { beatMs, patienceMs, error } = this.#parts;
+    const nowMs = (this.#clockMs += beatMs);
+    const limitMs = SILENCE_FACTOR * patienceMs;
+    if (this.#closedAtMs !== undefined && nowMs - this.#closedAtMs > limitMs) this.#end();
+    if (!this.#state.isWaiting) this.#lastIdleAtMs = nowMs;
+    if (nowMs - this.#lastIdleAtMs <= limitMs) return;
+    const isAlive = (name: string): boolean => {
+      const peer = this.#peers.get(name)!;
+      return nowMs - peer.heardAtMs <= Math.max(limitMs, SILENCE_FACTOR * peer.beatMs);
+    };
+    if (this.#state.coversAllRanks(({ isClosed }, name) => isClosed || isAlive(name))) return;
+    throw error(
+      `has had no word from another shard of this window for ${limitMs / 1000} s: ` +
+        "check that all of them run, and reach the same Redis",
+    );
+  }
+
+  #endIfAllClosed(): void {
+    if (this.#closedAtMs !== undefined && this.#state.coversAllRanks(({ isClosed }) => isClosed)) this.#end();
+  }
+
+  #end(): void {
+    this.#hasEnded = true;
+    this.#parts.onEnded();
   }
 }

@@ -1,159 +1,101 @@
-// All that a replica does in Redis is one script. A hold on a window runs one step at a time and numbers them,
-// so a step that is sent again after a lost connection changes nothing, and a gap shows that Redis lost its state.
+// A window is one hash: a record for each shard's hold, the counter that orders lock requests, and a name. All that a
+// hold does is one script, its step, which stores its record and reads the others. A step may run twice.
 
-/** Part of every key, so that copies of the package with another layout never read each other's state. */
-const LAYOUT_VERSION = 1;
+/** The version keeps apart copies of the package that have another layout. */
+const PREFIX = "rankwire:v2";
 
-/** Followed by a store's name: the channel on which it hears which window to read again. */
-export const WAKE_CHANNEL_PREFIX = "rankwire:wake:";
+/** Followed by a store's name: the channel on which it gets other shards' records. */
+export const CHANNEL_PREFIX = `${PREFIX}:records:`;
 
-export type Change =
-  | {
-      kind: "arrive";
-      epoch: number;
-      rank: number;
-      flags: number;
-      targets: readonly number[];
-      counts: readonly number[];
-    }
-  | { kind: "acquire" | "release"; id: string; joins: readonly string[]; abandons?: number | undefined };
+export function keyOf(window: string): string {
+  return `${PREFIX}:${window}`;
+}
 
 export interface Step {
-  /** The store's name, a space, and a number. */
+  /** The store's name, a slash, and a number. */
   readonly hold: string;
-  /** Counts from 1. The first opens the hold, and 0 closes it. */
-  readonly number: number;
-  /** The window's key, which is the message of a wake-up. */
-  readonly window: string;
-  readonly size: number;
+  /** Counts the hold's steps from 1. */
+  readonly version: number;
+  /** The key goes when all of its holds are closed. */
+  readonly isClosed: boolean;
+  /** Publishes the record to the other holds. So does a step that finds the one before it missing. */
+  readonly isNews: boolean;
+  readonly renews: boolean;
   readonly expiryMs: number;
-  readonly changes: readonly Change[];
-  /** The fence whose outcome the hold awaits, or -1. */
-  readonly epoch: number;
-  readonly waiting: readonly { id: string; yieldsTo: readonly string[]; target: number }[];
+  /** The window's name, unless it has one. */
+  readonly name: string;
+  /** The counter goes up by `orders`, from at least `lastOrder`. */
+  readonly orders: number;
+  readonly lastOrder: number;
+  /** Each is won by the first hold that makes it. */
+  readonly claims: readonly string[];
 }
 
-/**
- * Null if the state is lost. `outcome` is "" or the JSON of [counts, flags, last rank]. `granted` holds lock IDs, and
- * `heirs` those of them that follow a holder who died.
- */
-export type StepResult = [name: string, outcome: string, granted: string[], heirs: string[]] | null;
+/** `entries` are those of the other holds, and `won` the step's own claims that it has won. */
+export type StepResult = [name: string, lastOrder: number, entries: string[], won: string[]];
 
-/** The hash of counters, and the sorted set of lock lanes and holds. One hash tag keeps them in one slot. */
-export function keysOf(window: string): [string, string] {
-  const stem = `rankwire:v${LAYOUT_VERSION}:{${window}}`;
-  return [`${stem}:state`, `${stem}:lanes`];
+export interface Entry {
+  readonly hold: string;
+  readonly version: number;
+  /** The record. */
+  readonly json: string;
 }
 
-// All scores in `lanes` are 0, so its members sort as text: a lane's name, a space, and a padded order.
+/** An entry is "HOLD VERSION open|closed JSON". A message on a channel is the receiving hold, a space, and an entry. */
+export function parseEntry(text: string): Entry {
+  const [head, hold, version] = /^(\S+) (\d+) \w+ /.exec(text)!;
+  return { hold: hold!, version: Number(version), json: text.slice(head.length) };
+}
+
+/** Takes a `Step` and a record, both as JSON. */
 export const STEP_SCRIPT = `
-local state, lanes = KEYS[1], KEYS[2]
-local step = cjson.decode(ARGV[1])
-local hold = 'hold ' .. step.hold
+local key, step = KEYS[1], cjson.decode(ARGV[1])
+local entry = string.format('%s %d %s ', step.hold, step.version, step.isClosed and 'closed' or 'open') .. ARGV[2]
 
-local function holds()
-  return redis.call('ZRANGEBYLEX', lanes, '[hold ', '(hold!')
-end
-
-local function take(field)
-  local value = redis.call('HGET', state, field)
-  if value then redis.call('HDEL', state, field) end
-  return value or '0'
-end
-
-if step.number == 0 then
-  redis.call('HDEL', state, hold)
-  redis.call('ZREM', lanes, hold)
-  if #holds() == 0 then redis.call('DEL', state, lanes) end
-  return false
-end
-
-if step.number == 1 then
-  redis.call('HSETNX', state, 'name', step.hold)
-  redis.call('HSETNX', state, 'epoch', 0)
-  redis.call('HSETNX', state, hold, 0)
-  redis.call('ZADD', lanes, 0, hold)
-end
-local last = tonumber(redis.call('HGET', state, hold))
-if not last or step.number > last + 1 or not redis.call('ZSCORE', lanes, hold) then return false end
-local epoch = tonumber(redis.call('HGET', state, 'epoch'))
-local wake = false
-
-local function arrive(change)
-  for i, target in ipairs(change.targets) do
-    redis.call('HINCRBY', state, 'count ' .. target, change.counts[i])
+local name, order, storedVersion, isOver = step.name, step.lastOrder, 0, step.isClosed
+local peers, entries = {}, {}
+local fields = redis.call('HGETALL', key)
+for i = 1, #fields, 2 do
+  local field, value = fields[i], fields[i + 1]
+  if field == 'name' then name = value
+  elseif field == 'order' then order = math.max(order, tonumber(value))
+  elseif field == step.hold then storedVersion = tonumber(string.match(value, ' (%d+)'))
+  elseif string.find(field, '/', 1, true) then
+    peers[#peers + 1], entries[#entries + 1] = field, value
+    isOver = isOver and string.match(value, ' (%a+)') == 'closed'
   end
-  if change.flags ~= 0 then redis.call('HSET', state, 'flags ' .. change.rank, change.flags) end
-  if redis.call('HINCRBY', state, 'arrived', 1) < step.size then return end
-  local counts, flags = {}, {}
-  for rank = 0, step.size - 1 do
-    counts[rank + 1] = take('count ' .. rank)
-    flags[rank + 1] = take('flags ' .. rank)
-  end
-  epoch = epoch + 1
-  local outcome = '[[' .. table.concat(counts, ',') .. '],[' .. table.concat(flags, ',') .. '],' .. change.rank .. ']'
-  redis.call('HSET', state, 'epoch', epoch, 'arrived', 0, 'outcome', outcome)
-  wake = true
 end
+-- A step from a connection that was cut may come after its successor. Nobody reads its answer.
+if storedVersion > step.version then return false end
 
-local function acquire(change)
-  local order = string.format('%016d', redis.call('HINCRBY', state, 'order', 1))
-  redis.call('HSET', state, 'lock ' .. change.id, order)
-  for _, lane in ipairs(change.joins) do redis.call('ZADD', lanes, 0, lane .. ' ' .. order) end
-end
+order = order + step.orders
+redis.call('HSET', key, step.hold, entry, 'order', order, 'name', name)
+if step.renews or storedVersion == 0 then redis.call('PEXPIRE', key, step.expiryMs) end
 
-local function release(change)
-  local order = take('lock ' .. change.id)
-  for _, lane in ipairs(change.joins) do redis.call('ZREM', lanes, lane .. ' ' .. order) end
-  redis.call('HDEL', state, 'heir ' .. change.id)
-  if change.abandons then redis.call('ZADD', lanes, 0, 'abandoned ' .. change.abandons) end
-  wake = true
-end
-
-if step.number == last + 1 then
-  for _, change in ipairs(step.changes) do
-    if change.kind == 'acquire' then acquire(change)
-    elseif change.kind == 'release' then release(change)
-    elseif change.epoch == epoch then arrive(change)
-    else return false end
-  end
-  redis.call('HSET', state, hold, step.number)
-end
-redis.call('PEXPIRE', state, step.expiryMs)
-redis.call('PEXPIRE', lanes, step.expiryMs)
-
-if wake then
-  for _, other in ipairs(holds()) do
-    if other ~= hold then
-      redis.call('PUBLISH', '${WAKE_CHANNEL_PREFIX}' .. string.match(other, '^hold (%S+)'), step.window)
-    end
+local won = {}
+for _, claim in ipairs(step.claims) do
+  local field = 'heir ' .. claim
+  if (redis.call('HGET', key, field) or step.hold) == step.hold then
+    redis.call('HSET', key, field, step.hold)
+    won[#won + 1] = claim
   end
 end
 
--- A target of -1 is every target. The note of an heir stays, for a step that is sent again.
-local function inherits(waiter)
-  for _, mark in ipairs(redis.call('ZRANGEBYLEX', lanes, '[abandoned ', '(abandoned!')) do
-    local target = tonumber(string.sub(mark, 11))
-    if target == waiter.target or target == -1 or waiter.target == -1 then
-      redis.call('ZREM', lanes, mark)
-      redis.call('HSET', state, 'heir ' .. waiter.id, 1)
-    end
+if step.isNews or storedVersion ~= step.version - 1 then
+  for _, peer in ipairs(peers) do
+    redis.call('PUBLISH', '${CHANNEL_PREFIX}' .. string.match(peer, '^[^/]+'), peer .. ' ' .. entry)
   end
-  return redis.call('HEXISTS', state, 'heir ' .. waiter.id) == 1
 end
+if isOver then redis.call('DEL', key) end
+return { name, order, entries, won }
+`;
 
-local granted, heirs = {}, {}
-for _, waiter in ipairs(step.waiting) do
-  local order = redis.call('HGET', state, 'lock ' .. waiter.id)
-  if not order then return false end
-  local first = true
-  for _, lane in ipairs(waiter.yieldsTo) do
-    first = first and
-      #redis.call('ZRANGEBYLEX', lanes, '[' .. lane .. ' ', '(' .. lane .. ' ' .. order, 'LIMIT', 0, 1) == 0
-  end
-  if first then granted[#granted + 1] = waiter.id end
-  if first and inherits(waiter) then heirs[#heirs + 1] = waiter.id end
-end
-local outcome = step.epoch >= 0 and step.epoch == epoch - 1 and redis.call('HGET', state, 'outcome') or ''
-return { redis.call('HGET', state, 'name'), outcome, granted, heirs }
+/** Fails if a step would, for want of a right, of memory or of a primary. It publishes "" on the channel in ARGV. */
+export const PROBE_SCRIPT = `
+redis.call('HSET', KEYS[1], 'probe', 1)
+redis.call('PEXPIRE', KEYS[1], 1000)
+redis.call('HGET', KEYS[1], 'probe')
+redis.call('HGETALL', KEYS[1])
+redis.call('DEL', KEYS[1])
+return redis.call('PUBLISH', ARGV[1], '')
 `;

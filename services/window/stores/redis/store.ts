@@ -1,95 +1,155 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { isLoopback } from "../../../../lib/address";
 import type { MpiError } from "../../../../lib/errors";
-import { timerMs } from "../../../../lib/timer";
 import type { Settings } from "../../../../lib/settings";
+import { timerMs } from "../../../../lib/timer";
 import type { SyncStore, WindowSync } from "../../core/store";
 import { RedisConnection } from "./connection";
 import { RedisHold } from "./hold";
-import { WAKE_CHANNEL_PREFIX } from "./script";
+import { CHANNEL_PREFIX, type Step, type StepResult } from "./script";
+import { Subscription } from "./subscription";
 import { parseRedisUrl } from "./url";
 
 type RedisTimes = Pick<Settings, "redisTimeoutSeconds" | "redisExpirySeconds">;
 
+export interface RedisListeners {
+  /** Told of each step as it starts. */
+  readonly onStep?: ((window: string, call: Promise<unknown>) => void) | undefined;
+  /** Told when Redis stops taking writes, with the reason, and when it takes them again. */
+  readonly onHealth?: ((trouble: MpiError | undefined) => void) | undefined;
+}
+
 /** Zero would turn ioredis's timers off, and make the heartbeat spin. */
 const MIN_TIME_MS = 100;
 
-/** Fence counters and lock queues in Redis, for replicas in any number of processes. */
-export class RedisStore implements SyncStore {
-  readonly #name = randomUUID();
-  readonly #commands: RedisConnection;
-  readonly #wakeUps: RedisConnection;
-  readonly #timeoutMs: number;
-  readonly #expiryMs: number;
-  /** By window. */
-  readonly #holds = new Map<string, RedisHold>();
-  readonly #heartbeat: NodeJS.Timeout;
-  #lastHold = 0;
+/** Added to the timeout. As they come, Sentinels wait 30 s before they replace a primary, and a Cluster 15 s. */
+const ELECTION_SECONDS = 50;
 
-  /** Rejects if Redis refuses us, or does not answer within `patienceSeconds`. */
+/** Fence counters and lock queues in Redis, for shards in any number of processes. */
+export class RedisStore implements SyncStore {
+  readonly #id = randomUUID();
+  readonly #channel = CHANNEL_PREFIX + this.#id;
+  /** A window is named by the first shard to open it. Shards with one URL agree even if Redis forgets in between. */
+  readonly #name: string;
+  readonly #connection: RedisConnection;
+  readonly #subscription: Subscription;
+  readonly #listeners: RedisListeners;
+  readonly #patienceMs: number;
+  readonly #expiryMs: number;
+  readonly #beatMs: number;
+  /** By name. */
+  readonly #holds = new Map<string, RedisHold>();
+  #heartbeat: NodeJS.Timeout | undefined;
+  #lastHold = 0;
+  #isHealthy = true;
+  #isProbing = false;
+  /** The message of the latest probe has not come. */
+  #awaitsEcho = false;
+
+  /** Rejects if Redis refuses us, or takes no write within `patienceSeconds`. */
   static async connect(
     url: string,
     times: RedisTimes,
     patienceSeconds: number,
-    onStep?: RedisConnection["onStep"],
+    listeners: RedisListeners = {},
   ): Promise<RedisStore> {
-    const store = new RedisStore(url, times);
-    store.#commands.onStep = onStep;
+    const store = new RedisStore(url, times, listeners);
     try {
-      await store.#commands.persist(() => store.#commands.client.ping(), timerMs(patienceSeconds));
-      await store.#subscribe();
+      await store.#start(timerMs(patienceSeconds));
     } catch (error) {
       await store.close();
       throw error;
     }
-    // Should this fail, the heartbeat still finds each change, and the next connection subscribes again.
-    store.#wakeUps.client.on("ready", () => void store.#subscribe().catch(() => undefined));
     return store;
   }
 
-  private constructor(url: string, { redisTimeoutSeconds, redisExpirySeconds }: RedisTimes) {
+  private constructor(url: string, times: RedisTimes, listeners: RedisListeners) {
     const location = parseRedisUrl(url);
-    this.#timeoutMs = Math.max(MIN_TIME_MS, timerMs(redisTimeoutSeconds));
-    this.#expiryMs = Math.max(MIN_TIME_MS, Math.round(redisExpirySeconds * 1000));
-    this.#commands = new RedisConnection(location, this.#timeoutMs);
-    this.#wakeUps = new RedisConnection(location, this.#timeoutMs);
-    this.#wakeUps.client.on("message", (_channel: string, window: string) => this.#holds.get(window)?.wake());
-    this.#heartbeat = setInterval(() => this.#beat(), Math.min(this.#timeoutMs, this.#expiryMs) / 3);
+    const timeoutMs = Math.max(MIN_TIME_MS, timerMs(times.redisTimeoutSeconds));
+    this.#name = `${location.shown} ${isLoopback(location.nodes[0]!.host) ? hostname() : ""}`;
+    this.#listeners = listeners;
+    this.#patienceMs = timeoutMs + (location.kind === "server" ? 0 : ELECTION_SECONDS * 1000);
+    this.#expiryMs = Math.max(MIN_TIME_MS, Math.round(times.redisExpirySeconds * 1000));
+    this.#beatMs = Math.ceil(Math.min(timeoutMs, this.#expiryMs) / 4);
+    this.#connection = new RedisConnection(location, timeoutMs);
+    this.#subscription = new Subscription(this.#connection.client, this.#channel, {
+      onMessage: (message) => this.#deliver(message),
+      onSubscribed: () => this.#stepAll(),
+    });
   }
 
   open(window: string, size: number, onFailure: (error: MpiError) => void): WindowSync {
+    const name = `${this.#id}/${++this.#lastHold}`;
+    const runStep = (step: Step, record: string): Promise<StepResult> => {
+      const call = this.#connection.runStep(window, step, record, this.#patienceMs);
+      this.#listeners.onStep?.(window, call);
+      return call;
+    };
     const hold = new RedisHold({
-      hold: `${this.#name} ${++this.#lastHold}`,
-      window,
+      hold: name,
+      name: this.#name,
       size,
       expiryMs: this.#expiryMs,
-      connection: this.#commands,
-      timeoutMs: this.#timeoutMs,
+      beatMs: this.#beatMs,
+      patienceMs: this.#patienceMs,
+      runStep,
+      error: (what) => this.#connection.error(what),
       onFailure,
-      onClosed: () => this.#holds.delete(window),
+      onEnded: () => this.#holds.delete(name),
     });
-    this.#holds.set(window, hold);
+    this.#holds.set(name, hold);
     return hold;
   }
 
   close(): Promise<void> {
     clearInterval(this.#heartbeat);
-    this.#commands.close();
-    this.#wakeUps.close();
+    this.#heartbeat = undefined;
+    this.#subscription.close();
+    this.#connection.close();
     return Promise.resolve();
   }
 
-  /** Keeps the keys alive, and finds a Redis that is away or empty while every rank waits. */
-  #beat(): void {
-    for (const hold of this.#holds.values()) hold.step();
-    // Only a command shows that a subscriber's connection has gone silent.
-    if (this.#holds.size > 0) this.#wakeUps.client.ping().catch(() => undefined);
+  async #start(patienceMs: number): Promise<void> {
+    await this.#connection.probe(this.#channel, patienceMs);
+    await this.#connection.persist(() => this.#subscription.renew(), patienceMs);
+    // A new connection may lead to another server, which lacks our records and our subscription.
+    this.#connection.client.on("ready", () => this.#resubscribe());
+    // A Cluster's client stays ready while it loses a node.
+    this.#connection.client.on("-node", () => this.#stepAll());
+    this.#heartbeat = setInterval(() => this.#beat(), this.#beatMs);
   }
 
-  async #subscribe(): Promise<void> {
-    const subscribe = (): Promise<unknown> =>
-      this.#wakeUps.client.subscribe(WAKE_CHANNEL_PREFIX + this.#name);
-    await this.#wakeUps.persist(subscribe, this.#timeoutMs);
-    // Whatever was published while we were away is lost.
-    for (const hold of this.#holds.values()) hold.wake();
+  #resubscribe(): void {
+    if (this.#heartbeat) this.#subscription.renew().catch(() => undefined);
+  }
+
+  #stepAll(): void {
+    for (const hold of this.#holds.values()) hold.step();
+  }
+
+  #deliver(message: string): void {
+    this.#awaitsEcho = false;
+    const space = message.indexOf(" ");
+    if (space > 0) this.#holds.get(message.slice(0, space))?.read(message.slice(space + 1));
+  }
+
+  #beat(): void {
+    for (const hold of this.#holds.values()) hold.beat();
+    if (!this.#isProbing) void this.#probe();
+  }
+
+  async #probe(): Promise<void> {
+    // Only a message shows that the subscriber's connection is alive, and leads to the primary.
+    if (this.#awaitsEcho && this.#isHealthy) this.#resubscribe();
+    this.#isProbing = this.#awaitsEcho = true;
+    const trouble = await this.#connection.probe(this.#channel, this.#beatMs).then(
+      () => undefined,
+      (error: unknown) => error as MpiError,
+    );
+    this.#isProbing = false;
+    if (this.#heartbeat === undefined || this.#isHealthy === (trouble === undefined)) return;
+    this.#isHealthy = trouble === undefined;
+    this.#listeners.onHealth?.(trouble);
   }
 }
