@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import type { Settings } from "../lib/settings";
+import type { ProgramVersion } from "../proto/generated/rankwire/internal/v1/coordinator";
 import { joinOverGrpc } from "../services/rank/join-over-grpc";
 import type { Session } from "../services/rank/session";
 import { rankObservers } from "../services/rank/tracing";
@@ -26,8 +27,8 @@ async function startAlone(settings: Settings): Promise<Session> {
 }
 
 /** Joins the job that the settings name, or starts a job of one rank if they name none. */
-export function joinJob(settings: Settings): Promise<Session> {
+export function joinJob(settings: Settings, program?: ProgramVersion): Promise<Session> {
   return settings.coordinator === undefined
     ? startAlone(settings)
-    : joinOverGrpc(settings.coordinator, settings);
+    : joinOverGrpc(settings.coordinator, settings, program);
 }

@@ -14,6 +14,7 @@ import { leaveInheritedPlace } from "./inherited-place";
 import { joinJob } from "./join";
 import { type Entry, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
+import { ownProgramVersion } from "./program-version";
 import { describeFailure } from "./report";
 import { holdForSignals } from "./signal-hold";
 import { diagnoseStandstill } from "./standstill";
@@ -29,7 +30,8 @@ async function join(entry: Entry): Promise<Joined> {
   const settings = readSettings(process.env);
   findHost()?.joining();
   await traceProgram(settings);
-  const session = await takePlace(entry, settings, () => joinJob(settings));
+  const program = settings.coordinator === undefined ? undefined : ownProgramVersion();
+  const session = await takePlace(entry, settings, () => joinJob(settings, program));
   session.onLateAbort = (exitCode, detail) => void exitAtFault(detail, exitCode, settings.graceSeconds);
   return { session, settings };
 }

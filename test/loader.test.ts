@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { program, rankwire, runJob, scratchFolder } from "./support/launch";
+import { program, rankwire, runJob, scratchFolder, startProcess } from "./support/launch";
 import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
 
 const runIn = (files, entry) => rankwire(["run", "-n", "1", entry], { cwd: scratchFolder(files) });
@@ -83,6 +83,33 @@ test("modules keep their meaning: names, order, lazy and computed imports, and `
   };
   expect(await runIn(files, "main.ts")).toMatchObject(success("first\nShape Shape 3\nlazy\n9 2\ndisposed\n"));
 });
+
+test.each([
+  ["", "sync sync default"],
+  ["--no-warnings -C lab", "sync sync lab"],
+  ["--no-experimental-require-module --conditions=lab", "default default lab"],
+])(
+  "a package's exports choose the file that Node would, with the options %j",
+  async (NODE_OPTIONS, chosen) => {
+    const exports = {
+      ".": { "module-sync": "./sync.mjs", default: "./default.cjs" },
+      "./extra": { lab: "./lab.cjs", default: "./default.cjs" },
+    };
+    const cwd = scratchFolder({
+      "main.mjs": `import { name } from "dual"; import extra from "dual/extra"; import required from "./part.cjs";
+      console.log(name, required.name, extra.name);`,
+      "part.cjs": `module.exports = require("dual");`,
+      "node_modules/dual/package.json": JSON.stringify({ exports }),
+      "node_modules/dual/sync.mjs": `export const name = "sync";`,
+      "node_modules/dual/default.cjs": `exports.name = "default";`,
+      "node_modules/dual/lab.cjs": `exports.name = "lab";`,
+    });
+    const options = { cwd, env: { NODE_OPTIONS } };
+    const byNode = startProcess(process.execPath, ["main.mjs"], options).finished;
+    const finished = await Promise.all([byNode, rankwire(["run", "-n", "1", "main.mjs"], options)]);
+    expect(finished).toMatchObject(Array(2).fill(success(`${chosen}\n`)));
+  },
+);
 
 test("a stack trace points at the user's TypeScript lines", async () => {
   const cwd = scratchFolder({ ...SAMPLE_PROJECT, ...sampleDependencies("node_modules") });

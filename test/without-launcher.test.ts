@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { rankwire, ROOT, scratchFolder, startJob, startProcess, startRankwire } from "./support/launch";
+import { CLI, rankwire, ROOT, scratchFolder, startJob, startProcess, startRankwire } from "./support/launch";
 
 /** Plain `node` on a program that sees `run`, `init` and `finalize`. */
 function node(body, env = {}) {
@@ -164,6 +164,33 @@ describe("ranks that are started by hand beside `rankwire coordinator`", () => {
     );
     expect(bystander.stderr.slice(0, 28)).toBe("rankwire: rank 1 failed: xxx");
     expect(thrower.stderr.slice(-2000)).toMatch(/x\n +at .*main\.js:2/);
+  });
+
+  const MAIN = `require("./part.js"); require("rankwire").run((world) => world.barrier());`;
+  const MIXED =
+    /^rankwire: warning .* versions of one: main.js \(\w+\) on rank 0; main.js \(\w+\) on rank 1\. .*\n$/;
+
+  test.each([
+    ["the same files in other folders", ["rank", "rank"], {}, /^$/],
+    ["the same files, one without the loader", ["rank", "node"], {}, /^$/],
+    ["another imported file", ["rank", "rank"], { "part.js": "// mended" }, MIXED],
+    ["another main file", ["node", "node"], { "main.js": `${MAIN} // mended` }, MIXED],
+  ])("are warned once if their programs differ: %s", async (name, starters, changes, warning) => {
+    const shared = { RANKWIRE_TOKEN, RANKWIRE_COORDINATOR: address, RANKWIRE_JOB: name, RANKWIRE_SIZE: "2" };
+    const finished = await Promise.all(
+      starters.map((starter, rank) => {
+        const cwd = scratchFolder({ "main.js": MAIN, "part.js": "", ...(rank === 1 && changes) });
+        mkdirSync(join(cwd, "node_modules"));
+        symlinkSync(ROOT, join(cwd, "node_modules/rankwire"));
+        const args = starter === "rank" ? [CLI, "rank", "main.js"] : ["main"];
+        return startProcess(process.execPath, args, { cwd, env: { ...shared, RANKWIRE_RANK: `${rank}` } })
+          .finished;
+      }),
+    );
+    expect(finished).toMatchObject([
+      { code: 0, stderr: expect.stringMatching(warning) },
+      { code: 0, stderr: "" },
+    ]);
   });
 
   test("are refused in one line without the token", async () => {

@@ -55,7 +55,8 @@ async function compile({ program, isBuiltIn, inspections }: JobPlan, folder: str
   const { compileProgram } = await import("../loader/compile.js");
   const chosen = [...(inspections?.values() ?? [])];
   const stopsAtStart = chosen.some(({ waitsForDebugger }) => waitsForDebugger);
-  return compileProgram(program, { folder, debugging: chosen.length > 0 ? { stopsAtStart } : undefined });
+  const debugging = chosen.length > 0 ? { stopsAtStart } : undefined;
+  return (await compileProgram(program, { folder, debugging })).module;
 }
 
 /**

@@ -6,10 +6,13 @@ import {
   formatMessages,
   type Location,
   type Message,
+  type Metafile,
   type Plugin,
   stop,
 } from "esbuild";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { MpiError } from "../../lib/errors";
 import { OWN_LIBRARY } from "../own-package";
 import { dependenciesPlugin } from "./dependencies";
@@ -28,7 +31,35 @@ export interface CompileOptions {
   readonly debugging?: { readonly stopsAtStart: boolean } | undefined;
 }
 
-type Messages = Pick<BuildFailure, "errors" | "warnings">;
+export interface CompiledProgram {
+  /** The module's path. */
+  readonly module: string;
+  /** The paths of the project's files in it. */
+  readonly sources: readonly string[];
+}
+
+type Outcome = Pick<BuildFailure, "errors" | "warnings"> & { readonly metafile?: Metafile };
+
+/** The conditions by which Node itself chooses among a package's exports, beside those that esbuild sets. */
+function nodeConditions(): string[] {
+  const { values } = parseArgs({
+    args: process.env.NODE_OPTIONS?.split(/\s+/) ?? [],
+    options: { conditions: { type: "string", short: "C", multiple: true }, "no-addons": { type: "boolean" } },
+    strict: false,
+  });
+  return [
+    ...(values["no-addons"] ? [] : ["node-addons"]),
+    ...(process.features.require_module ? ["module-sync"] : []),
+    ...(values.conditions ?? []).map(String),
+  ];
+}
+
+/** The other inputs are the plugins' own modules, whose names start with a namespace. */
+function sourcesIn({ inputs }: Metafile): string[] {
+  return Object.keys(inputs)
+    .map((name) => resolve(name))
+    .filter((path) => existsSync(path));
+}
 
 /** Writes the module, unless there are errors. */
 async function bundle(
@@ -36,7 +67,7 @@ async function bundle(
   outfile: string,
   plugins: Plugin[],
   sourcesContent = false,
-): Promise<Messages> {
+): Promise<Outcome> {
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
     const built = await build({
@@ -47,7 +78,7 @@ async function bundle(
       platform: "node",
       target: `node${process.versions.node}`,
       // Resolve packages as Node does, not as a bundler would.
-      conditions: ["node-addons"],
+      conditions: nodeConditions(),
       mainFields: ["main"],
       ignoreAnnotations: true,
       treeShaking: false,
@@ -59,6 +90,7 @@ async function bundle(
       logLevel: "silent",
       logOverride: { [COMPUTED_IMPORT]: "warning" },
       plugins,
+      metafile: true,
       // esbuild would report a full disk as an error in the program.
       write: false,
     });
@@ -83,12 +115,12 @@ async function explain(errors: Message[]): Promise<string> {
   return texts.join("").trimEnd();
 }
 
-/** Compiles `program`, a real path, with the project's files that it imports. Returns the module's path. */
-export async function compileProgram(program: string, options: CompileOptions): Promise<string> {
+/** Compiles `program`, a real path, with the project's files that it imports. */
+export async function compileProgram(program: string, options: CompileOptions): Promise<CompiledProgram> {
   const outfile = join(options.folder, "program.mjs");
   const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
   const { debugging } = options;
-  const pass = (computed: Location[]): Promise<Messages> => {
+  const pass = (computed: Location[]): Promise<Outcome> => {
     const locations = locationsPlugin(program, computed, debugging?.stopsAtStart === true);
     return bundle(program, outfile, [locations, dependencies], debugging !== undefined);
   };
@@ -96,8 +128,8 @@ export async function compileProgram(program: string, options: CompileOptions): 
     const first = await pass([]);
     // Only the parser can say where the computed imports are, so a program that has some takes two passes.
     const computed = first.warnings.flatMap(({ id, location }) => (id === COMPUTED_IMPORT && location) || []);
-    const { errors } = computed.length === 0 ? first : await pass(computed);
-    if (errors.length === 0) return outfile;
+    const { errors, metafile } = computed.length === 0 ? first : await pass(computed);
+    if (errors.length === 0) return { module: outfile, sources: sourcesIn(metafile!) };
     // This pass shows the user's text as it stands, without what the others added to it.
     const plainErrors = (await bundle(program, outfile, [dependencies])).errors;
     const report = await explain(plainErrors.length > 0 ? plainErrors : errors);

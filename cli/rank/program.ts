@@ -1,4 +1,5 @@
 import { exitAfterGrace } from "../../job/exit";
+import { versionOf } from "../../job/program-version";
 import { createLog } from "../../lib/log";
 import { signalExitCode } from "../launch/verdict";
 import { compileProgram } from "../loader/compile";
@@ -23,6 +24,6 @@ export async function runAsRank(
   graceSeconds: number,
 ): Promise<void> {
   for (const signal of ["SIGINT", "SIGTERM"] as const) endOn(signal, graceSeconds);
-  const module = await compileProgram(program, { folder: makeWorkFolder() });
-  await runToItsEnd({ module, program, args });
+  const { module, sources } = await compileProgram(program, { folder: makeWorkFolder() });
+  await runToItsEnd({ module, program, args, version: versionOf(program, sources) });
 }

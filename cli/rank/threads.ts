@@ -1,5 +1,6 @@
 // `rankwire rank` with several ranks in its process.
 import { join } from "node:path";
+import { versionOf } from "../../job/program-version";
 import { describeOverstay } from "../../job/report";
 import { formatAddress, parseAddress } from "../../lib/address";
 import { formatRanks } from "../../lib/rank-list";
@@ -37,9 +38,10 @@ export async function runAsThreads(
   const exitBy = (signal: NodeJS.Signals): never => process.exit(signalExitCode(signal));
   const endings = ["SIGINT", "SIGTERM"] as const;
   for (const signal of endings) process.on(signal, exitBy);
-  const module = await compileProgram(program, { folder: makeWorkFolder() });
+  const { module, sources } = await compileProgram(program, { folder: makeWorkFolder() });
+  const version = versionOf(program, sources);
   const tasks = Array.from({ length: count }, (_, index): ThreadTask => {
-    return { module, program, args, environment: toEnvironment(placeThread(settings, index)) };
+    return { module, program, args, version, environment: toEnvironment(placeThread(settings, index)) };
   });
   const running = new Set(tasks.keys());
   let exitCode = 0;

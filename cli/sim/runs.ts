@@ -105,7 +105,7 @@ export async function simulateProgram(
   const wantsTimeline = flags.html !== undefined && sizes.length === 1;
   const settings = jobSettingsFromFlags(flags);
   checkWritable(flags.html, "--html");
-  const module = await compileProgram(program, {
+  const { module } = await compileProgram(program, {
     folder: makeWorkFolder(),
     library: standInLibrary(),
   });

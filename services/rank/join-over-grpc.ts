@@ -5,6 +5,7 @@ import { MpiError } from "../../lib/errors";
 import { mayListenWidely } from "../../lib/grpc/access";
 import { localAddressTowards } from "../../lib/route";
 import type { Settings } from "../../lib/settings";
+import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { Handles } from "./diagnosis/handles";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
@@ -31,7 +32,11 @@ async function ownHosts(coordinator: Address, settings: Settings): Promise<{ bou
 }
 
 /** Joins a job of real processes, and of the threads in them. */
-export async function joinOverGrpc(coordinator: string, settings: Settings): Promise<Session> {
+export async function joinOverGrpc(
+  coordinator: string,
+  settings: Settings,
+  program?: ProgramVersion,
+): Promise<Session> {
   const { size } = settings;
   if (size === undefined) {
     throw new MpiError(
@@ -71,6 +76,7 @@ export async function joinOverGrpc(coordinator: string, settings: Settings): Pro
       },
       control,
       isWatched: true,
+      program,
       equip(roster) {
         const peerAddresses = roster.members.map(({ address }) => address);
         handles.exempt(peers.port, [coordinator, ...roster.windowAddresses, ...peerAddresses]);

@@ -1,4 +1,5 @@
 import { PROTOCOL_VERSION } from "../../lib/protocol";
+import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { ControlLine, Member, Roster } from "./ports/control";
 import { withRecording } from "./recording/record";
 import { errorOf, Session, type SessionParts } from "./session";
@@ -8,6 +9,7 @@ export interface JoinParts {
   readonly settings: Settings & { readonly size: number };
   readonly member: Member;
   readonly control: ControlLine;
+  readonly program?: ProgramVersion | undefined;
   /** `equip` gives probes, so the coordinator can poll the rank. */
   readonly isWatched?: boolean | undefined;
   /** Makes the parts that need the roster. */
@@ -15,7 +17,14 @@ export interface JoinParts {
 }
 
 /** Joins a job, and resolves once all of its ranks have. */
-export function joinSession({ settings, member, control, equip, isWatched }: JoinParts): Promise<Session> {
+export function joinSession({
+  settings,
+  member,
+  control,
+  equip,
+  isWatched,
+  program,
+}: JoinParts): Promise<Session> {
   return new Promise((resolve, reject) => {
     let session: Session | undefined;
     control.listen({
@@ -50,6 +59,7 @@ export function joinSession({ settings, member, control, equip, isWatched }: Joi
         timeoutSeconds,
         faultTolerant,
         vigilance,
+        program,
         protocolVersion: PROTOCOL_VERSION,
       },
     });

@@ -11,6 +11,7 @@ import type { Attendance, Attendee } from "./attendee";
 import { Job } from "./job";
 import { type Candidate, Lobby } from "./lobby";
 import { Obituaries } from "./obituaries";
+import { describeMixedPrograms } from "./program-versions";
 
 export const MAX_JOBS = 4096;
 
@@ -196,5 +197,8 @@ export class Coordinator {
       this.#seats.set(attendee, { job, rank });
       attendee.send({ $case: "roster", value: { ...roster, rank } });
     });
+    const programs = ranks.map(({ join }) => join.program);
+    const warning = describeMixedPrograms(programs);
+    if (warning !== undefined) job.warn(programs.findIndex(Boolean), warning);
   }
 }
