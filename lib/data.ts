@@ -59,6 +59,10 @@ class DataSink implements Sink<unknown> {
     this.#arrays.write(offsetBytes, bytes);
   }
 
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array {
+    return this.#arrays.placeOf(offsetBytes, byteLength);
+  }
+
   close(): unknown {
     return fromPayload(this.#arrays.close());
   }

@@ -19,6 +19,8 @@ export interface Sink<T> {
   open(type: number, byteLength: number): void;
   /** `bytes` holds whole elements, may be unaligned, and is valid only during the call. */
   write(offsetBytes: number, bytes: Uint8Array): void;
+  /** If the sink stores the bytes as they are: the memory for these, which may then be filled in place of `write`. */
+  placeOf?(offsetBytes: number, byteLength: number): Uint8Array | undefined;
   close(): T;
 }
 
@@ -89,7 +91,11 @@ export class ArraySink implements Sink<Payload> {
   }
 
   write(offsetBytes: number, bytes: Uint8Array): void {
-    if (bytes.length > 0) copyBytes(bytes, bytesOf(this.#data!, offsetBytes, bytes.length));
+    if (bytes.length > 0) copyBytes(bytes, this.placeOf(offsetBytes, bytes.length));
+  }
+
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array {
+    return bytesOf(this.#data!, offsetBytes, byteLength);
   }
 
   close(): Payload {

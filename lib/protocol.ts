@@ -1,5 +1,5 @@
 /** Of the internal protos and the algorithms' message patterns. Only copies with equal numbers form a job. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 /** The largest job, real or simulated. */
 export const MAX_RANKS = 65_536;

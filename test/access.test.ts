@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client, status } from "@grpc/grpc-js";
@@ -15,6 +14,7 @@ import { startWindowService } from "../services/window/server";
 import { freePorts, health, RankService, TOKEN } from "./support/clients";
 import { program, rankwire, runJob, scratchFolder, startProcess, startRankwire } from "./support/launch";
 import { describeWith } from "./support/programs";
+import { tlsIdentity } from "./support/tls";
 
 const LISTEN = "127.0.0.1:0";
 
@@ -116,18 +116,7 @@ describeWith(
   "apt-get install openssl",
 )("TLS", () => {
   const folder = scratchFolder();
-
-  /** A self-signed certificate for `subject`, which is its own authority. */
-  function identity(name, subject = "DNS:rankwire") {
-    const [tlsCert, tlsKey] = [join(folder, `${name}.crt`), join(folder, `${name}.key`)];
-    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -addext subjectAltName=${subject}`;
-    execFileSync(
-      "openssl",
-      [...request.split(" "), "-subj", `/CN=${name}`, "-out", tlsCert, "-keyout", tlsKey],
-      { stdio: "ignore" },
-    );
-    return { tlsCert, tlsKey, tlsCa: tlsCert, tlsServerName: "rankwire" };
-  }
+  const identity = (name, subject) => tlsIdentity(folder, name, subject);
   let ours, theirs;
   beforeAll(() => ([ours, theirs] = [identity("ours"), identity("theirs")]));
 

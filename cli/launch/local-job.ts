@@ -125,6 +125,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
         coordinator: services.coordinator,
         rank,
         node: plan.nodes?.[rank],
+        socketFolder: folder,
         metricsListen: rankMetricsListen(settings, rank),
       };
       const environment = toEnvironment({ ...shared, ...placement });

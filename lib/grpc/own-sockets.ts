@@ -11,6 +11,10 @@ export function own<T extends Server | Socket>(handle: T): T {
   return handle;
 }
 
+export function isOwnSocket(handle: object): boolean {
+  return handles.has(handle as Socket);
+}
+
 /** Whether they keep the event loop alive, later ones too. Without them, only the program's own work does. */
 export function setReferenced(on: boolean): void {
   areReferenced = on;

@@ -19,6 +19,10 @@ export const PLACEMENT_SETTINGS = {
   ),
   listen: text(undefined, "the host:port to listen on (default: a free port)"),
   advertise: text(undefined, "the host that peers dial (default: the address that reaches the coordinator)"),
+  socketFolder: text(
+    undefined,
+    "where a rank makes the Unix socket for the ranks of its node (default: the temporary folder)",
+  ),
   clientListen: text("127.0.0.1:7000", "the host:port on which a rank with no program serves gRPC clients"),
   token: text(undefined, "the secret that every call must carry"),
   tlsCert: text(

@@ -11,7 +11,7 @@ import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
 import { rankObservers } from "./tracing";
-import { crowdsOutReplica, hasCoreToItself, usableCores } from "./transports/cores";
+import { affinity, crowdsOutReplica, hasCoreToItself, usableCores } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
@@ -61,7 +61,11 @@ export async function joinOverGrpc(
     const own = await ownHosts(coordinatorAddress, settings);
     const listen =
       settings.listen === undefined ? { host: own.bound, port: 0 } : parseAddress(settings.listen);
-    const peers = (transport = await PeerTransport.start(formatAddress(listen), settings));
+    const peers = (transport = await PeerTransport.start(
+      formatAddress(listen),
+      settings,
+      settings.socketFolder,
+    ));
     arena?.showPort(peers.port);
     const advertised = settings.advertise ?? (ALL_INTERFACES.includes(listen.host) ? own.shown : listen.host);
     const host = settings.hostName ?? hostname();
@@ -73,6 +77,8 @@ export async function joinOverGrpc(
         process: seat?.process ?? randomBytes(6).toString("hex"),
         host,
         cores: usableCores(),
+        affinity: affinity(),
+        socketPath: peers.socketPath,
       },
       control,
       isWatched: true,
@@ -83,11 +89,7 @@ export async function joinOverGrpc(
         const pollSeconds = hasCoreToItself(roster) ? settings.pollSeconds : 0;
         const rings = arena && new RingTransport(arena, roster, peers, pollSeconds);
         const clock = rings?.clock ?? new RealClock(pollSeconds);
-        peers.wire({
-          roster,
-          requestDial: (rank) => control.send({ $case: "dial", value: { rank } }),
-          onTraffic: () => clock.keepPolling(),
-        });
+        peers.wire({ roster, onTraffic: () => clock.keepPolling() });
         return {
           transport: rings ?? peers,
           clock,

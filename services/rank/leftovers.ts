@@ -1,18 +1,26 @@
 import { wireTypeName } from "../../lib/payload";
 import type { Endpoint } from "./messaging/endpoint";
 import type { Operation } from "./messaging/operation";
+import type { Frame } from "./ports/frames";
 import type { Windows } from "./rma/windows";
 
 /** More of one kind than this are only counted. */
 const MOST_LISTED = 3;
 
-function listed(items: readonly string[]): string {
-  const rest = items.length - MOST_LISTED;
+function listed(items: readonly string[], count = items.length): string {
+  const rest = count - MOST_LISTED;
   return items.slice(0, MOST_LISTED).join("; ") + (rest > 0 ? `; and ${rest} more` : "");
 }
 
 function describeCall({ name, scope, peer, tag }: Operation): string {
   return `${name} on ${scope.name}${peer === undefined ? "" : `, peer ${peer}`}${tag === undefined ? "" : `, tag ${tag}`}`;
+}
+
+function describeMessage(
+  { type, source, tag }: Pick<Frame, "type" | "source" | "tag">,
+  scope?: string,
+): string {
+  return `${wireTypeName(type)} from rank ${source} with tag ${tag} on ${scope ?? "a freed communicator"}`;
 }
 
 /** Warns of what a program left undone, once every rank has finalized. */
@@ -23,15 +31,15 @@ export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
   const messages = [...endpoint.mailboxes()].flatMap(([context, { matcher, loss }]) => {
     // A death leaves messages behind through no fault of the program's.
     if (loss) return [];
-    const name = endpoint.channels.get(context)?.name ?? "a freed communicator";
-    return matcher
-      .unreceived()
-      .map(
-        ({ envelope: { type, source, tag } }) =>
-          `${wireTypeName(type)} from rank ${source} with tag ${tag} on ${name}`,
-      );
+    const name = endpoint.channels.get(context)?.name;
+    return matcher.unreceived().map(({ envelope }) => describeMessage(envelope, name));
   });
-  if (messages.length > 0) endpoint.warn(`messages were never received: ${listed(messages)}`);
+  let count = messages.length;
+  for (const dropped of endpoint.dropped()) {
+    count += dropped.count;
+    messages.push(...dropped.first.map((envelope) => describeMessage(envelope)));
+  }
+  if (count > 0) endpoint.warn(`messages were never received: ${listed(messages, count)}`);
 
   // Every rank of a window knows of it, and one line is enough.
   const unfreed = [...windows.open]

@@ -138,8 +138,6 @@ export class Session implements Runtime, ControlListener {
         return failPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
       case "revoked":
         return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));
-      case "dial":
-        return this.#parts.transport.onDialRequest?.(event.value.rank);
       case "jobFailed":
         return this.#fail(event.value);
       case "finalized":

@@ -72,7 +72,7 @@ export class Connection implements Outflow, SocketReader, FrameListener {
       read: ignore,
       // node:http2 writes whole frames, but in several pieces, and none of our own may come between those.
       writev: (pieces, done) => this.#pass(Buffer.concat(pieces.map(({ chunk }) => chunk as Buffer)), done),
-      final: (done) => stream.end(done),
+      final: (done) => stream.end(() => done()),
       destroy: (error, done) => {
         stream.destroy();
         done(error);

@@ -212,7 +212,7 @@ describe("a malformed request", () => {
     ["pulse", pulseOf({ scopes: undefined }), "cannot follow this job"],
     ["agree", { requestId: 1, context: 0, sequence: 0, members: [1, 3] }, "no rank 3 in a job of 3"],
     ["revoke", { context: 0, members: new Array(1e5).fill(0) }, "lists 100000 ranks of 3"],
-    ["dial", { rank: 2 ** 32 - 1 }, "malformed dial"],
+    ["peerLost", { rank: 2 ** 32 - 1 }, "malformed peerLost"],
     ["peerLost", { rank: 3 }, "malformed peerLost"],
     ["finalize", {}, "cannot follow this job"],
   ])("%s ends its job with a cause, and no other job (%#)", (kind, value, reason) => {

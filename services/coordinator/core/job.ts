@@ -86,8 +86,6 @@ export class Job implements Watched {
         const others = members.filter((member) => member !== rank);
         return this.revoke(context, others, cause);
       }
-      case "dial":
-        return this.#tell(request.value.rank, { $case: "dial", value: { rank } });
       case "abort":
         return this.#abort(rank, request.value);
       case "peerLost":

@@ -6,7 +6,6 @@ function rankLists(request: RankRequest): (readonly number[])[] {
     case "revoke":
     case "agree":
       return [request.value.members];
-    case "dial":
     case "peerLost":
       return [[request.value.rank]];
     case "pulse": {

@@ -3,7 +3,7 @@ import { bytesOf } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { ArraySink, type Payload, type Sink } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";
-import { type Inbound, retain } from "../messaging/inbound";
+import type { Inbound } from "../messaging/inbound";
 import type { Operation } from "../messaging/operation";
 import { Receive } from "../messaging/point-to-point";
 import { ANY, type Frame, FrameKind } from "../ports/frames";
@@ -28,7 +28,7 @@ export class HeldMessage<Result> {
 
   /** Without `from` and `envelope`, it is the null peer's: MPI_MESSAGE_NO_PROC. */
   constructor(channel: Channel, resultOf: (data: unknown) => Result, from?: Inbound, envelope?: Frame) {
-    if (envelope) retain(envelope);
+    if (envelope) from?.retain(envelope);
     this.#channel = channel;
     this.#from = from;
     this.#envelope = envelope;
@@ -53,7 +53,7 @@ export class HeldMessage<Result> {
 
   #receive(operation: Operation<Result>, sink: Sink<unknown>, from: Inbound, envelope: Frame): void {
     const { failure } = this.#channel.mailbox;
-    if (failure && envelope.kind !== FrameKind.Eager) throw failure;
+    if (failure && (envelope.kind !== FrameKind.Eager || envelope.isPartial)) throw failure;
     this.#taken = true;
     const keep = (payload: Payload): void => {
       this.#kept = payload;
@@ -80,6 +80,7 @@ function keepingRefused(sink: Sink<unknown>, keep: (payload: Payload) => void): 
       }
     },
     write: (offsetBytes, bytes) => (refusal ? spare : sink).write(offsetBytes, bytes),
+    placeOf: (offsetBytes, byteLength) => (refusal ? spare : sink).placeOf?.(offsetBytes, byteLength),
     close() {
       if (refusal === undefined) return sink.close();
       keep(spare.close());

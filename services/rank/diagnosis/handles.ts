@@ -3,6 +3,7 @@ import { Server, Socket } from "node:net";
 import { performance } from "node:perf_hooks";
 import type { Worker } from "node:worker_threads";
 import { parseAddress } from "../../../lib/address";
+import { isOwnSocket } from "../../../lib/grpc/own-sockets";
 import { BusyThreads } from "./busy-threads";
 
 /** The public `getActiveResourcesInfo` gives only kinds, which cannot tell the program's sockets from ours. */
@@ -35,6 +36,9 @@ interface OwnPorts {
 }
 
 function isOwn(handle: object, { listening, dialled }: OwnPorts): boolean {
+  const isUnix = (one: Server | Socket): boolean =>
+    (one.address() as { port?: number } | null)?.port === undefined;
+  if (isOwnSocket(handle) && isUnix(handle as Socket)) return true;
   if (handle instanceof Server) return (handle.address() as { port?: number } | null)?.port === listening;
   if (!(handle instanceof Socket)) return false;
   const { fd } = handle as { fd?: number };

@@ -1,7 +1,8 @@
 import type { Payload, Sink } from "../../../lib/payload";
 import type { Frame, Signature } from "../ports/frames";
 import type { Channel } from "./channel";
-import { type Arrival, type Inbound, type Receipt, retain } from "./inbound";
+import type { Arrival, Inbound } from "./inbound";
+import type { Receipt } from "./inflow";
 import type { Operation } from "./operation";
 
 /** The frames from one source in one step, and the receives that wait for them. At most one list has entries. */
@@ -83,7 +84,7 @@ export class CollectiveLink {
     const lane = this.#lane(envelope.source, envelope.tag);
     const receipt = lane.receipts.shift();
     if (receipt) return from.deliver(envelope, receipt);
-    retain(envelope);
+    from.retain(envelope);
     lane.arrivals.push({ from, envelope });
   }
 

@@ -2,7 +2,7 @@ import { MpiError } from "../../../lib/errors";
 import type { Frame, Signature } from "../ports/frames";
 import type { Channel } from "./channel";
 import { CollectiveLink } from "./collective-link";
-import { type Arrival, type Inbound, retain } from "./inbound";
+import type { Arrival, Inbound } from "./inbound";
 import type { Operation } from "./operation";
 import { describeSignature, disagreement, notSameError } from "./signature";
 
@@ -56,7 +56,7 @@ export class CollectiveOrder {
         this.#strayError(this.#channel!, envelope, link?.signature ?? this.signatureAt(sequence)),
       );
     }
-    retain(envelope);
+    from.retain(envelope);
     const early = this.#early.get(sequence);
     if (early) early.push({ from, envelope });
     else this.#early.set(sequence, [{ from, envelope }]);

@@ -4,14 +4,15 @@ import type { Clock } from "../ports/clock";
 import type { ControlLine, Roster } from "../ports/control";
 import { type Frame, FrameKind } from "../ports/frames";
 import type { Observer } from "../ports/observer";
-import type { Departure, Transport } from "../ports/transport";
+import type { Departure, FrameLanding, Transport } from "../ports/transport";
 import { failMember } from "./peer-failure";
 import { Channel } from "./channel";
 import { CoordinatorClient } from "./coordinator-client";
+import { Account, Budget } from "./credit";
 import { Inbound } from "./inbound";
 import { Loopback } from "./loopback";
 import type { Mailbox } from "./mailbox";
-import { Mailboxes } from "./mailboxes";
+import { type DroppedMessages, Mailboxes } from "./mailboxes";
 import { Operations } from "./operations";
 import { SendQueue } from "./send-queue";
 import type { Wire } from "./wire";
@@ -43,7 +44,6 @@ export class Endpoint implements Wire {
   readonly warn: (message: string, kind?: "warning" | "note") => void;
   readonly operations: Operations;
   readonly coordinator: CoordinatorClient;
-  readonly creditBytes: number;
   readonly buffersCollectives: boolean;
   readonly sharesMemory: boolean;
   /** The channels that are not freed, by context. */
@@ -57,6 +57,7 @@ export class Endpoint implements Wire {
   readonly failedPeers = new Map<number, MpiError>();
 
   readonly #transport: Transport;
+  readonly #budget: Budget;
   readonly #loopback = new Loopback((frame) => this.onFrame(this.rank, frame));
   readonly #sendQueues = new Map<number, SendQueue>();
   readonly #inbounds = new Map<number, Inbound>();
@@ -72,7 +73,7 @@ export class Endpoint implements Wire {
     this.warn = warn;
     this.operations = new Operations(clock, settings.maxPendingCalls, observer);
     this.coordinator = new CoordinatorClient(control);
-    this.creditBytes = Math.floor(settings.receiveBudgetBytes / roster.members.length);
+    this.#budget = new Budget(this, settings.receiveBudgetBytes, roster.members.length);
     this.buffersCollectives = transport.buffersCollectives === true;
     this.sharesMemory = transport.sharesMemory === true;
     this.#transport = transport;
@@ -103,6 +104,11 @@ export class Endpoint implements Wire {
     return this.#mailboxes.byContext;
   }
 
+  /** Of the messages that were dropped because their communicator was freed. */
+  dropped(): Iterable<DroppedMessages> {
+    return this.#mailboxes.dropped.values();
+  }
+
   sendQueues(): ReadonlyMap<number, SendQueue> {
     return this.#sendQueues;
   }
@@ -110,7 +116,12 @@ export class Endpoint implements Wire {
   sendQueue(peer: number): SendQueue {
     let sendQueue = this.#sendQueues.get(peer);
     if (sendQueue === undefined) {
-      sendQueue = new SendQueue(this, peer, this.#transport.isInProcess?.(peer) ?? false);
+      sendQueue = new SendQueue(
+        this,
+        peer,
+        this.#budget.shareBytes,
+        this.#transport.isInProcess?.(peer) ?? false,
+      );
       this.#sendQueues.set(peer, sendQueue);
     }
     return sendQueue;
@@ -126,27 +137,21 @@ export class Endpoint implements Wire {
     this.#transport.recall?.(peer, frame);
   }
 
-  onFrame(peer: number, frame: Frame): void {
-    if (this.#failure || (this.failedPeers.size > 0 && this.failedPeers.has(peer))) return;
+  forgetRoom(peer: number): void {
+    this.#transport.forgetRoom?.(peer);
+  }
+
+  countArrival(peer: number): void {
     if (this.frames) this.frames.received[peer]!++;
-    switch (frame.kind) {
-      case FrameKind.Eager:
-      case FrameKind.Rts:
-      case FrameKind.Proposal:
-        return this.#mailboxes.of(frame.context).onMessage(this.#inbound(peer), frame);
-      case FrameKind.Data:
-        return this.#inbound(peer).onChunk(frame);
-      case FrameKind.BacklogBegan:
-        this.#backlogged.set(peer, this.#inbound(peer));
-        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogBegan(this.#inbound(peer));
-        return;
-      case FrameKind.BacklogEnded:
-        this.#backlogged.delete(peer);
-        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogEnded(this.#inbound(peer));
-        return;
-      default:
-        this.sendQueue(peer).onFrame(frame);
-    }
+  }
+
+  onFrame(peer: number, frame: Frame): FrameLanding | undefined {
+    if (this.#failure || (this.failedPeers.size > 0 && this.failedPeers.has(peer))) return undefined;
+    const from = this.#inbound(peer);
+    const { isPartial } = frame;
+    if (!isPartial) this.countArrival(peer);
+    this.#route(from, frame);
+    return isPartial ? from : undefined;
   }
 
   /** Fails every pending and later call of one context, on this rank. */
@@ -181,9 +186,37 @@ export class Endpoint implements Wire {
       link.fail(error, concerned);
   }
 
+  #route(from: Inbound, frame: Frame): void {
+    switch (frame.kind) {
+      case FrameKind.Eager:
+      case FrameKind.Rts:
+      case FrameKind.Proposal:
+        return this.#mailboxes.onMessage(from, frame);
+      case FrameKind.Data:
+        return from.onData(frame);
+      case FrameKind.CreditRequest:
+        return this.#budget.onRequest(from.account, frame.byteLength);
+      case FrameKind.Repayment:
+        return this.#budget.onRepayment(from.account, frame.byteLength);
+      case FrameKind.BacklogBegan:
+        this.#backlogged.set(from.peer, from);
+        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogBegan(from);
+        return;
+      case FrameKind.BacklogEnded:
+        this.#backlogged.delete(from.peer);
+        for (const { matcher } of this.mailboxes().values()) matcher.onBacklogEnded(from);
+        return;
+      default:
+        this.sendQueue(from.peer).onFrame(frame);
+    }
+  }
+
   #inbound(peer: number): Inbound {
     let inbound = this.#inbounds.get(peer);
-    if (inbound === undefined) this.#inbounds.set(peer, (inbound = new Inbound(this, peer)));
+    if (inbound === undefined) {
+      inbound = new Inbound(this, peer, new Account(this.#budget, peer));
+      this.#inbounds.set(peer, inbound);
+    }
     return inbound;
   }
 }

@@ -1,98 +1,140 @@
 import { MpiError } from "../../../lib/errors";
-import type { Sink } from "../../../lib/payload";
+import { ArraySink } from "../../../lib/payload";
 import { Frame, FrameKind } from "../ports/frames";
+import type { FrameLanding } from "../ports/transport";
+import type { Account } from "./credit";
+import { Inflow, type Receipt } from "./inflow";
 import { answer, creditCost, type Wire } from "./wire";
 
-/** A receive that has its message. */
-export interface Receipt {
-  readonly sink: Sink<unknown>;
-  /** The sink has all of the data. */
-  complete(envelope: Frame): void;
-  fail(reason: unknown): void;
+/** A message that has come, and is not delivered yet. */
+export interface Arrival {
+  readonly from: Inbound;
+  readonly envelope: Frame;
 }
 
-interface Transfer {
-  readonly envelope: Frame;
-  readonly receipt: Receipt;
-  receivedBytes: number;
+/** Gathers a message that no receive has matched while it arrives. */
+class Holding implements Receipt {
+  readonly sink: ArraySink;
+
+  constructor(whole: Uint8Array) {
+    this.sink = new ArraySink(whole);
+  }
+
+  complete(envelope: Frame): void {
+    envelope.isPartial = false;
+  }
+
+  fail(): void {
+    // The envelope stays partial, and so fails the receive that it meets.
+  }
 }
 
 /** The receiving half of the link to one peer: it moves matched messages into their sinks, and returns credit. */
-export class Inbound {
+export class Inbound implements FrameLanding {
   readonly peer: number;
+  readonly account: Account;
   /** Why the peer is gone. */
   loss: MpiError | undefined = undefined;
   readonly #wire: Wire;
-  readonly #transfers = new Map<number, Transfer>();
-  /** Credit in use by messages that are not matched yet. */
-  #heldBytes = 0;
-  /** Credit that is free again, and that the peer has not been told of. */
-  #owedBytes = 0;
+  /** The messages whose data has not all come, by id. */
+  readonly #inflows = new Map<number, Inflow>();
+  /** Takes the rest of the peer's latest frame, if that is partial. Without it, the rest is dropped. */
+  #current: Inflow | undefined = undefined;
 
-  constructor(wire: Wire, peer: number) {
+  constructor(wire: Wire, peer: number, account: Account) {
     this.#wire = wire;
     this.peer = peer;
+    this.account = account;
   }
 
   arrived(envelope: Frame): void {
-    this.#heldBytes += creditCost(envelope);
+    this.account.hold(creditCost(envelope));
+  }
+
+  /** Makes a message's data outlive the transport's call. */
+  retain(envelope: Frame): void {
+    const { bytes } = envelope;
+    if (bytes === undefined || envelope.isRetained) return;
+    envelope.isRetained = true;
+    const whole = (envelope.bytes = Buffer.allocUnsafeSlow(envelope.byteLength));
+    if (envelope.isPartial) (this.#current = this.#beginInflow(envelope, new Holding(whole))).write(bytes);
+    else whole.set(bytes);
   }
 
   deliver(envelope: Frame, receipt: Receipt): void {
-    const eager = envelope.kind === FrameKind.Eager;
+    const isWhole = envelope.kind === FrameKind.Eager && !envelope.isPartial;
     try {
-      if (this.loss && !eager) throw this.loss;
+      if (this.loss && !isWhole) throw this.loss;
       this.#checkSize(envelope);
       receipt.sink.open(envelope.type, envelope.byteLength);
-      if (envelope.bytes) receipt.sink.write(0, envelope.bytes);
+      if (isWhole && envelope.bytes) receipt.sink.write(0, envelope.bytes);
     } catch (error) {
       this.drop(envelope);
       return receipt.fail(error);
     }
-    this.#returnCredit(envelope);
-    if (eager) return receipt.complete(envelope);
-    this.#transfers.set(envelope.id, { envelope, receipt, receivedBytes: 0 });
-    const finished = envelope.byteLength === 0;
-    // No chunk follows an empty message, so the receiver must not go on before the sender can hear of the match.
-    const departure = finished ? { departed: (): void => this.#complete(envelope.id) } : undefined;
-    this.#wire.transmit(this.peer, answer(FrameKind.Cts, envelope.id), departure);
+    this.account.release(creditCost(envelope));
+    if (isWhole) receipt.complete(envelope);
+    else if (envelope.isPartial) this.#takeOver(envelope, receipt);
+    else this.#clearToSend(envelope, receipt);
   }
 
   /** Ends a message that nobody will read. */
   drop(envelope: Frame): void {
-    this.#returnCredit(envelope);
+    this.abandon(envelope);
     if (envelope.kind !== FrameKind.Eager)
       this.#wire.transmit(this.peer, answer(FrameKind.Discard, envelope.id));
   }
 
-  /** Forgets a message of a revoked context. An offer is left open, to fail at its sender with the cause. */
+  /** Forgets a message of a revoked context. An RTS is left open, to fail at its sender with the cause. */
   abandon(envelope: Frame): void {
-    this.#returnCredit(envelope);
+    this.account.release(creditCost(envelope));
+    if (envelope.isPartial) this.#endInflow(envelope.id);
   }
 
-  onChunk({ id, bytes }: Frame): void {
-    const transfer = this.#transfers.get(id);
-    if (transfer === undefined || bytes === undefined) return;
+  onData({ id, bytes, isPartial }: Frame): void {
+    this.#current = this.#inflows.get(id);
+    if (bytes) this.write(bytes);
+    if (!isPartial) this.#endFrame();
+  }
+
+  room(mostBytes: number): Uint8Array | undefined {
     try {
-      if (transfer.receivedBytes + bytes.length > transfer.envelope.byteLength) {
-        throw new MpiError("MPI_ERR_INTERN", `rank ${this.peer} sent more data than it offered`);
-      }
-      transfer.receipt.sink.write(transfer.receivedBytes, bytes);
+      return this.#current?.room(mostBytes);
     } catch (error) {
-      this.#transfers.delete(id);
-      return transfer.receipt.fail(error);
+      this.#failCurrent(error);
+      return undefined;
     }
-    transfer.receivedBytes += bytes.length;
-    if (transfer.receivedBytes === transfer.envelope.byteLength) this.#complete(id);
   }
 
-  /** Fails the transfers whose envelopes are `concerned`, or all. */
-  fail(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
-    for (const [id, { envelope, receipt }] of this.#transfers) {
-      if (concerned && !concerned(envelope)) continue;
-      this.#transfers.delete(id);
-      receipt.fail(error);
+  filled(byteLength: number): void {
+    try {
+      this.#current?.filled(byteLength);
+    } catch (error) {
+      this.#failCurrent(error);
     }
+  }
+
+  write(bytes: Uint8Array): void {
+    try {
+      if (bytes.length > (this.#current?.missingBytes ?? Infinity))
+        throw new MpiError("MPI_ERR_INTERN", `rank ${this.peer} sent more data than it announced`);
+      this.#current?.write(bytes);
+    } catch (error) {
+      this.#failCurrent(error);
+    }
+  }
+
+  end(isIntact: boolean): void {
+    this.#wire.countArrival(this.peer);
+    // A recalled message never completes. The revoke or the failure that made its sender recall it ends it here too.
+    if (isIntact) this.#endFrame();
+    else this.#current = undefined;
+  }
+
+  /** Fails the unfinished messages whose envelopes are `concerned`, or all. */
+  fail(error: MpiError, concerned?: (envelope: Frame) => boolean): void {
+    for (const [id, { envelope }] of this.#inflows)
+      if (concerned?.(envelope) ?? true) this.#endInflow(id)?.receipt.fail(error);
   }
 
   want(context: number, tag: number): void {
@@ -106,10 +148,54 @@ export class Inbound {
     this.#wire.transmit(this.peer, answer(verdict, proposal.id));
   }
 
+  /** The rest of an eager message goes straight to the receive, also if the start of it had to be held. */
+  #takeOver(envelope: Frame, receipt: Receipt): void {
+    const isArriving = !envelope.isRetained || this.#current?.envelope === envelope;
+    const held = this.#endInflow(envelope.id);
+    const inflow = this.#beginInflow(envelope, receipt);
+    if (!isArriving) return;
+    this.#current = inflow;
+    this.write(envelope.bytes!.subarray(0, held?.receivedBytes));
+    envelope.bytes = undefined;
+  }
+
+  #clearToSend(envelope: Frame, receipt: Receipt): void {
+    const { id, byteLength } = envelope;
+    this.#beginInflow(envelope, receipt);
+    // No data follows an empty message, so the receiver must not go on before the sender can hear of the match.
+    const departure = byteLength === 0 ? { departed: (): void => this.#complete(id) } : undefined;
+    this.#wire.transmit(this.peer, answer(FrameKind.Cts, id), departure);
+  }
+
+  #beginInflow(envelope: Frame, receipt: Receipt): Inflow {
+    const inflow = new Inflow(envelope, receipt);
+    this.#inflows.set(envelope.id, inflow);
+    return inflow;
+  }
+
+  #endInflow(id: number): Inflow | undefined {
+    const inflow = this.#inflows.get(id);
+    this.#inflows.delete(id);
+    if (inflow && inflow === this.#current) {
+      this.#current = undefined;
+      this.#wire.forgetRoom(this.peer);
+    }
+    return inflow;
+  }
+
+  #endFrame(): void {
+    const inflow = this.#current;
+    this.#current = undefined;
+    if (inflow?.missingBytes === 0) this.#complete(inflow.envelope.id);
+  }
+
   #complete(id: number): void {
-    const transfer = this.#transfers.get(id);
-    this.#transfers.delete(id);
-    transfer?.receipt.complete(transfer.envelope);
+    const inflow = this.#endInflow(id);
+    inflow?.receipt.complete(inflow.envelope);
+  }
+
+  #failCurrent(error: unknown): void {
+    this.#endInflow(this.#current!.envelope.id)!.receipt.fail(error);
   }
 
   #checkSize({ byteLength }: Frame): void {
@@ -120,27 +206,4 @@ export class Inbound {
       );
     }
   }
-
-  #returnCredit(envelope: Frame): void {
-    const cost = creditCost(envelope);
-    this.#heldBytes -= cost;
-    this.#owedBytes += cost;
-    // In quarters of what is not held: rare while there is plenty, prompt when there is little.
-    if (this.#owedBytes === 0 || 4 * this.#owedBytes < this.#wire.creditBytes - this.#heldBytes) return;
-    const frame = new Frame(FrameKind.Credit);
-    frame.byteLength = this.#owedBytes;
-    this.#owedBytes = 0;
-    this.#wire.transmit(this.peer, frame);
-  }
-}
-
-/** A message that has come, and is not delivered yet. */
-export interface Arrival {
-  readonly from: Inbound;
-  readonly envelope: Frame;
-}
-
-/** Makes an envelope's data outlive the transport's call. */
-export function retain(envelope: Frame): void {
-  envelope.bytes &&= new Uint8Array(envelope.bytes);
 }

@@ -1,5 +1,5 @@
 import { ANY, type Frame, FrameKind } from "../ports/frames";
-import { type Arrival, type Inbound, retain } from "./inbound";
+import type { Arrival, Inbound } from "./inbound";
 import { MessageQueue, type Pattern, type Places, PostedQueue } from "./pattern-queues";
 
 /** A receive or a probe that waits for a message. */
@@ -70,7 +70,7 @@ export class Matcher {
       this.#receives.remove(receive);
       return receive.match(from, envelope);
     }
-    retain(envelope);
+    from.retain(envelope);
     const waiting: Unexpected = { from, envelope, places: [] };
     waiting.places = this.#unexpected.add(from.peer, envelope.tag, waiting);
     this.#wakeProbes(from, envelope, true);
@@ -136,10 +136,13 @@ export class Matcher {
         posted.fail(reason);
       }
     }
-    for (const waiting of this.#unexpected.all()) {
-      this.#unexpected.remove(waiting.places);
-      waiting.from.abandon(waiting.envelope);
-    }
+    for (const { from, envelope } of this.takeUnreceived()) from.abandon(envelope);
+  }
+
+  takeUnreceived(): Arrival[] {
+    const all = this.#unexpected.all();
+    for (const { places } of all) this.#unexpected.remove(places);
+    return all;
   }
 
   #askBacklogs(peer: number, tag: number): void {

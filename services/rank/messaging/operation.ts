@@ -1,6 +1,7 @@
 import { MpiError } from "../../../lib/errors";
 import type { ListNode } from "../../../lib/linked-list";
 import type { CallFacts, CallObservation, Observer } from "../ports/observer";
+import { offAbort, onAbort } from "./abort-listeners";
 import { amongAwaiters, copyOf, Request } from "./request";
 
 export interface OperationOwner {
@@ -62,9 +63,12 @@ export class Operation<T = unknown> implements CallFacts {
     return this.#observation;
   }
 
-  /** The signal's listener. */
-  handleEvent(): void {
-    const reason: unknown = this.signal!.reason;
+  listenTo(signal: AbortSignal): void {
+    onAbort(signal, this);
+    this.signal = signal;
+  }
+
+  aborted(reason: unknown): void {
     if (this.onAbort) this.onAbort(reason);
     else this.reject(reason);
   }
@@ -117,7 +121,7 @@ export class Operation<T = unknown> implements CallFacts {
   #end(failed: boolean, reason: unknown): boolean {
     if (this.#ended) return false;
     this.#ended = true;
-    this.signal?.removeEventListener("abort", this);
+    if (this.signal) offAbort(this.signal, this);
     this.observe()?.ended(failed, reason);
     this.#owner.ended(this);
     // Whoever aborts a call has asked for its failure, and need not look at it.

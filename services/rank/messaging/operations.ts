@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { MpiError } from "../../../lib/errors";
 import { LinkedList } from "../../../lib/linked-list";
 import type { Clock } from "../ports/clock";
@@ -8,16 +7,6 @@ import type { Request } from "./request";
 
 /** Past this many failures that nobody has looked at, later ones are not kept: finalize reports the first. */
 const MAX_UNOBSERVED_FAILURES = 1024;
-
-function listenTo(signal: AbortSignal, operation: Operation): void {
-  if (typeof (signal as Partial<AbortSignal> | null)?.addEventListener !== "function") {
-    throw new MpiError("MPI_ERR_ARG", "`signal` must be an AbortSignal, such as `controller.signal`");
-  }
-  // One signal often guards many calls, which Node would report as a leak.
-  if (signal instanceof EventTarget) setMaxListeners(0, signal);
-  operation.signal = signal;
-  signal.addEventListener("abort", operation);
-}
 
 /** A rank's unfinished calls. */
 export class Operations implements OperationOwner {
@@ -60,7 +49,7 @@ export class Operations implements OperationOwner {
       }
       operation.entry = this.#pending.push(operation);
       this.#clock.setWaiting(true);
-      if (signal !== undefined) listenTo(signal, operation);
+      if (signal !== undefined) operation.listenTo(signal);
       if (signal?.aborted) {
         // In this order, or a revoke would fail the call first, with another reason than the signal's.
         operation.refuse(signal.reason);

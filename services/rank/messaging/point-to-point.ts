@@ -2,7 +2,8 @@
 import type { Payload, Sink } from "../../../lib/payload";
 import { ANY, type Frame } from "../ports/frames";
 import type { Channel } from "./channel";
-import type { Inbound, Receipt } from "./inbound";
+import type { Inbound } from "./inbound";
+import type { Receipt } from "./inflow";
 import type { Posted } from "./matcher";
 import type { Operation } from "./operation";
 import type { SendMode, SendOutcome } from "./send";
@@ -23,11 +24,12 @@ export function postSend(
   const sendQueue = channel.sendQueueTo(peer);
   const envelope = channel.envelope(tag, payload, operation);
   operation.observe()?.sent?.(channel.members[peer]!, envelope);
-  const message = sendQueue.send(envelope, payload.data, mode, outcome);
-  if (operation.signal === undefined) return undefined;
+  const isAbortable = operation.signal !== undefined;
+  const message = sendQueue.send(envelope, payload.data, mode, outcome, isAbortable);
+  if (!isAbortable) return undefined;
   return (reason) => {
     if (sendQueue.withdraw(message, reason) || message.detach()) return;
-    // The receiver holds an offer, and may accept it at any moment.
+    // The receiver holds an RTS, and may answer it at any moment.
     message.fail(reason);
     channel.revokeFor(`aborted ${operation.name}`, reason);
   };

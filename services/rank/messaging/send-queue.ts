@@ -5,11 +5,17 @@ import { formatBytes } from "../../../lib/quantities";
 import { Frame, FrameKind } from "../ports/frames";
 import { Backlog } from "./backlog";
 import { Send, type SendMode, type SendOutcome } from "./send";
-import { creditCost, MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
+import { creditCost, creditFrame, MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
+
+/**
+ * A copied message cannot move while its sender computes. So the sender first waits this long for it to leave, which
+ * is enough for a receiver that is waiting to answer, also on a busy machine.
+ */
+const LINGER_SECONDS = 0.02;
 
 /**
  * The sending half of the link to one peer. It announces messages in order, each in the cheapest way that
- * credit allows: whole (eager), as an offer, or not yet (the backlog).
+ * credit allows: whole (eager), by an RTS, or not yet (the backlog).
  */
 export class SendQueue {
   /** Why the peer is gone. */
@@ -22,22 +28,29 @@ export class SendQueue {
   /** Those that the peer may answer, by id. An eager message is spared the map, which costs a tenth of its time. */
   readonly #answerable = new Map<number, Send>();
   #creditBytes: number;
+  /** A request for credit is unanswered. */
+  #hasAsked = false;
+  /** The copied messages whose senders wait for them to leave, and how to stop their timer. */
+  #lingering: Set<Send> | undefined = undefined;
+  #stopLingering: (() => void) | undefined = undefined;
+  /** Lingering was in vain, and no credit has come since. */
+  #isPeerAway = false;
   #lastId = 0;
   #backlog: Backlog | undefined;
   /** The id of the proposal that awaits the peer's answer. */
   #proposed: number | undefined;
 
-  constructor(wire: Wire, peer: number, isInProcess: boolean) {
-    // A ring holds only a few chunks, and a longer frame would have to be put together again.
+  constructor(wire: Wire, peer: number, creditBytes: number, isInProcess: boolean) {
+    // A ring holds only a few chunks, so a longer frame could not leave without the receiver's help anyway.
     const { eagerBytes, bufferedBytes, chunkBytes } = wire.settings;
     this.#eagerBytes = isInProcess ? Math.min(eagerBytes, chunkBytes) : eagerBytes;
     this.#bufferedBytes = isInProcess ? Math.min(bufferedBytes, chunkBytes) : bufferedBytes;
     this.#wire = wire;
     this.#peer = peer;
-    this.#creditBytes = wire.creditBytes;
+    this.#creditBytes = creditBytes;
   }
 
-  send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome): Send {
+  send(frame: Frame, data: TypedArray, mode: SendMode, outcome: SendOutcome, isAbortable = false): Send {
     if (this.loss) throw this.loss;
     frame.id = ++this.#lastId;
     const message = new Send(this.#wire, this.#peer, frame, data, mode, outcome, this.#forget);
@@ -45,12 +58,12 @@ export class SendQueue {
     const inTurn = this.#backlog === undefined || frame.signature !== undefined;
     const kind = inTurn ? this.#affordableKind(message) : undefined;
     if (kind !== FrameKind.Eager || mode === "buffered") this.#bufferIfAllowed(message);
+    if (isAbortable && this.#isSmall(message)) message.keepDetachable();
     message.entry = this.#unfinished.push(message);
     if (kind !== FrameKind.Eager) this.#answerable.set(frame.id, message);
     if (kind === undefined) this.#holdBack(message);
     else this.#announce(message, kind);
-    // Even the first connection needs the peer's event loop, and a buffered send must not wait for that.
-    if (kind === undefined || mode === "buffered") message.releaseIfBuffered();
+    if (message.canRelease && (kind === undefined || mode === "buffered")) this.#linger(message);
     return message;
   }
 
@@ -76,12 +89,15 @@ export class SendQueue {
     const message = this.#answerable.get(frame.id);
     switch (frame.kind) {
       case FrameKind.Cts:
-        return message?.accept();
+        return message?.onClearToSend();
       case FrameKind.Discard:
         return message?.finish();
       case FrameKind.Credit:
         this.#creditBytes += frame.byteLength;
+        this.#hasAsked = this.#isPeerAway = false;
         break;
+      case FrameKind.Reclaim:
+        return this.#repay(frame.byteLength);
       case FrameKind.Want:
         this.#noteWant(frame);
         break;
@@ -96,14 +112,45 @@ export class SendQueue {
     message.entry?.remove();
     if (this.#answerable.size > 0) this.#answerable.delete(message.frame.id);
     this.#backlog?.remove(message);
+    if (this.#lingering?.delete(message) && this.#lingering.size === 0) this.#endLingering();
   };
 
-  #affordableKind({ frame, mode }: Send): FrameKind.Eager | FrameKind.Rts | undefined {
-    const small = mode !== "synchronous" && frame.byteLength <= this.#eagerBytes;
-    if (small && frame.byteLength + MESSAGE_OVERHEAD_BYTES <= this.#creditBytes) return FrameKind.Eager;
-    return frame.signature !== undefined || MESSAGE_OVERHEAD_BYTES <= this.#creditBytes
-      ? FrameKind.Rts
-      : undefined;
+  #isSmall({ frame, mode }: Send): boolean {
+    return mode !== "synchronous" && frame.byteLength <= this.#eagerBytes;
+  }
+
+  /** Asks for more credit if there is too little. A collective's message then goes by RTS, which takes none. */
+  #affordableKind(message: Send): FrameKind.Eager | FrameKind.Rts | undefined {
+    const { signature, byteLength } = message.frame;
+    const isSmall = this.#isSmall(message);
+    if (signature && !isSmall) return FrameKind.Rts;
+    const costBytes = (isSmall ? byteLength : 0) + MESSAGE_OVERHEAD_BYTES;
+    if (costBytes <= this.#creditBytes) return isSmall ? FrameKind.Eager : FrameKind.Rts;
+    if (!this.#hasAsked) this.#wire.transmit(this.#peer, creditFrame(FrameKind.CreditRequest, costBytes));
+    this.#hasAsked = true;
+    return signature ? FrameKind.Rts : undefined;
+  }
+
+  #repay(mostBytes: number): void {
+    const bytes = Math.min(mostBytes, this.#creditBytes);
+    if (bytes === 0 || this.#backlog) return;
+    this.#creditBytes -= bytes;
+    this.#wire.transmit(this.#peer, creditFrame(FrameKind.Repayment, bytes));
+  }
+
+  #linger(message: Send): void {
+    const { clock } = this.#wire;
+    if (clock.after === undefined || this.#isPeerAway) return message.releaseIfBuffered();
+    (this.#lingering ??= new Set()).add(message);
+    this.#stopLingering ??= clock.after(LINGER_SECONDS, () => this.#endLingering());
+  }
+
+  #endLingering(): void {
+    const lingering = [...this.#lingering!].filter(({ canRelease }) => canRelease);
+    this.#stopLingering!();
+    this.#lingering = this.#stopLingering = undefined;
+    this.#isPeerAway = lingering.length > 0;
+    for (const message of lingering) message.releaseIfBuffered();
   }
 
   #bufferIfAllowed(message: Send): void {

@@ -2,7 +2,7 @@ import { bytesOf, copyElements, type TypedArray } from "../../../lib/element-typ
 import type { ListNode } from "../../../lib/linked-list";
 import { allocatePayload } from "../../../lib/payload";
 import { Frame, FrameKind } from "../ports/frames";
-import type { Departure } from "../ports/transport";
+import { COPIED_BYTES, type Departure } from "../ports/transport";
 import type { Places } from "./pattern-queues";
 import { MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
 
@@ -34,8 +34,11 @@ export class Send implements Departure {
   readonly #onEnd: (message: Send) => void;
   #outcome: SendOutcome | undefined;
   #data: TypedArray;
-  #copied = false;
-  #accepted = false;
+  /** The data is a copy in the send buffer. */
+  #isBuffered = false;
+  /** The data is the caller's array. */
+  #isLent = true;
+  #isCleared = false;
   #ended = false;
   #nextOffsetBytes = 0;
   /** The frames that the transport holds, oldest first. */
@@ -66,14 +69,26 @@ export class Send implements Departure {
     const copy = allocatePayload(frame.type, frame.byteLength);
     copyElements(this.#data, copy);
     this.#data = copy;
-    this.#copied = true;
+    this.#isBuffered = true;
+    this.#isLent = false;
     this.#wire.bufferedBytes += this.#bufferCost;
     return true;
   }
 
-  /** Lets the sender go on, if the data is ours. */
+  /** So that `detach` can let the sender go on while the transport is halfway through an eager message. */
+  keepDetachable(): void {
+    if (!this.#isLent || this.frame.byteLength <= COPIED_BYTES) return;
+    this.#data = Buffer.copyBytesFrom(this.#data);
+    this.#isLent = false;
+  }
+
+  /** The sender waits, although the data is ours. */
+  get canRelease(): boolean {
+    return this.#isBuffered && this.#outcome !== undefined;
+  }
+
   releaseIfBuffered(): void {
-    if (this.#copied) this.#release();
+    if (this.#isBuffered) this.#release();
   }
 
   announce(kind: FrameKind.Eager | FrameKind.Rts): void {
@@ -81,19 +96,19 @@ export class Send implements Departure {
     if (kind === FrameKind.Eager) {
       this.frame.bytes = bytesOf(this.#data);
       this.#nextOffsetBytes = this.frame.byteLength;
-      this.#accepted = true;
+      this.#isCleared = true;
     }
     this.#transmit(this.frame);
   }
 
-  accept(): void {
-    this.#accepted = true;
+  onClearToSend(): void {
+    this.#isCleared = true;
     this.#advance();
   }
 
   departed(): void {
     this.#inFlight.shift();
-    if (this.#accepted) this.#advance();
+    if (this.#isCleared) this.#advance();
     else this.releaseIfBuffered();
   }
 
@@ -150,11 +165,11 @@ export class Send implements Departure {
   #end(): void {
     if (this.#ended) return;
     this.#ended = true;
-    if (this.#copied) this.#wire.bufferedBytes -= this.#bufferCost;
+    if (this.#isBuffered) this.#wire.bufferedBytes -= this.#bufferCost;
     // The array is about to be the caller's again, so the transport must not go on reading it.
-    for (const frame of this.#inFlight) {
+    for (const frame of this.#isLent ? this.#inFlight : []) {
       this.#wire.recall(this.#peer, frame);
-      frame.bytes &&= frame.bytes.slice();
+      frame.bytes &&= new Uint8Array(frame.bytes);
     }
     this.#onEnd(this);
   }

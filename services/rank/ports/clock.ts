@@ -14,6 +14,8 @@ export interface Clock {
   backOff(misses: number, kind: "test" | "iprobe"): Promise<void>;
   /** Lets the time of declared work pass. Real work has taken its time already. */
   compute?(work: Work): Promise<void>;
+  /** Gives the function that cancels the timer. A simulation has none, as its messages never wait for one. */
+  after?(seconds: number, expire: () => void): () => void;
   /** Told whether the rank has calls unfinished, each time that a call starts or the last one ends. */
   setWaiting(waiting: boolean): void;
 }

@@ -3,13 +3,15 @@
 export enum FrameKind {
   /** A whole message. */
   Eager = 1,
-  /** A message's envelope. The data follows in chunks once the receiver accepts. */
+  /** Ready to send: a message's envelope. The data follows in chunks once the receiver has answered. */
   Rts = 2,
+  /** Clear to send: a receive has matched the RTS. */
   Cts = 3,
-  /** The offer was matched, but its data is not wanted. */
+  /** The RTS was matched, but its data is not wanted. */
   Discard = 4,
+  /** One chunk. */
   Data = 5,
-  /** Gives `byteLength` of credit back. */
+  /** Gives the sender `byteLength` more credit. */
   Credit = 6,
   /** The sender is out of credit and holds messages back. */
   BacklogBegan = 7,
@@ -18,10 +20,16 @@ export enum FrameKind {
   Want = 9,
   /** The answer to a Want: an envelope, out of turn. The backlog stands still until Keep or Decline. */
   Proposal = 10,
-  /** The proposal was matched, and is an offer from now on. */
+  /** The proposal was matched, and is an RTS from now on. */
   Keep = 11,
   /** The proposal matches nothing, and stays in the backlog. */
   Decline = 12,
+  /** The sender lacks the credit for a message that takes `byteLength`. */
+  CreditRequest = 13,
+  /** The receiver wants up to `byteLength` of unused credit back. */
+  Reclaim = 14,
+  /** The sender gives up `byteLength` of credit. */
+  Repayment = 15,
 }
 
 /** Any source, or any tag. */
@@ -48,7 +56,7 @@ export interface Signature {
 /** One shape for every kind, so that the code that handles frames stays monomorphic. */
 export class Frame {
   kind: FrameKind;
-  /** Names an offer, among those of its sender. */
+  /** Names a message, among those of its sender. */
   id = 0;
   context = 0;
   /** The sender's rank in the communicator. */
@@ -67,6 +75,10 @@ export class Frame {
   /** The sender's span context. */
   trace: Uint8Array | undefined = undefined;
   bytes: Uint8Array | undefined = undefined;
+  /** At the receiver: `bytes` are only the first, and the transport has yet to end the frame. */
+  isPartial = false;
+  /** At the receiver: `bytes` are a copy of its own. */
+  isRetained = false;
 
   constructor(kind: FrameKind) {
     this.kind = kind;

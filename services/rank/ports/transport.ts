@@ -1,4 +1,5 @@
 import type { MpiError } from "../../../lib/errors";
+import type { Landing } from "../../../lib/landing";
 import type { Frame } from "./frames";
 
 /** Told when a frame has left, so that it will arrive even if this rank now computes for minutes. */
@@ -6,9 +7,21 @@ export interface Departure {
   departed(): void;
 }
 
+/** A transport copies a frame's bytes up to this size in one go. Larger ones it may send from where they lie. */
+export const COPIED_BYTES = 16 * 1024;
+
+/** Takes the rest of a partial frame. The peer's next frame comes only after `end`. */
+export interface FrameLanding extends Landing {
+  /** `isIntact` is false if the sender has recalled the frame. */
+  end(isIntact: boolean): void;
+}
+
 export interface FrameReceiver {
-  /** The frame is the receiver's to keep, but its `bytes` are valid only during the call. */
-  onFrame(peer: number, frame: Frame): void;
+  /**
+   * The frame is the receiver's to keep, but its `bytes` are valid only during the call. For a partial frame, the
+   * result says where the rest goes, and undefined drops it.
+   */
+  onFrame(peer: number, frame: Frame): FrameLanding | undefined;
   /** Final: nothing more goes to this peer or comes from it. */
   onPeerLost(peer: number, error: MpiError): void;
 }
@@ -25,9 +38,9 @@ export interface Transport {
   listen(receiver: FrameReceiver): void;
   /** Borrows `frame.bytes` until the departure. Calls nothing back before it returns. */
   send(peer: number, frame: Frame, departure?: Departure): void;
-  /** Ends the loan of `frame.bytes` before the departure, where a peer would read them in place. */
+  /** Ends the loan of `frame.bytes` before the departure. If they are being read, the frame does not arrive intact. */
   recall?(peer: number, frame: Frame): void;
-  /** The coordinator passes on that `peer` has frames for this rank. */
-  onDialRequest?(peer: number): void;
+  /** Once this returns, nothing is read into the `room` that the landing for this peer has given. */
+  forgetRoom?(peer: number): void;
   close(): void;
 }

@@ -3,12 +3,22 @@ import { availableParallelism } from "node:os";
 import { isLoopback, parseAddress } from "../../../lib/address";
 import type { Roster } from "../ports/control";
 
-function readNumbers(path: string): number[] {
+/** Of a file that only some kernels have. */
+function readIfThere(path: string): string | undefined {
   try {
-    return readFileSync(path, "utf8").trim().split(" ").map(Number);
+    return readFileSync(path, "utf8");
   } catch {
-    return [];
+    return undefined;
   }
+}
+
+function readNumbers(path: string): number[] {
+  return readIfThere(path)?.trim().split(" ").map(Number) ?? [];
+}
+
+/** The cores that a scheduler has bound this process to, such as "0-3". Only Linux tells. */
+export function affinity(): string | undefined {
+  return /^Cpus_allowed_list:\s*(\S+)/m.exec(readIfThere("/proc/self/status") ?? "")?.[1];
 }
 
 /** The container's CPU limit in cores, from cgroup v2 or v1, where "max" and -1 mean none. */
@@ -21,7 +31,7 @@ function cpuQuota(): number {
   return quota > 0 ? quota / period : Infinity;
 }
 
-/** The cores that this host or container may use. */
+/** The cores that this process may use. */
 export function usableCores(): number {
   return Math.min(availableParallelism(), Math.ceil(cpuQuota()));
 }
@@ -32,10 +42,12 @@ export function hasCoreToItself(
   cores = availableParallelism(),
   quota = cpuQuota(),
 ): boolean {
-  const { host, node } = members[rank]!;
-  const onHost = members.filter((member) => member.host === host).length;
-  const onNode = members.filter((member) => member.host === host || member.node === node).length;
-  return onNode <= cores && onHost <= quota;
+  const own = members[rank]!;
+  const onHost = members.filter(({ host }) => host === own.host);
+  const onSameCores = members.filter(
+    (member) => (member.host === own.host || member.node === own.node) && member.affinity === own.affinity,
+  );
+  return onSameCores.length <= cores && onHost.length <= quota;
 }
 
 /** Whether a window replica on this machine would find every core taken by a rank. */

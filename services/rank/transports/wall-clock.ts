@@ -1,5 +1,5 @@
 import { performance } from "node:perf_hooks";
-import { nextTurn, sleep } from "../../../lib/timer";
+import { clearTimeout, nextTurn, setTimeout, sleep, timerMs } from "../../../lib/timer";
 import type { Clock } from "../ports/clock";
 
 /** Up to this many misses in a row cost only a turn of the event loop. */
@@ -16,6 +16,11 @@ export abstract class WallClock implements Clock {
     return misses <= QUICK_MISSES
       ? nextTurn()
       : sleep(Math.min(Math.floor(misses / QUICK_MISSES), MAX_BACK_OFF_MS));
+  }
+
+  after(seconds: number, expire: () => void): () => void {
+    const timer = setTimeout(expire, timerMs(seconds));
+    return () => clearTimeout(timer);
   }
 
   abstract setWaiting(waiting: boolean): void;

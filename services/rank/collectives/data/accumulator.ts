@@ -118,6 +118,10 @@ export class ArrayAccumulator implements Accumulator, Divisible<ArrayAccumulator
     this.reduction.combine(out, own, bytes, this.#arriving === "lower");
   }
 
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array | undefined {
+    return this.#arriving === "replacement" ? bytesOf(this.#target, offsetBytes, byteLength) : undefined;
+  }
+
   close(): void {
     this.#current = this.#target;
   }

@@ -40,6 +40,10 @@ export class BlockSink implements Sink<Payload> {
     this.#sink.write(offsetBytes, bytes);
   }
 
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array {
+    return this.#sink.placeOf(offsetBytes, byteLength);
+  }
+
   close(): Payload {
     return this.#sink.close();
   }

@@ -53,7 +53,11 @@ export class Span implements Cargo, Divisible<Span>, Sink<void> {
   }
 
   write(offsetBytes: number, bytes: Uint8Array): void {
-    if (bytes.length > 0) copyBytes(bytes, bytesOf(this.payload.data, offsetBytes, bytes.length));
+    if (bytes.length > 0) copyBytes(bytes, this.placeOf(offsetBytes, bytes.length));
+  }
+
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array {
+    return bytesOf(this.payload.data, offsetBytes, byteLength);
   }
 
   close(): void {

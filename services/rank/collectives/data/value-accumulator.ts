@@ -35,6 +35,10 @@ export class ValueAccumulator implements Accumulator, Sink<void> {
     this.#message.write(offsetBytes, bytes);
   }
 
+  placeOf(offsetBytes: number, byteLength: number): Uint8Array {
+    return this.#message.placeOf(offsetBytes, byteLength);
+  }
+
   close(): void {
     const theirs = this.#message.close();
     this.#message = new ArraySink();

@@ -208,6 +208,11 @@ test.each([
     (rank) => (rank < 6 ? { host: "a", cores: 6 } : { host: "b", cores: 1 }),
     "binomial",
   ],
+  [
+    "one host, each pinned to a core",
+    (rank) => ({ host: "a", cores: 1, affinity: `${rank}` }),
+    "rabenseifner",
+  ],
   ["unknown cores", () => ({ host: "a" }), "rabenseifner"],
 ])("eight ranks on %s", (_, place, expected) => {
   const seats = Array.from({ length: 8 }, (_, rank) => ({ node: "n", process: `${rank}`, ...place(rank) }));

@@ -5,8 +5,9 @@ export interface Seat {
   readonly node: string;
   readonly process: string;
   readonly host?: string;
-  /** Of its host, if known. */
+  /** How many cores it may run on, and which, if that is known. */
   readonly cores?: number | undefined;
+  readonly affinity?: string | undefined;
 }
 
 /** Ranks in groups, which are numbered in the order of their lowest ranks. That rank is a group's leader. */
@@ -56,7 +57,7 @@ export class Geometry {
   readonly rectangular: boolean;
   /** Every node and every process holds an unbroken run of ranks. */
   readonly consecutive: boolean;
-  /** Some host has more of these ranks than cores. */
+  /** Some of these ranks outnumber the cores that they share. */
   readonly crowded: boolean;
   /** All ranks, with node-mates adjacent. */
   readonly ring: readonly number[];
@@ -85,8 +86,8 @@ export class Geometry {
     this.consecutive = [...nodes.groups, ...processes.groups].every(
       (group) => group.at(-1)! - group[0]! === group.length - 1,
     );
-    this.crowded = partition(seats.map(({ host }) => host)).groups.some(
-      (mates) => mates.length > (seats[mates[0]!]!.cores ?? Infinity),
+    this.crowded = partition(seats.map(({ host, affinity }) => `${affinity} ${host}`)).groups.some(
+      (sharing) => sharing.length > (seats[sharing[0]!]!.cores ?? Infinity),
     );
     this.ring = this.nodes.flat();
     this.slotOf = new Int32Array(this.size);

@@ -12,34 +12,43 @@ function malformed(fault: string): MpiError {
   return new MpiError("MPI_ERR_INTERN", `a peer sent a malformed frame: ${fault}`);
 }
 
-function check({ kind, type, byteLength, bytes }: Frame): void {
+const NO_TAIL: readonly number[] = [];
+const TAIL_BYTES = 2;
+
+function check({ kind, type, byteLength }: Frame, payloadBytes: number): void {
   if (type >= ELEMENT_TYPES.length && type !== BUFFER_TYPE && type !== VALUE_TYPE)
     throw malformed(`unknown type ${type}`);
   if (byteLength % storageOf(type).bytes !== 0) throw malformed("its size is no whole number of elements");
-  const expectedBytes = kind === FrameKind.Eager ? byteLength : 0;
-  if (kind !== FrameKind.Data && (bytes?.length ?? 0) !== expectedBytes)
+  if (kind !== FrameKind.Data && payloadBytes !== (kind === FrameKind.Eager ? byteLength : 0))
     throw malformed("its data does not match its size");
 }
 
-/** Reads the bytes of a ListenResponse, without copying payloads. */
+/** `tail` is all that follows a frame's payload. */
+export function isRecalled(tail: readonly number[]): boolean {
+  if (tail.length > 0 && (tail[0] !== Key.Recalled || tail[1]! > 1)) throw malformed("unknown field");
+  return tail[1] === 1;
+}
+
+/** Reads the bytes of a PeerFrame, without copying its payload. */
 export class FrameReader {
+  /** Of the latest frame, if that is partial: what is missing of its payload, and what has come after it. */
+  missingPayloadBytes = 0;
+  tail = NO_TAIL;
   readonly #signatures = new SignatureCache();
   #buffer: Uint8Array = new Uint8Array();
+  /** The buffer's own, which are slow to ask for. */
+  #memory = this.#buffer.buffer;
+  #memoryOffset = 0;
   #offset = 0;
 
-  /** Each frame's `bytes` is a view of `buffer`. */
-  read(buffer: Uint8Array): Frame[] {
-    this.#buffer = buffer;
-    this.#offset = 0;
-    const frames: Frame[] = [];
-    while (this.#offset < buffer.length) {
-      if (buffer[this.#offset++] !== Key.Frame) throw malformed("unknown field");
-      frames.push(this.#frame(this.#end(buffer.length)));
+  /** All that precedes the payload must lie before `end`. The frame's `bytes` is a view of `buffer`. */
+  read(buffer: Uint8Array, start: number, end: number, missingBytes: number): Frame {
+    if (buffer !== this.#buffer) {
+      this.#buffer = buffer;
+      this.#memory = buffer.buffer;
+      this.#memoryOffset = buffer.byteOffset;
     }
-    return frames;
-  }
-
-  #frame(end: number): Frame {
+    this.#offset = start;
     const frame = new Frame(this.#kind());
     while (this.#offset < end) {
       switch (this.#buffer[this.#offset++]) {
@@ -73,17 +82,30 @@ export class FrameReader {
           frame.signature = this.#signature(end);
           break;
         case Key.Trace:
-          frame.trace = new Uint8Array(this.#bytes(end));
+          frame.trace = this.#copy(end);
           break;
         case Key.Bytes:
-          frame.bytes = this.#bytes(end);
-          break;
+          return this.#withPayload(frame, end, missingBytes);
         default:
           throw malformed("unknown field");
       }
     }
-    if (this.#offset !== end) throw malformed("a field runs past its end");
-    check(frame);
+    if (this.#offset !== end || missingBytes > 0) throw malformed("a field runs past its end");
+    check(frame, 0);
+    return frame;
+  }
+
+  #withPayload(frame: Frame, end: number, missingBytes: number): Frame {
+    const payloadEnd = this.#end(end + missingBytes);
+    const start = this.#offset;
+    const tailBytes = end + missingBytes - payloadEnd;
+    if (start > end || (tailBytes !== 0 && tailBytes !== TAIL_BYTES)) throw malformed("unknown field");
+    check(frame, payloadEnd - start);
+    frame.bytes = new Uint8Array(this.#memory, this.#memoryOffset + start, Math.min(payloadEnd, end) - start);
+    if (missingBytes === 0 && tailBytes === 0) return frame;
+    this.missingPayloadBytes = Math.max(payloadEnd - end, 0);
+    this.tail = end > payloadEnd ? [...this.#buffer.subarray(payloadEnd, end)] : NO_TAIL;
+    frame.isPartial = missingBytes > 0 || isRecalled(this.tail);
     return frame;
   }
 
@@ -112,11 +134,11 @@ export class FrameReader {
     return this.#offset + length;
   }
 
-  #bytes(limit: number): Uint8Array {
+  #copy(limit: number): Uint8Array {
     const end = this.#end(limit);
     const start = this.#offset;
     this.#offset = end;
-    return new Uint8Array(this.#buffer.buffer, this.#buffer.byteOffset + start, end - start);
+    return new Uint8Array(this.#buffer.subarray(start, end));
   }
 
   #signature(limit: number): Signature {

@@ -1,13 +1,10 @@
-// Writes frames as the bytes of a ListenResponse. Generated code would copy each payload three times.
+// Writes frames as the bytes of a PeerFrame. Generated code would copy each payload three times.
 import type { Frame } from "../../ports/frames";
 import { Key } from "./keys";
 import { SignatureCache } from "./signature-cache";
 
-function varintSize(value: number): number {
-  let size = 1;
-  for (let limit = 0x80; value >= limit; limit *= 0x80) size++;
-  return size;
-}
+/** Up to this size a loop is quicker than a call. */
+const LOOP_BYTES = 48;
 
 function writeVarint(target: Uint8Array, offset: number, value: number): number {
   // Division, because shifts stop at 32 bits.
@@ -18,9 +15,6 @@ function writeVarint(target: Uint8Array, offset: number, value: number): number 
 }
 
 const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value);
-const numberSize = (value: number): number => (value === 0 ? 0 : 1 + varintSize(value));
-const bytesSize = (bytes: Uint8Array | undefined): number =>
-  bytes ? 1 + varintSize(bytes.length) + bytes.length : 0;
 
 function writeNumber(target: Uint8Array, offset: number, key: number, value: number): number {
   if (value === 0) return offset;
@@ -28,28 +22,25 @@ function writeNumber(target: Uint8Array, offset: number, key: number, value: num
   return writeVarint(target, offset + 1, value);
 }
 
-function writeBytes(target: Uint8Array, offset: number, key: number, bytes: Uint8Array | undefined): number {
-  if (bytes === undefined) return offset;
+function writeLength(target: Uint8Array, offset: number, key: number, { length }: Uint8Array): number {
   target[offset] = key;
-  const start = writeVarint(target, offset + 1, bytes.length);
-  target.set(bytes, start);
-  return start + bytes.length;
+  return writeVarint(target, offset + 1, length);
+}
+
+/** Gives the offset after the copy. */
+export function append(target: Uint8Array, offset: number, bytes: Uint8Array): number {
+  const { length } = bytes;
+  if (length > LOOP_BYTES) target.set(bytes, offset);
+  else for (let at = 0; at < length; at++) target[offset + at] = bytes[at]!;
+  return offset + length;
 }
 
 export class FrameWriter {
   readonly #signatures = new SignatureCache();
 
-  /** How many bytes `write` will take. */
-  size(frame: Frame): number {
-    const body = this.#bodySize(frame);
-    return 1 + varintSize(body) + body;
-  }
-
-  /** Gives the offset after the frame. */
-  write(frame: Frame, target: Uint8Array, offset: number): number {
-    target[offset] = Key.Frame;
-    let at = writeVarint(target, offset + 1, this.#bodySize(frame));
-    at = writeNumber(target, at, Key.Kind, frame.kind);
+  /** Writes all that comes before the frame's `bytes`, and gives the offset at which those belong. */
+  writeHead(frame: Frame, target: Uint8Array, offset: number): number {
+    let at = writeNumber(target, offset, Key.Kind, frame.kind);
     at = writeNumber(target, at, Key.Id, frame.id);
     at = writeNumber(target, at, Key.Context, frame.context);
     at = writeNumber(target, at, Key.Source, frame.source);
@@ -58,25 +49,11 @@ export class FrameWriter {
     at = writeNumber(target, at, Key.ByteLength, frame.byteLength);
     at = writeNumber(target, at, Key.Oldest, frame.oldest ? 1 : 0);
     at = writeNumber(target, at, Key.Sequence, frame.sequence);
-    at = writeBytes(target, at, Key.Signature, frame.signature && this.#signatures.encode(frame.signature));
-    at = writeBytes(target, at, Key.Trace, frame.trace);
-    return writeBytes(target, at, Key.Bytes, frame.bytes);
-  }
-
-  #bodySize(frame: Frame): number {
-    return (
-      numberSize(frame.kind) +
-      numberSize(frame.id) +
-      numberSize(frame.context) +
-      numberSize(frame.source) +
-      numberSize(zigzag(frame.tag)) +
-      numberSize(frame.type) +
-      numberSize(frame.byteLength) +
-      (frame.oldest ? 2 : 0) +
-      numberSize(frame.sequence) +
-      bytesSize(frame.signature && this.#signatures.encode(frame.signature)) +
-      bytesSize(frame.trace) +
-      bytesSize(frame.bytes)
-    );
+    if (frame.signature) {
+      const signature = this.#signatures.encode(frame.signature);
+      at = append(target, writeLength(target, at, Key.Signature, signature), signature);
+    }
+    if (frame.trace) at = append(target, writeLength(target, at, Key.Trace, frame.trace), frame.trace);
+    return frame.bytes ? writeLength(target, at, Key.Bytes, frame.bytes) : at;
   }
 }

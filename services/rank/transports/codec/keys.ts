@@ -12,6 +12,5 @@ export const Key = {
   Signature: 10 * 8 + 2,
   Trace: 11 * 8 + 2,
   Bytes: 12 * 8 + 2,
-  /** In ListenResponse. */
-  Frame: 1 * 8 + 2,
+  Recalled: 13 * 8,
 } as const;

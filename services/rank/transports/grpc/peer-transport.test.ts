@@ -1,10 +1,16 @@
-import { Writable } from "node:stream";
-import { MessageCutter } from "../../../../lib/grpc/direct-reader";
-import { DirectWriter } from "../../../../lib/grpc/direct-writer";
+import { once } from "node:events";
+import { Socket } from "node:net";
+import { Metadata } from "@grpc/grpc-js";
+import { callMetadata, dial } from "../../../../lib/grpc/dial";
 import { startServer } from "../../../../lib/grpc/server";
-import { PeerServiceService } from "../../../../proto/generated/rankwire/internal/v1/peer";
-import { Frame, FrameKind } from "../../ports/frames";
-import { PeerTransport } from "./peer-transport";
+import { PeerServiceClient, PeerServiceService } from "../../../../proto/generated/rankwire/internal/v1/peer";
+import { startProcess } from "../../../../test/support/launch";
+import { describeWith } from "../../../../test/support/programs";
+import { collect, frameOf, startPeers } from "../../../../test/support/transports";
+import { FrameKind } from "../../ports/frames";
+
+const ACCESS = { token: "sesame" };
+const SIZES = [1, 16_380, 70_000, 3_000_000, 8];
 
 const open = [];
 afterEach(() => {
@@ -12,86 +18,53 @@ afterEach(() => {
   for (const closable of open.splice(0)) closable.close();
 });
 
-/** Two transports on loopback. `alter` changes what each of them is told. */
-async function pair(alter = (_rank, roster) => roster, tokens = ["secret", "secret"]) {
-  const transports = await Promise.all(tokens.map((token) => PeerTransport.start("127.0.0.1:0", { token })));
+async function ranks(accesses, alter) {
+  const transports = await startPeers(accesses, { alter });
   open.push(...transports);
-  const members = transports.map(({ port }) => ({
-    address: `127.0.0.1:${port}`,
-    host: "here",
-    node: "",
-    process: "",
-  }));
-  return transports.map((transport, rank) => {
-    const roster = alter(rank, { job: "job", generation: "one", rank, members, windowAddresses: [] });
-    transport.wire({
-      roster,
-      requestDial: (peer) => transports[peer].onDialRequest(rank),
-      onTraffic: () => undefined,
-    });
-    const frames = [];
-    let onFrame = () => undefined;
-    const lost = new Promise((resolve) => {
-      transport.listen({
-        onFrame: (_peer, frame) => {
-          frames.push({ id: frame.id, bytes: Buffer.from(frame.bytes) });
-          onFrame();
-        },
-        onPeerLost: (_peer, error) => resolve(error.message),
-      });
-    });
-    const received = async (count) => {
-      while (frames.length < count) await new Promise((resolve) => (onFrame = resolve));
-      return frames;
-    };
-    return { transport, lost, received, address: members[rank].address };
-  });
+  return transports.map((transport) => ({ transport, ...collect(transport) }));
 }
 
-const chunk = (id, bytes) => Object.assign(new Frame(FrameKind.Data), { id, bytes });
+const pair = (alter, tokens = ["secret", "secret"]) =>
+  ranks(
+    tokens.map((token) => ({ token })),
+    alter,
+  );
+const withPeerAt = (address) => (roster) => ({ ...roster, members: [...roster.members, { address }] });
+const chunk = (id, bytes) => frameOf(FrameKind.Data, { id, bytes });
+const chunks = () => SIZES.map((size, id) => chunk(id + 1, Buffer.alloc(size, `chunk ${id}`)));
+const digest = (frames) =>
+  frames.map(({ kind, id, bytes }) => [kind, id, Buffer.from(bytes).toString("latin1")]);
 
-test("frames keep their order from before the connection, and are safe to change once they have departed", async () => {
+test("frames that are ready together share one write, and a large payload is written from where it lies", async () => {
   const [a, b] = await pair();
-  const sizes = [1, 300_000, 0, 7, 5_000_000, 2];
-  sizes.forEach((size, id) => {
-    const bytes = Buffer.alloc(size, id + 1);
-    a.transport.send(1, chunk(id, bytes), { departed: () => bytes.fill(0) });
-  });
-  const frames = await b.received(sizes.length);
-  expect(frames.map(({ id, bytes }) => bytes.equals(Buffer.alloc(sizes[id], id + 1)) && id)).toEqual([
-    0, 1, 2, 3, 4, 5,
-  ]);
-});
-
-test("frames that are ready together share one gRPC message, and take our short cuts through grpc-js", async () => {
-  const [a, b] = await pair();
-  const write = jest.spyOn(DirectWriter.prototype, "write");
-  const streamWrite = jest.spyOn(Writable.prototype, "write");
-  const cut = jest.spyOn(MessageCutter.prototype, "write");
-  for (let id = 0; id < 100; id++) a.transport.send(1, chunk(id, Buffer.of(id)));
+  a.transport.send(1, chunk(0, Buffer.of(0)));
+  await b.received(1);
+  const write = jest.spyOn(Socket.prototype, "write");
+  for (let id = 1; id < 100; id++) a.transport.send(1, chunk(id, Buffer.of(id)));
   await b.received(100);
   expect(write).toHaveBeenCalledTimes(1);
-  expect(
-    streamWrite.mock.contexts.filter((stream) => stream.constructor.name === "ServerWritableStreamImpl"),
-  ).toEqual([]);
-  expect(cut).toHaveBeenCalled();
+  const payload = Buffer.alloc(1_000_000);
+  a.transport.send(1, chunk(100, payload));
+  await b.received(101);
+  expect(write.mock.calls.filter(([bytes]) => bytes === payload)).toHaveLength(1);
 });
 
 test.each([
-  ["another run", (rank, roster) => ({ ...roster, generation: `run ${rank}` }), undefined, /another run/],
-  ["another job", (rank, roster) => ({ ...roster, job: `job ${rank}` }), undefined, /another job/],
+  ["another run", (roster) => ({ ...roster, generation: `run ${roster.rank}` }), undefined, /another run/],
+  ["another job", (roster) => ({ ...roster, job: `job ${roster.rank}` }), undefined, /another job/],
   [
     "another rank",
-    (_, roster) => ({ ...roster, members: roster.members.toReversed() }),
+    (roster) => ({ ...roster, members: roster.members.toReversed() }),
     undefined,
     /belongs to rank/,
   ],
   ["another token", undefined, ["one", "two"], /token is missing or wrong/],
 ])("the handshake refuses %s, and the error shows the address tried", async (_, alter, tokens, reason) => {
-  const [a] = await pair(alter, tokens);
+  const [a, b] = await pair(alter, tokens);
   a.transport.send(1, chunk(0, Buffer.of(1)));
   expect(await a.lost).toMatch(reason);
   expect(await a.lost).toMatch(/^MPI_ERR_PROC_FAILED: rank 0 lost rank 1 on here, at 127\.0\.0\.1:\d+/);
+  expect(b.frames).toEqual([]);
 });
 
 test("a peer that closes is reported", async () => {
@@ -102,17 +75,106 @@ test("a peer that closes is reported", async () => {
   expect(await a.lost).toMatch(/lost rank 1/);
 });
 
-test("a malformed frame ends that stream alone", async () => {
-  const definition = { listen: { ...PeerServiceService.listen, responseSerialize: (bytes) => bytes } };
-  const implementation = { listen: (call) => call.write(Buffer.of(0x0a, 0x7f, 1)) };
+test("a malformed frame ends that link alone", async () => {
+  const definition = { link: { ...PeerServiceService.link, responseSerialize: (bytes) => bytes } };
+  const implementation = { link: (call) => call.write(Buffer.of(0x0a, 0x7f, 1)) };
   const babbler = await startServer("127.0.0.1:0", {}, [{ definition, implementation }]);
   open.push(babbler);
-  const [a, b] = await pair((_, roster) => ({
-    ...roster,
-    members: [...roster.members, { address: babbler.address }],
-  }));
-  a.transport.onDialRequest(2);
+  const [a, b] = await pair(withPeerAt(babbler.address));
+  a.transport.send(2, chunk(0, Buffer.of(1)));
   expect(await a.lost).toMatch(/lost rank 2.*malformed frame/);
   b.transport.send(0, chunk(9, Buffer.of(1)));
   expect(await a.received(1)).toMatchObject([{ id: 9 }]);
+});
+
+describe("a stock grpc-js peer, with the generated code", () => {
+  test("serves a rank's call", async () => {
+    const link = (call) => {
+      call.sendMetadata(new Metadata());
+      call.on("data", (frame) => call.write(frame));
+    };
+    const echo = await startServer("127.0.0.1:0", ACCESS, [
+      { definition: PeerServiceService, implementation: { link } },
+    ]);
+    open.push(echo);
+    const [rank] = await ranks([ACCESS], withPeerAt(echo.address));
+    for (const frame of chunks()) rank.transport.send(1, frame);
+    expect(digest(await rank.received(SIZES.length))).toEqual(digest(chunks()));
+  });
+
+  test("calls a rank", async () => {
+    const [rank] = await ranks([ACCESS], withPeerAt("127.0.0.1:1"));
+    const client = dial(PeerServiceClient, `127.0.0.1:${rank.transport.port}`, ACCESS);
+    open.push(client);
+    const metadata = callMetadata(ACCESS);
+    const greeting = { job: "job", generation: "one", caller: "1", callee: "0" };
+    for (const [name, value] of Object.entries(greeting)) metadata.set(`rankwire-${name}`, value);
+    const call = client.link(metadata).on("error", () => undefined);
+    await once(call, "metadata");
+    for (const frame of chunks()) call.write(frame);
+    for (const { id, bytes } of await rank.received(SIZES.length)) rank.transport.send(1, chunk(id, bytes));
+    expect(digest(await call.take(SIZES.length).toArray())).toEqual(digest(chunks()));
+  });
+});
+
+const PYTHON_PEER = `
+import queue, sys
+from concurrent.futures import ThreadPoolExecutor
+import grpc
+
+# Small windows and frames, and a ping ten times a second.
+options = [("grpc.http2.lookahead_bytes", 2000), ("grpc.http2.bdp_probe", 0), ("grpc.http2.max_frame_size", 16384),
+           ("grpc.keepalive_time_ms", 100), ("grpc.http2.max_pings_without_data", 0), ("grpc.enable_http_proxy", 0)]
+
+def link(frames, context):
+    context.send_initial_metadata(())
+    yield from frames
+
+SERVICE = "rankwire.internal.v1.PeerService"
+if len(sys.argv) == 1:
+    handler = grpc.method_handlers_generic_handler(SERVICE, {"Link": grpc.stream_stream_rpc_method_handler(link)})
+    server = grpc.server(ThreadPoolExecutor(1), [handler], options=options)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    print("port", port, flush=True)
+    server.wait_for_termination()
+else:
+    metadata = [("authorization", "Bearer sesame"), ("rankwire-job", "job"), ("rankwire-generation", "one"),
+                ("rankwire-caller", "1"), ("rankwire-callee", "0")]
+    echoes = queue.Queue()
+    channel = grpc.insecure_channel(sys.argv[1], options)
+    call = channel.stream_stream(f"/{SERVICE}/Link")(iter(echoes.get, None), metadata=metadata)
+    call.initial_metadata()
+    print("linked", flush=True)
+    for frame in call:
+        echoes.put(frame)
+`;
+
+describeWith(
+  "grpcio",
+  ["/usr/bin/python3", "-c", "import grpc"],
+  "apt-get install python3-grpcio",
+)("a grpcio peer", () => {
+  function startPython(...args) {
+    const python = startProcess("/usr/bin/python3", ["-c", PYTHON_PEER, ...args]);
+    open.push({ close: () => python.child.kill() });
+    return python;
+  }
+
+  async function expectEchoes(rank) {
+    for (const frame of chunks()) rank.transport.send(1, frame);
+    expect(digest(await rank.received(SIZES.length))).toEqual(digest(chunks()));
+  }
+
+  test("serves a rank's call", async () => {
+    const [[, port]] = await startPython().waitFor(/port (\d+)/);
+    const [rank] = await ranks([ACCESS], withPeerAt(`127.0.0.1:${port}`));
+    await expectEchoes(rank);
+  });
+
+  test("calls a rank", async () => {
+    const [rank] = await ranks([ACCESS], withPeerAt("127.0.0.1:1"));
+    await startPython(`127.0.0.1:${rank.transport.port}`).waitFor(/linked/);
+    await expectEchoes(rank);
+  });
 });

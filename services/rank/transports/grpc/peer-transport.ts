@@ -1,69 +1,69 @@
-import { Client, type ServerWritableStream, type ServiceError, status } from "@grpc/grpc-js";
-import { messageOf, MpiError } from "../../../../lib/errors";
+import type { IncomingHttpHeaders } from "node:http2";
+import { MpiError } from "../../../../lib/errors";
 import type { Access } from "../../../../lib/grpc/access";
-import { callMetadata, dial } from "../../../../lib/grpc/dial";
-import { readDirectly } from "../../../../lib/grpc/direct-reader";
-import { DirectWriter } from "../../../../lib/grpc/direct-writer";
-import { MessageBuffers } from "../../../../lib/grpc/message-buffers";
-import { ReadGarbage } from "../../../../lib/grpc/read-garbage";
-import { type RunningServer, startServer } from "../../../../lib/grpc/server";
-import {
-  type ListenRequest,
-  PeerServiceService,
-} from "../../../../proto/generated/rankwire/internal/v1/peer";
+import { listen, type Listener } from "../../../../lib/grpc/listener";
+import type { CallListener } from "../../../../lib/grpc/splice/call";
+import { openCall } from "../../../../lib/grpc/splice/client";
+import { type IncomingCall, SplicedServer } from "../../../../lib/grpc/splice/server";
+import { Code, type Status } from "../../../../lib/grpc/splice/status";
 import type { Roster } from "../../ports/control";
 import type { Frame } from "../../ports/frames";
 import type { Departure, FrameReceiver, Transport } from "../../ports/transport";
 import { FrameReader } from "../codec/frame-reader";
 import { FrameWriter } from "../codec/frame-writer";
-import { Outlet } from "./outlet";
+import { Link, RestOfFrame } from "./link";
 
-type PeerCall = ServerWritableStream<ListenRequest, Buffer>;
-
-const LISTEN = PeerServiceService.listen;
-const unchanged = <T>(message: T): T => message;
+const LINK_PATH = "/rankwire.internal.v1.PeerService/Link";
 
 export interface PeerWiring {
   readonly roster: Roster;
-  /** Has the coordinator ask `peer` to dial this rank. */
-  readonly requestDial: (peer: number) => void;
-  /** Told of each gRPC message that comes. */
+  /** Told of each frame that comes. */
   readonly onTraffic: () => void;
 }
 
-/** Frames over gRPC: one long-lived stream for each direction of a pair, opened by the receiver on first use. */
+/** The metadata of a call. peer.proto describes it. */
+function greeting({ job, generation }: Roster, caller: number, callee: number): Record<string, string> {
+  return {
+    "rankwire-job": encodeURIComponent(Buffer.from(job).toString()),
+    "rankwire-generation": generation,
+    "rankwire-caller": String(caller),
+    "rankwire-callee": String(callee),
+  };
+}
+
+/** Frames over gRPC: one bidirectional call for each pair of ranks, opened by the first that has something to send. */
 export class PeerTransport implements Transport {
   readonly #access: Access;
   readonly #writer = new FrameWriter();
   readonly #reader = new FrameReader();
-  readonly #buffers = new MessageBuffers();
-  readonly #garbage = new ReadGarbage();
-  readonly #outlets = new Map<number, Outlet>();
-  /** For each peer that this rank has dialled, how to hang up. */
-  readonly #hangUps = new Map<number, () => void>();
-  readonly #lost = new Set<number>();
-  /** A peer may have its roster, and dial, before this rank has. */
-  readonly #earlyCalls: PeerCall[] = [];
-  #server!: RunningServer;
+  readonly #links = new Map<number, Link>();
+  /** A peer may have its roster, and call, before this rank has. */
+  readonly #earlyCalls: IncomingCall[] = [];
+  readonly #server: SplicedServer;
+  #listener!: Listener;
   #wiring!: PeerWiring;
   #receiver: FrameReceiver | undefined;
-  #closed = false;
+  #isClosed = false;
 
   private constructor(access: Access) {
     this.#access = access;
+    this.#server = new SplicedServer({ path: LINK_PATH, answer: (call) => this.#answer(call) }, access);
   }
 
   /** Listens first, because a rank gives its address when it joins. */
-  static async start(listen: string, access: Access): Promise<PeerTransport> {
+  static async start(address: string, access: Access, socketFolder?: string): Promise<PeerTransport> {
     const transport = new PeerTransport(access);
-    const definition = { listen: { ...LISTEN, responseSerialize: unchanged } };
-    const implementation = { listen: (call: PeerCall): void => transport.#answer(call) };
-    transport.#server = await startServer(listen, access, [{ definition, implementation }]);
+    const options = { isLocalToo: true, socketFolder };
+    transport.#listener = await listen(address, access, (socket) => transport.#server.adopt(socket), options);
     return transport;
   }
 
   get port(): number {
-    return this.#server.port;
+    return this.#listener.port;
+  }
+
+  get socketPath(): string | undefined {
+    return this.#listener.socketPath;
   }
 
   wire(wiring: PeerWiring): void {
@@ -76,88 +76,102 @@ export class PeerTransport implements Transport {
   }
 
   send(peer: number, frame: Frame, departure?: Departure): void {
-    if (this.#closed || (this.#lost.size > 0 && this.#lost.has(peer))) return;
-    const known = this.#outlets.get(peer);
-    if (known) return known.send(frame, departure);
-    this.#outlet(peer).send(frame, departure);
-    this.#wiring.requestDial(peer);
-    // Answers will come back, and dialling now spares them the same wait.
-    this.onDialRequest(peer);
+    if (!this.#isClosed) (this.#links.get(peer) ?? this.#dial(peer)).send(frame, departure);
   }
 
-  onDialRequest(peer: number): void {
-    if (this.#closed || this.#hangUps.has(peer)) return;
-    const { job, generation, rank, members } = this.#wiring.roster;
-    const client = dial(Client, members[peer]!.address, this.#access);
-    const handshake = { job, generation, sender: peer, receiver: rank };
-    const stream = client.makeServerStreamRequest(
-      LISTEN.path,
-      LISTEN.requestSerialize,
-      unchanged<Buffer>,
-      handshake,
-      callMetadata(this.#access),
-    );
-    this.#hangUps.set(peer, () => {
-      stream.cancel();
-      client.close();
-    });
-    // Always flowing: a wanted message may stand behind an unwanted one.
-    readDirectly(stream, this.#buffers, (message) => this.#receive(peer, message));
-    stream.on("error", (error: ServiceError) => this.#lose(peer, error.details));
-    stream.on("end", () => this.#lose(peer, "it closed the stream"));
+  recall(peer: number, frame: Frame): void {
+    this.#links.get(peer)?.recall(frame);
+  }
+
+  forgetRoom(peer: number): void {
+    this.#links.get(peer)?.forgetRoom();
   }
 
   close(): void {
-    this.#closed = true;
-    for (const hangUp of this.#hangUps.values()) hangUp();
+    this.#isClosed = true;
+    for (const link of this.#links.values()) link.close();
     this.#server.close();
+    this.#listener.close();
   }
 
-  #outlet(peer: number): Outlet {
-    const outlet = this.#outlets.get(peer) ?? new Outlet(this.#writer);
-    this.#outlets.set(peer, outlet);
-    return outlet;
+  #dial(peer: number): Link {
+    const { roster } = this.#wiring;
+    const { address, node, host, socketPath } = roster.members[peer]!;
+    const own = roster.members[roster.rank]!;
+    const target = {
+      address,
+      socketPath: node === own.node && host === own.host ? socketPath : undefined,
+      path: LINK_PATH,
+      metadata: greeting(roster, roster.rank, peer),
+    };
+    const link = new Link(this.#writer);
+    this.#links.set(peer, link);
+    link.dialled = openCall(target, this.#access, {
+      ...this.#listenerFor(peer),
+      onAccepted: () => link.standOn(link.dialled!),
+      // The peer's own call is on its way then.
+      onEnd: (status) => status.code === Code.AlreadyExists || this.#lose(peer, status),
+    });
+    return link;
   }
 
-  #answer(call: PeerCall): void {
-    if (this.#receiver === undefined) return void this.#earlyCalls.push(call);
-    const details = this.#objection(call.request);
-    if (details !== undefined) return void call.emit("error", { code: status.FAILED_PRECONDITION, details });
-    const peer = call.request.receiver;
-    call.on("cancelled", () => this.#lose(peer, "its connection closed"));
-    this.#outlet(peer).connect(new DirectWriter(call, this.#buffers));
+  #answer(incoming: IncomingCall): void {
+    if (this.#receiver === undefined) return void this.#earlyCalls.push(incoming);
+    const { metadata, call } = incoming;
+    if (call.hasEnded) return;
+    const peer = Number(metadata["rankwire-caller"]);
+    const link = this.#links.get(peer) ?? new Link(this.#writer);
+    const details = this.#objection(metadata, peer, link);
+    if (details !== undefined) return call.end({ code: Code.FailedPrecondition, details });
+    if (link.stands || (link.dialled && this.#wiring.roster.rank < peer))
+      return call.end({
+        code: Code.AlreadyExists,
+        details: `rank ${peer} has a call with this rank already`,
+      });
+    this.#links.set(peer, link);
+    link.standOn(call);
+    incoming.accept(this.#listenerFor(peer));
   }
 
-  #objection({ job, generation, sender, receiver }: ListenRequest): string | undefined {
-    const own = this.#wiring.roster;
-    if (job !== own.job || generation !== own.generation)
+  #objection(metadata: IncomingHttpHeaders, peer: number, link: Link): string | undefined {
+    const { roster } = this.#wiring;
+    const expected = greeting(roster, peer, roster.rank);
+    const differs = (name: string): boolean => metadata[name] !== expected[name];
+    if (differs("rankwire-job") || differs("rankwire-generation"))
       return "that address belongs to another job, or another run of it";
-    if (sender !== own.rank) return `that address belongs to rank ${own.rank}`;
-    if (receiver === own.rank || receiver >= own.members.length)
-      return `rank ${receiver} is no peer of this rank`;
-    return this.#outlets.get(receiver)?.connected ? `rank ${receiver} is connected already` : undefined;
+    if (differs("rankwire-callee")) return `that address belongs to rank ${roster.rank}`;
+    if (peer === roster.rank || roster.members[peer] === undefined)
+      return `rank ${peer} is no peer of this rank`;
+    return link.isLost ? `rank ${roster.rank} has lost rank ${peer}` : undefined;
   }
 
-  #receive(peer: number, message: Buffer): void {
-    if (this.#closed || this.#lost.has(peer)) return;
-    let frames: Frame[];
-    try {
-      frames = this.#reader.read(message);
-    } catch (error) {
-      return this.#lose(peer, messageOf(error));
-    }
-    for (const frame of frames) this.#receiver!.onFrame(peer, frame);
-    this.#wiring.onTraffic();
-    this.#garbage.add(message.length);
+  /** It always reads on, as a wanted message may stand behind an unwanted one. */
+  #listenerFor(peer: number): CallListener {
+    const reader = this.#reader;
+    const receiver = this.#receiver!;
+    const { onTraffic } = this.#wiring;
+    return {
+      onMessage(bytes, start, end, missingBytes) {
+        const frame = reader.read(bytes, start, end, missingBytes);
+        const { isPartial } = frame;
+        const landing = receiver.onFrame(peer, frame);
+        onTraffic();
+        if (!isPartial) return undefined;
+        const rest = new RestOfFrame(landing, reader.missingPayloadBytes, missingBytes, [...reader.tail]);
+        if (missingBytes === 0) rest.write(new Uint8Array(0));
+        return rest;
+      },
+      onEnd: (status) => this.#lose(peer, status),
+    };
   }
 
-  #lose(peer: number, why: string): void {
-    if (this.#closed || this.#lost.has(peer)) return;
-    this.#lost.add(peer);
-    this.#hangUps.get(peer)?.();
+  #lose(peer: number, { details }: Status): void {
+    const link = this.#links.get(peer)!;
+    if (link.isLost) return;
+    link.close();
     const { rank, members } = this.#wiring.roster;
     const { address, host } = members[peer]!;
-    const detail = `rank ${rank} lost rank ${peer} on ${host}, at ${address}: ${why}`;
+    const detail = `rank ${rank} lost rank ${peer} on ${host}, at ${address}: ${details || "it ended the call"}`;
     this.#receiver!.onPeerLost(peer, new MpiError("MPI_ERR_PROC_FAILED", detail));
   }
 }

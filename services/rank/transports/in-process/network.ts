@@ -1,7 +1,9 @@
 import { LinkedList } from "../../../../lib/linked-list";
 import { setImmediate } from "../../../../lib/timer";
 import type { Frame } from "../../ports/frames";
-import type { FrameReceiver, Transport } from "../../ports/transport";
+import type { FrameLanding, FrameReceiver, Transport } from "../../ports/transport";
+
+const FIRST_PIECE_BYTES = 13;
 
 /** Runs tasks later and in order. The lanes that one factory makes may pass each other. */
 export type Lane = (task: () => void) => void;
@@ -47,17 +49,34 @@ export class InProcessNetwork {
         lane(() => {
           // As on a real link, the frame leaves some time before it arrives.
           const copy = frame.clone();
-          copy.bytes &&= copy.bytes.slice();
-          lane(() => {
-            const { bytes } = copy;
-            this.#receivers.get(peer)?.onFrame(rank, copy);
-            // The port lends the bytes for the call only, and this shows up code that keeps them.
-            bytes?.fill(0xdd);
-          });
+          copy.bytes &&= new Uint8Array(copy.bytes);
+          this.#carry(lane, rank, peer, copy);
           departure?.departed();
         });
       },
       close: () => void this.#receivers.delete(rank),
     };
+  }
+
+  /** As on a socket, all but small frames come in pieces, which need not hold whole elements. */
+  #carry(lane: Lane, from: number, to: number, frame: Frame): void {
+    const { bytes } = frame;
+    const rest = bytes && bytes.length > FIRST_PIECE_BYTES ? bytes.subarray(FIRST_PIECE_BYTES) : undefined;
+    const first = (frame.bytes = rest ? bytes!.subarray(0, FIRST_PIECE_BYTES) : bytes);
+    frame.isPartial = rest !== undefined;
+    let landing: FrameLanding | undefined;
+    lane(() => {
+      landing = this.#receivers.get(to)?.onFrame(from, frame);
+      // The port lends the bytes for the call only, and this shows up code that keeps them.
+      first?.fill(0xdd);
+    });
+    if (rest === undefined) return;
+    lane(() => {
+      const room = landing?.room(Math.ceil(rest.length / 2));
+      room?.set(rest.subarray(0, room.length));
+      if (room) landing!.filled(room.length);
+      landing?.write(rest.subarray(room?.length));
+      landing?.end(true);
+    });
   }
 }

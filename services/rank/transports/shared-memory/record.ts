@@ -7,7 +7,7 @@ export const Form = {
   Bare: 0,
   /** A frame with its bytes, or with the last of them. */
   Laden: 1,
-  /** Leading bytes of the next record, which is too large for the ring. */
+  /** A frame that is too large for one record, with all but the last of its bytes in as many as it takes. */
   Part: 2,
   /** The signature of the collective frames that follow. */
   Signature: 3,
@@ -37,8 +37,7 @@ export enum Amount {
   Context = 5,
   Sequence = 6,
   ByteLength = 7,
-  /** Of a loan, or of all parts together. */
-  WholeLength = 8,
+  LoanLength = 8,
   ArrayId = 9,
   ArrayOffset = 10,
 }

@@ -1,5 +1,5 @@
-import { copyBytes } from "../../../../lib/copy-bytes";
 import type { Frame, Signature } from "../../ports/frames";
+import type { FrameLanding } from "../../ports/transport";
 import type { SignatureCache } from "../codec/signature-cache";
 import { Amount, bodyOffset, Form, isCollective, LoanState, readEnvelope, traceLength, Word } from "./record";
 import { NO_RECORD, type Ring } from "./ring";
@@ -16,7 +16,7 @@ export interface ReaderParts {
   readonly shelf: Shelf;
   readonly peer: number;
   readonly wakeWriter: () => void;
-  readonly onFrame: (frame: Frame) => void;
+  readonly onFrame: (frame: Frame) => FrameLanding | undefined;
 }
 
 /** The frames from one peer. Their bytes are views of the ring, or of the peer's own array. */
@@ -26,9 +26,9 @@ export class RingReader {
   readonly #memory: ArrayBufferLike;
   readonly #ringOffset: number;
   #signature: Signature | undefined;
-  /** Gathers the bytes of a frame that comes in parts. */
-  #whole: Uint8Array | undefined;
-  #gatheredBytes = 0;
+  /** Set from the first part of a frame to its last. */
+  #isWithinFrame = false;
+  #landing: FrameLanding | undefined = undefined;
 
   constructor(parts: ReaderParts) {
     this.#parts = parts;
@@ -58,29 +58,30 @@ export class RingReader {
       this.#parts.shelf.forget(this.#parts.peer, this.#amount(record, Amount.ArrayId));
       return 0;
     }
-    const bytes = form === Form.Bare ? undefined : this.#body(record, form === Form.Part);
+    const bytes = form === Form.Bare ? undefined : this.#body(record);
     if (form === Form.Signature) this.#signature = this.#parts.signatures.decode(bytes!, 0, bytes!.length);
-    else if (form !== Form.Part) this.#deliver(record, bytes);
+    else if (this.#isWithinFrame) this.#continueFrame(bytes!, form !== Form.Part);
+    else this.#deliver(record, bytes, form === Form.Part);
     return bytes?.length ?? 0;
   }
 
-  #body(record: number, isPart: boolean): Uint8Array {
+  #body(record: number): Uint8Array {
     const length = this.#ring.words[(record >> 2) + Word.Length]!;
     const offset = record + bodyOffset(length, traceLength(this.#ring, record) > 0);
-    const body = new Uint8Array(this.#memory, this.#ringOffset + offset, length);
-    if (!isPart && this.#whole === undefined) return body;
-    const whole = this.#whole ?? new Uint8Array(this.#amount(record, Amount.WholeLength));
-    copyBytes(body, whole.subarray(this.#gatheredBytes, this.#gatheredBytes + length));
-    this.#whole = isPart ? whole : undefined;
-    this.#gatheredBytes = isPart ? this.#gatheredBytes + length : 0;
-    return isPart ? body : whole;
+    return new Uint8Array(this.#memory, this.#ringOffset + offset, length);
+  }
+
+  #continueFrame(bytes: Uint8Array, isLast: boolean): void {
+    this.#isWithinFrame = !isLast;
+    this.#landing?.write(bytes);
+    if (isLast) this.#landing?.end(true);
   }
 
   #borrow(record: number): number {
     const { shelf, peer, wakeWriter } = this.#parts;
     const { words } = this.#ring;
     const stateAt = (record >> 2) + Word.LoanState;
-    const length = this.#amount(record, Amount.WholeLength);
+    const length = this.#amount(record, Amount.LoanLength);
     const buffer = shelf.get(peer, this.#amount(record, Amount.ArrayId));
     const bytes = new Uint8Array(buffer, this.#amount(record, Amount.ArrayOffset), length);
     const state = Atomics.compareExchange(words, stateAt, LoanState.Open, LoanState.Reading);
@@ -92,11 +93,12 @@ export class RingReader {
     return length;
   }
 
-  #deliver(record: number, bytes: Uint8Array | undefined): void {
+  #deliver(record: number, bytes: Uint8Array | undefined, isPartial = false): void {
     const frame = readEnvelope(this.#ring, record);
     if (isCollective(this.#ring, record)) frame.signature = this.#signature;
     frame.bytes = bytes;
-    this.#parts.onFrame(frame);
+    this.#isWithinFrame = frame.isPartial = isPartial;
+    this.#landing = this.#parts.onFrame(frame);
   }
 
   #amount(record: number, amount: Amount): number {

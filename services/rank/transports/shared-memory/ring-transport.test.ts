@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { seededRandom } from "../../../../lib/random";
-import { Frame, FrameKind } from "../../ports/frames";
+import { collect, frameOf } from "../../../../test/support/transports";
+import { FrameKind } from "../../ports/frames";
 import { Arena, makeSeats } from "./arena";
 import { RingTransport } from "./ring-transport";
 
@@ -12,48 +12,15 @@ function pair(seats, generation = "first") {
   const arenas = seats.slice(0, 2).map((seat) => new Arena(seat));
   arenas.forEach((arena, rank) => arena.showPort(100 + rank));
   const members = arenas.map((_, rank) => ({ address: `host:${100 + rank}`, process: "process" }));
-  const received = [];
   const [sender, receiver] = arenas.map((arena, rank) => {
     const remote = { listen() {}, close() {} };
     const transport = new RingTransport(arena, { job: "job", generation, rank, members }, remote, 0);
-    const onFrame = (_peer, frame) =>
-      received.push({ ...frame, bytes: frame.bytes && Buffer.from(frame.bytes) });
-    transport.listen({ onFrame });
     opened.push(transport);
     return transport;
   });
-  return { sender, receiver, received };
+  collect(sender);
+  return { sender, receiver, received: collect(receiver).frames };
 }
-
-const frameOf = (kind, fields) => Object.assign(new Frame(kind), fields);
-
-test.each([2, 128])("frames of any size arrive whole and in order, in a process of %i", async (count) => {
-  const { sender, received } = pair(makeSeats(count, "process"));
-  const random = seededRandom(count);
-  const pool = Buffer.from(Uint8Array.from({ length: 2 ** 21 }, (_, at) => at * at + (at >> 8)));
-  const frames = Array.from({ length: 300 }, (_, index) => {
-    const length = Math.floor(2 ** (random() * 21)) - 1;
-    const label = "label".repeat(index % 50 === 0 ? 20_000 : index % 4);
-    return frameOf(index % 2 ? FrameKind.Eager : FrameKind.Data, {
-      ...{ id: 2 ** 40 + index, context: 2 ** 33, source: 3, tag: index - 1, type: 15, sequence: index },
-      ...{ byteLength: length, oldest: index % 7 === 0 },
-      signature:
-        index % 5 < 2
-          ? { kind: "bcast", label, op: "", root: 1, type: 2, count: 3, algorithm: "" }
-          : undefined,
-      trace: index % 3 === 0 ? new Uint8Array(37).fill(index) : undefined,
-      bytes: index % 11 === 0 ? undefined : pool.subarray(index, index + length),
-    });
-  });
-  const departed = [];
-  for (const frame of frames) sender.send(1, frame, { departed: () => departed.push(frame.id) });
-  expect(departed).toEqual([]);
-  while (received.length < frames.length || departed.length < frames.length) await nextTurn();
-  expect(departed).toEqual(frames.map(({ id }) => id));
-  const fields = (frame) => ({ ...frame, bytes: undefined });
-  expect(received.map(fields)).toEqual(frames.map(fields));
-  expect(frames.filter(({ bytes }, at) => bytes && !bytes.equals(received[at].bytes))).toEqual([]);
-});
 
 test("a chunk of a shared array is read in place, departs only then, and can be recalled before", async () => {
   const { sender, receiver, received } = pair(makeSeats(2, "process"));
@@ -113,8 +80,8 @@ test("a collective's frame that waits half written arrives whole, whatever signa
   for (let count = 0; count < 100; count++)
     receiver.send(0, frameOf(FrameKind.Eager, { signature: signatureOf(count) }));
   for (let look = 0; look < 20; look++) for (const transport of [sender, receiver]) transport.look();
-  expect(received).toHaveLength(101);
-  expect([received[100].signature, bytes.equals(received[100].bytes)]).toEqual([signatureOf(1000), true]);
+  expect(received).toHaveLength(1);
+  expect([received[0].signature, bytes.equals(received[0].bytes)]).toEqual([signatureOf(1000), true]);
 });
 
 test.each([2, 9, 64, 256])("%i ranks take about 8 MiB of rings each at most", (count) => {

@@ -76,15 +76,17 @@ export class RingTransport implements Transport {
   }
 
   recall(peer: number, frame: Frame): void {
-    this.#writerTo.get(peer)?.recall(frame);
+    const writer = this.#writerTo.get(peer);
+    if (writer) writer.recall(frame);
+    else this.#remote.recall?.(peer, frame);
   }
 
   isInProcess(peer: number): boolean {
     return this.#writerTo.has(peer);
   }
 
-  onDialRequest(peer: number): void {
-    this.#remote.onDialRequest?.(peer);
+  forgetRoom(peer: number): void {
+    this.#remote.forgetRoom?.(peer);
   }
 
   /** A local peer's end needs no notice here: its line to the coordinator closes with its thread. */

@@ -122,7 +122,6 @@ export class RingWriter {
       if (record === NO_RECORD) return false;
       writeEnvelope(ring, record, frame);
       ring.words[(record >> 2) + Word.Length] = length;
-      ring.numbers[(record >> 3) + Amount.WholeLength] = bytes.length;
       const body = record + offset;
       if (length <= LOOP_BYTES)
         for (let at = 0; at < length; at++) ring.bytes[body + at] = bytes[start + at]!;
@@ -141,7 +140,7 @@ export class RingWriter {
     writeEnvelope(this.#ring, record, frame);
     numbers[(record >> 3) + Amount.ArrayId] = this.#idOf(bytes.buffer as SharedArrayBuffer);
     numbers[(record >> 3) + Amount.ArrayOffset] = bytes.byteOffset;
-    numbers[(record >> 3) + Amount.WholeLength] = bytes.length;
+    numbers[(record >> 3) + Amount.LoanLength] = bytes.length;
     const stateAt = (record >> 2) + Word.LoanState;
     words[stateAt] = LoanState.Open;
     this.#loans.push({ frame, departure, stateAt });
