@@ -4,7 +4,6 @@ import { assertions } from "./sections/assertions.js";
 import { conjugateGradients } from "./sections/conjugate-gradients.js";
 import { exactSums } from "./sections/exact-sums.js";
 import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
-import { fences } from "./sections/fences.js";
 import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
@@ -12,13 +11,16 @@ import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
 import { twoRanks } from "./sections/two-ranks.js";
+import { fenceGrowth, windows, windowsOnRedis } from "./sections/windows.js";
 
 const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["two-ranks", twoRanks],
   ["sizes", sizes],
   ["link", link],
   ["peers", peersAtWork],
-  ["fences", fences],
+  ["windows", windows],
+  ["windows-on-redis", windowsOnRedis],
+  ["fence-growth", fenceGrowth],
   ["assertions", assertions],
   ["kernels", kernels],
   ["scale", scale],

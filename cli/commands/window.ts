@@ -31,13 +31,11 @@ async function serveWindows(flags: AccessFlags & { readonly listen?: string }): 
     log[trouble ? "warn" : "info"]({}, message, `rankwire: ${message}`);
   };
   // Services start in any order, so Redis gets as long as a rank would.
-  const service = await startWindowService(
-    settings.listen ?? DEFAULT_LISTEN,
-    settings,
-    settings.joinTimeoutSeconds,
-    standard.services,
+  const service = await startWindowService(settings.listen ?? DEFAULT_LISTEN, settings, {
+    patienceSeconds: settings.joinTimeoutSeconds,
+    otherServices: standard.services,
     onHealth,
-  );
+  });
   const stopped = stopSignal();
   announce(settings, "rankwire-window", `window replica listening on ${service.address}`);
   await stopped;

@@ -113,7 +113,9 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
     // Awaited below, once the services can be closed.
     compiled.catch(() => undefined);
     const { startLocalServices } = await import("./local-services.js");
-    services = await startLocalServices(`${LOOPBACK}:0`, settings, windowReplicas, {
+    // A layout stands for a cluster, where the shards have nodes of their own.
+    const shards = { count: windowReplicas, socketFolder: plan.nodes ? undefined : folder };
+    services = await startLocalServices(`${LOOPBACK}:0`, settings, shards, {
       onJobFormed: () => supervisor.judge((verdict) => verdict.started(settings.faultTolerant)),
       onJobFailed: (_job, failure) => supervisor.judge((verdict) => verdict.coordinatorSaw(failure)),
       onRankFailed: (_job, rank, { detail }) => supervisor.dismiss(rank, detail),

@@ -9,11 +9,17 @@ export interface LocalServices {
   close(): Promise<void>;
 }
 
+export interface LocalShards {
+  readonly count: number;
+  /** Where their Unix sockets go. Without it, ranks reach them over TCP. */
+  readonly socketFolder: string | undefined;
+}
+
 /** Starts the window replicas and the coordinator of one job in this process. */
 export async function startLocalServices(
   listen: string,
   settings: Settings,
-  windowReplicas: number,
+  { count, socketFolder }: LocalShards,
   listeners: Pick<CoordinatorParts, "onJobFormed" | "onJobFailed" | "onRankFailed">,
 ): Promise<LocalServices> {
   const replicas: RunningWindowService[] = [];
@@ -21,9 +27,12 @@ export async function startLocalServices(
     await Promise.all(replicas.map((replica) => replica.close()));
   };
   try {
-    while (replicas.length < windowReplicas) replicas.push(await startWindowService(listen, settings));
+    while (replicas.length < count) replicas.push(await startWindowService(listen, settings, { socketFolder }));
     const coordinator = await startCoordinator(listen, settings, {
       windowAddresses: replicas.map(({ address }) => address),
+      windowSocketPaths: Object.fromEntries(
+        replicas.flatMap(({ address, socketPath }) => (socketPath ? [[address, socketPath]] : [])),
+      ),
       ...listeners,
     });
     return {

@@ -96,10 +96,10 @@ export async function joinOverGrpc(
           observer: observe?.(roster),
           warn: warnerFor(roster.rank, rankLog(settings, roster)),
           probes: control,
-          dialWindow: grpcWindowDialer(
-            settings,
-            crowdsOutReplica(roster) ? () => clock.stopPolling() : undefined,
-          ),
+          dialWindow: grpcWindowDialer(settings, {
+            socketPaths: roster.windowSocketPaths,
+            onSend: crowdsOutReplica(roster) ? () => clock.stopPolling() : undefined,
+          }),
         };
       },
     });

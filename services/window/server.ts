@@ -1,34 +1,27 @@
-import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { type Service, startServer } from "../../lib/grpc/server";
-import type { ExchangeRequest } from "../../lib/rma/messages";
 import type { Settings } from "../../lib/settings";
 import { openTelemetry } from "../../lib/tracing";
-import { ExchangeResponse, WindowServiceService } from "../../proto/generated/rankwire/internal/v1/window";
 import { Shard } from "./core/shard";
 import type { SyncStore } from "./core/store";
+import { exchangeMethod } from "./exchange";
 import { MemoryStore } from "./stores/memory";
 import type { RedisListeners } from "./stores/redis/store";
 
 export interface RunningWindowService {
   /** host:port, with the port that was really bound. */
   readonly address: string;
+  readonly socketPath: string | undefined;
   /** Ends every stream, and removes this replica's windows from the store. */
   close(): Promise<void>;
 }
 
-type Call = ServerDuplexStream<ExchangeRequest, ExchangeResponse>;
-
-function serve(replica: Pick<Shard, "connect">, call: Call): void {
-  const stream = replica.connect((response) => {
-    call.write(ExchangeResponse.decode(ExchangeResponse.encode(response).finish()));
-    if (response.failure) call.end();
-  });
-  call.on("data", (request: ExchangeRequest) => stream.receive(request));
-  call.on("end", () => {
-    stream.end();
-    call.end();
-  });
-  for (const event of ["cancelled", "error", "close"]) call.on(event, () => stream.end());
+export interface WindowServiceOptions {
+  /** How long to wait for Redis's first answer. */
+  readonly patienceSeconds?: number;
+  readonly otherServices?: readonly Service[];
+  readonly onHealth?: RedisListeners["onHealth"];
+  /** The shard then listens on a Unix socket too, inside this folder. */
+  readonly socketFolder?: string | undefined;
 }
 
 async function openStore(
@@ -42,33 +35,26 @@ async function openStore(
   return RedisStore.connect(settings.redis, settings, patienceSeconds, listeners);
 }
 
-/**
- * Starts one replica. If `settings.redis` is set, its fence counters and lock queues are there, and it waits
- * `patienceSeconds` for a first answer.
- */
+/** Starts one shard. If `settings.redis` is set, its fence counters and lock queues are there. */
 export async function startWindowService(
   listen: string,
   settings: Settings,
-  patienceSeconds = 2,
-  otherServices: readonly Service[] = [],
-  onHealth?: RedisListeners["onHealth"],
+  { patienceSeconds = 2, otherServices = [], onHealth, socketFolder }: WindowServiceOptions = {},
 ): Promise<RunningWindowService> {
   const telemetry = await openTelemetry(settings);
   const observer = telemetry && new (await import("./tracing.js")).WindowObserver(telemetry);
   const onStep = observer?.redisCall.bind(observer);
   const store = await openStore(settings, patienceSeconds, { onStep, onHealth });
   const shard = new Shard(observer?.store(store) ?? store, settings);
-  const entrance = observer?.shard(shard) ?? shard;
-  const implementation = { exchange: (call: Call) => serve(entrance, call) };
-  const server = await startServer(listen, settings, [
-    { definition: WindowServiceService, implementation },
-    ...otherServices,
-  ]).catch(async (error: unknown) => {
+  const spliced = exchangeMethod(observer?.shard(shard) ?? shard);
+  const options = { spliced, socketFolder, isLocalToo: socketFolder !== undefined };
+  const server = await startServer(listen, settings, otherServices, options).catch(async (error: unknown) => {
     await store.close();
     throw error;
   });
   return {
     address: server.address,
+    socketPath: server.socketPath,
     close: async () => {
       const emptied = shard.close();
       server.close();

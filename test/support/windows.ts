@@ -8,7 +8,7 @@ import { runWorld } from "./world";
 export async function startReplicas(count: number, overrides: Partial<Settings>) {
   const settings = readSettings({}, { token: "test", ...overrides });
   const services = await Promise.all(
-    Array.from({ length: count }, () => startWindowService("127.0.0.1:0", settings, 60)),
+    Array.from({ length: count }, () => startWindowService("127.0.0.1:0", settings, { patienceSeconds: 60 })),
   );
   return {
     services,

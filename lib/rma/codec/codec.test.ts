@@ -63,6 +63,7 @@ describe.each([
   test("that we write means the same to generated code", () => {
     const writer = new FieldWriter();
     const property = fc.property(messages, (message) => {
+      writer.reset();
       write(writer, message);
       const ours = Buffer.concat([writer.head, writer.tail ?? new Uint8Array(0)]);
       return canonical(generated.decode(ours)).equals(canonical(message));

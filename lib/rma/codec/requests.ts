@@ -52,7 +52,6 @@ const ALL = numberKey(3);
 const RANKS = lengthKey(1);
 
 export function writeRequest(writer: FieldWriter, { hello, commands }: ExchangeRequest): void {
-  writer.reset();
   if (hello) writer.bytes(HELLO, Hello.encode(hello).finish());
   for (const command of commands) {
     const start = writer.begin(COMMAND);

@@ -16,7 +16,6 @@ const PARTIAL = numberKey(5);
 const DELAY = lengthKey(6);
 
 export function writeResponse(writer: FieldWriter, { replies, failure }: ExchangeResponse): void {
-  writer.reset();
   if (failure) writer.bytes(FAILURE, Failure.encode(failure).finish());
   for (const reply of replies) {
     const start = writer.begin(REPLY);

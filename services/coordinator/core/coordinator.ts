@@ -23,6 +23,8 @@ export interface JobObservation {
 
 export interface CoordinatorParts {
   readonly windowAddresses: readonly string[];
+  /** By address, for the shards that are on every rank's node. */
+  readonly windowSocketPaths?: Readonly<Record<string, string>>;
   readonly newGeneration: () => string;
   /** Starts a timer, and gives the function that cancels it. */
   readonly after: (seconds: number, expire: () => void) => () => void;
@@ -192,6 +194,7 @@ export class Coordinator {
       traceStartMs: observation?.traceStartMs,
       members: ranks.map(({ member }) => member),
       windowAddresses: [...this.#parts.windowAddresses],
+      windowSocketPaths: { ...this.#parts.windowSocketPaths },
     };
     ranks.forEach(({ attendee }, rank) => {
       this.#seats.set(attendee, { job, rank });
