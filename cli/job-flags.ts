@@ -42,7 +42,7 @@ export function addJobFlags(command: Command): Command {
     )
     .option(
       "--window-replicas <k>",
-      "spread window memory over this many replicas; more than one needs --redis",
+      "spread window memory over this many shards; more than one needs --redis",
       countFlag("--window-replicas", MAX_LOCAL_WINDOW_REPLICAS),
     );
   // Not a required option, whose message would puzzle someone who wrote -n after the program.

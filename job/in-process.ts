@@ -11,8 +11,8 @@ import { inProcessWindowDialer } from "../services/rank/transports/window/in-pro
 import { Shard } from "../services/window/core/shard";
 import { MemoryStore } from "../services/window/stores/memory";
 
-/** The window service's replicas, and how each rank reaches them. */
-export interface WindowReplicas {
+/** The window service's shards, and how each rank reaches them. */
+export interface WindowShards {
   readonly addresses: readonly string[];
   dialerFor(rank: number): DialWindow;
 }
@@ -26,16 +26,16 @@ export interface InProcessJob {
   readonly equip: (roster: Roster) => Omit<ReturnType<JoinParts["equip"]>, "dialWindow">;
   /** Stands between a rank and its line to the coordinator. */
   readonly tapControl?: ((rank: number, line: ControlLine) => ControlLine) | undefined;
-  /** By default, one replica in this thread. */
-  readonly replicas?: WindowReplicas | undefined;
+  /** By default, one shard in this thread. */
+  readonly shards?: WindowShards | undefined;
   /** Has the coordinator poll the ranks with these timers. `equip` must then give probes. */
   readonly after?: CoordinatorParts["after"] | undefined;
 }
 
-function embeddedReplica({ settings, newLane }: InProcessJob): WindowReplicas {
-  const replica = new Shard(new MemoryStore(), settings);
+function embeddedShard({ settings, newLane }: InProcessJob): WindowShards {
+  const shard = new Shard(new MemoryStore(), settings);
   const dial = inProcessWindowDialer(
-    () => replica,
+    () => shard,
     () => {
       const lane = newLane();
       return (_byteLength, deliver) => lane(deliver);
@@ -56,13 +56,13 @@ function controlLine(coordinator: Coordinator, up: Lane, down: Lane): ControlLin
 
 /** Resolves with the ranks' sessions, once all of them listen. */
 export function startInProcess(job: InProcessJob): Promise<Session[]> {
-  const { settings, members, newLane, replicas = embeddedReplica(job) } = job;
+  const { settings, members, newLane, shards = embeddedShard(job) } = job;
   const equip: JoinParts["equip"] = (roster) => ({
     ...job.equip(roster),
-    dialWindow: replicas.dialerFor(roster.rank),
+    dialWindow: shards.dialerFor(roster.rank),
   });
   const coordinator = new Coordinator({
-    windowAddresses: [...replicas.addresses],
+    windowAddresses: [...shards.addresses],
     newGeneration: () => randomBytes(8).toString("hex"),
     // Every rank joins below, so the join cannot time out.
     after: job.after ?? (() => () => undefined),

@@ -8,7 +8,7 @@ import { Agenda } from "./engine/agenda";
 import { Fabric } from "./engine/fabric";
 import { Timeline } from "./engine/timeline";
 import { type Stage, VirtualRank } from "./engine/virtual-rank";
-import { virtualReplicas } from "./engine/window-lines";
+import { virtualShards } from "./engine/window-lines";
 import type { Plan } from "./options";
 import type { Prediction } from "./outcome";
 import { placeRanks } from "./platform/platform";
@@ -51,7 +51,7 @@ export class VirtualJob {
         const tie = ++lanes;
         return (task) => void agenda.at(agenda.now, tie, task);
       },
-      replicas: virtualReplicas(this.stage, settings),
+      shards: virtualShards(this.stage, settings),
       tapControl: (rank, line) => this.#severable(ranks[rank]!, line),
       equip: (roster) => {
         const rank = ranks[roster.rank]!;

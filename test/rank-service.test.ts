@@ -7,15 +7,15 @@ const serving = (address: string, name = "") =>
 
 test("ranks wait for the coordinator, and form anew after a rank or the coordinator dies", async () => {
   const port = await freePorts(4);
-  const [first, second, head, replica] = [0, 1, 2, 3].map((offset) => `127.0.0.1:${port + offset}`);
+  const [first, second, head, shard] = [0, 1, 2, 3].map((offset) => `127.0.0.1:${port + offset}`);
   const access = ["--token-file", join(scratchFolder({ token: `\ufeff${TOKEN}\r\n` }), "token")];
-  const startHead = () => startRankwire(["coordinator", "--listen", head, "--window", replica, ...access]);
+  const startHead = () => startRankwire(["coordinator", "--listen", head, "--window", shard, ...access]);
   const startRank = (index: number) =>
     startRankwire(["rank", "--coordinator", head, "--client-listen", [first, second][index], ...access], {
       env: { JOB_COMPLETION_INDEX: String(index), RANKWIRE_SIZE: "2" },
     });
   const ranks = [startRank(0), startRank(1)];
-  startRankwire(["window", "--listen", replica, ...access]);
+  startRankwire(["window", "--listen", shard, ...access]);
   const clients = [connect(first), connect(second)];
   const formed = async () => {
     await Promise.all([serving(first), serving(second)]);
@@ -40,7 +40,7 @@ test("ranks wait for the coordinator, and form anew after a rank or the coordina
   await expect(clients[0]("Info")).rejects.toMatchObject({ code: 14 });
   const coordinator = startHead();
   const generations = [await formed()];
-  await Promise.all([serving(head), serving(replica)]);
+  await Promise.all([serving(head), serving(shard)]);
 
   expect(await failureOfCallDuring(() => ranks[1].child.kill("SIGKILL"))).toMatch(
     /^MPI_ERR_PROC_FAILED.*rank 1/,

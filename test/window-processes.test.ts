@@ -67,18 +67,18 @@ test("heat, killed after a checkpoint, resumes and ends as a run that was never 
   expect(checksumOf(resumed)).toBe(checksumOf(straight));
 });
 
-test("every rank gets a clear error when a `rankwire window` replica is killed", async () => {
-  const replica = startRankwire(["window", "--listen", "127.0.0.1:0", "--window-memory-bytes", "1KiB"]);
-  const [[, address]] = await replica.waitFor(/listening on (\S+)\n/);
-  const replicas = { addresses: [address], dialerFor: () => grpcWindowDialer(readSettings({})) };
-  await runWorld({ size: 2, replicas }, async (world) => {
+test("every rank gets a clear error when a `rankwire window` shard is killed", async () => {
+  const shard = startRankwire(["window", "--listen", "127.0.0.1:0", "--window-memory-bytes", "1KiB"]);
+  const [[, address]] = await shard.waitFor(/listening on (\S+)\n/);
+  const shards = { addresses: [address], dialerFor: () => grpcWindowDialer(readSettings({})) };
+  await runWorld({ size: 2, shards }, async (world) => {
     expect(await failureOf(world.allocateWindow(Int8Array, 2000))).toMatch("of at most 1 KiB");
     const win = await world.allocateWindow(Int8Array, 1);
     await world.barrier();
-    if (world.rank === 0) replica.child.kill("SIGKILL");
-    if (world.rank === 0) await replica.finished;
+    if (world.rank === 0) shard.child.kill("SIGKILL");
+    if (world.rank === 0) await shard.finished;
     expect(await failureOf(win.fence())).toMatch(
-      `MPI_ERR_PROC_FAILED: the window replica at ${address} is lost`,
+      `MPI_ERR_PROC_FAILED: the window shard at ${address} is lost`,
     );
     expect(await failureOf(world.allocateWindow(Int8Array, 1))).toMatch("MPI_ERR_PROC_FAILED");
   });
@@ -87,7 +87,7 @@ test("every rank gets a clear error when a `rankwire window` replica is killed",
 const describeWithOpenssl = describeWith("openssl", ["openssl", "version"], "apt-get install openssl");
 
 describeWithRedis("the work queue", () => {
-  describeWithOpenssl("on two replicas and a Redis with TLS and a password", () => {
+  describeWithOpenssl("on two shards and a Redis with TLS and a password", () => {
     test("hands out each task once, and finds the 78,498 primes below a million", async () => {
       const cwd = scratchFolder();
       const [cert, key] = [join(cwd, "cert.pem"), join(cwd, "key.pem")];

@@ -6,7 +6,7 @@ import { contend } from "./support/contention";
 import { eventually, ROOT } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { describeWithRedis, freePort, startRedis } from "./support/redis";
-import { startReplicas } from "./support/windows";
+import { startShards } from "./support/windows";
 
 const MANUAL = readFileSync(join(ROOT, "docs/windows.md"), "utf8");
 const RIGHTS = /^ACL SETUSER rankwire on >PASSWORD (.+)$/m.exec(MANUAL)[1];
@@ -28,7 +28,7 @@ async function startServer(config = [], { program = "redis-server", flags = [] }
 
 /** A job on two shards, which must go on after each of the `harms`. */
 async function contendAt(url, harms) {
-  const shards = await startReplicas(2, { redis: url, ...TIMES });
+  const shards = await startShards(2, { redis: url, ...TIMES });
   cleanups.push(shards.close);
   await contend(shards, 0, async (calls) => {
     for (const harm of harms) await calls(20).then(harm);

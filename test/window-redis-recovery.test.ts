@@ -7,7 +7,7 @@ import { contend } from "./support/contention";
 import { byDepth } from "./support/depth";
 import { eventually, program, startJob, startRankwire } from "./support/launch";
 import { describeWithRedis, startProxy, startRedis } from "./support/redis";
-import { failureOf, startReplicas } from "./support/windows";
+import { failureOf, startShards } from "./support/windows";
 import { runWorld } from "./support/world";
 
 /** No heartbeat comes within a test, so recovery must not need one. */
@@ -33,7 +33,7 @@ describeWithRedis("a job on two shards", () => {
   /** One shard for each URL. */
   async function shardsAt(urls, settings = PATIENT) {
     const shards = [];
-    for (const url of urls) shards.push(kept(await startReplicas(1, { redis: url, ...settings })));
+    for (const url of urls) shards.push(kept(await startShards(1, { redis: url, ...settings })));
     return { ...shards[0], addresses: shards.map(({ addresses }) => addresses[0]) };
   }
 
@@ -138,8 +138,8 @@ describeWithRedis("a job on two shards", () => {
   test("fails with a clear error if its shards stay on different servers", async () => {
     const elsewhere = kept(await startRedis());
     const proxy = kept(await startProxy(redis.port));
-    const replicas = await shardsAt([redis.url, proxy.url], { ...PATIENT, redisTimeoutSeconds: 0.8 });
-    const failures = await runWorld({ size: 2, replicas }, async (world) => {
+    const shards = await shardsAt([redis.url, proxy.url], { ...PATIENT, redisTimeoutSeconds: 0.8 });
+    const failures = await runWorld({ size: 2, shards }, async (world) => {
       const win = await world.allocateWindow(Int32Array, 1);
       await world.barrier();
       proxy.leadTo(elsewhere.port);

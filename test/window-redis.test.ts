@@ -9,7 +9,7 @@ import { parseRedisUrl } from "../services/window/stores/redis/url";
 import { eventually } from "./support/launch";
 import { describeWithRedis, startProxy, startRedis } from "./support/redis";
 import { checkRandomProgram } from "./support/window-programs";
-import { failureOf, startReplicas } from "./support/windows";
+import { failureOf, startShards } from "./support/windows";
 import { runWorld } from "./support/world";
 
 /** No heartbeat comes within a test, so a lost wake-up is a hang. */
@@ -25,16 +25,16 @@ describeWithRedis("windows on Redis", () => {
     for (const cleanup of cleanups.reverse()) await cleanup();
   });
 
-  async function twoReplicas(settings = {}) {
-    const replicas = await startReplicas(2, { redis: redis.url, ...PATIENT, ...settings });
-    cleanups.push(replicas.close);
-    return replicas;
+  async function twoShards(settings = {}) {
+    const shards = await startShards(2, { redis: redis.url, ...PATIENT, ...settings });
+    cleanups.push(shards.close);
+    return shards;
   }
   const keyCount = () => redis.call("DBSIZE");
 
   /** Rank 0 holds a lock, rank 1 waits for it, and rank 2 waits in a fence. Gives each one's failure after `harm`. */
-  const failuresAfter = (replicas, harm) =>
-    runWorld({ size: 3, replicas }, async (world) => {
+  const failuresAfter = (shards, harm) =>
+    runWorld({ size: 3, shards }, async (world) => {
       const win = await world.allocateWindow(Int32Array, 1);
       if (world.rank === 0) await win.lock(0);
       await world.dup();
@@ -50,13 +50,9 @@ describeWithRedis("windows on Redis", () => {
     let cuts = 0;
     const proxy = await startProxy(redis.port, () => random() < 0.04 && ++cuts > 0);
     cleanups.push(proxy.stop);
-    const replicas = await twoReplicas({ redis: proxy.url });
+    const shards = await twoShards({ redis: proxy.url });
     for (let seed = 0; seed < 8; seed++) {
-      const program = checkRandomProgram(
-        (options, body) => runWorld({ ...options, replicas }, body),
-        4,
-        seed,
-      );
+      const program = checkRandomProgram((options, body) => runWorld({ ...options, shards }, body), 4, seed);
       await Promise.all([program, sleep(20).then(() => redis.call("SCRIPT", "FLUSH"))]);
     }
     expect(cuts).toBeGreaterThan(30);
@@ -98,11 +94,11 @@ describeWithRedis("windows on Redis", () => {
   });
 
   test("jobs of one name share it unseen, and leave no keys", async () => {
-    const services = [await twoReplicas(), await twoReplicas()];
-    const runOn = (replicas) => (options, body) => runWorld({ ...options, replicas }, body);
+    const services = [await twoShards(), await twoShards()];
+    const runOn = (shards) => (options, body) => runWorld({ ...options, shards }, body);
     await Promise.all([0, 1, 0].map((index, seed) => checkRandomProgram(runOn(services[index]), 3, seed)));
     expect(await keyCount()).toBe(0);
-    await runWorld({ size: 2, replicas: services[0], onWarning: () => undefined }, (world) =>
+    await runWorld({ size: 2, shards: services[0], onWarning: () => undefined }, (world) =>
       world.allocateWindow(Int8Array, 1),
     );
     await eventually(async () => (await keyCount()) === 0);
@@ -112,7 +108,7 @@ describeWithRedis("windows on Redis", () => {
     const footprint = async () => [await keyCount(), await redis.call("HLEN", await redis.call("RANDOMKEY"))];
     const scriptCalls = async () =>
       Number(/cmdstat_evalsha:calls=(\d+)/.exec(await redis.call("INFO", "commandstats"))[1]);
-    await runWorld({ size: 3, replicas: await twoReplicas() }, async (world) => {
+    await runWorld({ size: 3, shards: await twoShards() }, async (world) => {
       const win = await world.allocateWindow(Int32Array, 1);
       const footprints = [];
       for (const epochs of [1, 50]) {
@@ -138,7 +134,7 @@ describeWithRedis("windows on Redis", () => {
     });
   });
 
-  test("the keys of a replica that died expire, and a living one's are renewed", async () => {
+  test("the keys of a shard that died expire, and a living one's are renewed", async () => {
     const store = await RedisStore.connect(redis.url, { ...PATIENT, redisExpirySeconds: 3 }, 60);
     cleanups.push(() => store.close());
     await store.open("job/1", 2, () => undefined).join();
@@ -157,8 +153,8 @@ describeWithRedis("windows on Redis", () => {
       /no write for 1 s \(READONLY/,
     ],
   ])("every rank gets a clear error if it %s", async (_, harm, expected) => {
-    const replicas = await twoReplicas({ redisTimeoutSeconds: 1 });
-    for (const failure of await failuresAfter(replicas, harm)) {
+    const shards = await twoShards({ redisTimeoutSeconds: 1 });
+    for (const failure of await failuresAfter(shards, harm)) {
       expect(failure).toMatch(`MPI_ERR_OTHER: Redis at ${redis.url} `);
       expect(failure).toMatch(expected);
     }
@@ -167,10 +163,10 @@ describeWithRedis("windows on Redis", () => {
   test.each([
     [1, { evalsha: 1, hgetall: 1, hset: 1 }],
     [2, { evalsha: 2, hgetall: 2, hset: 2, publish: 2 }],
-  ])("a fence of 8 ranks on %i shards costs %j, and a lock one script", async (shards, fenceCost) => {
-    const replicas = await startReplicas(shards, { redis: redis.url, ...PATIENT });
-    cleanups.push(replicas.close);
-    await runWorld({ size: 8, replicas }, async (world) => {
+  ])("a fence of 8 ranks on %i shards costs %j, and a lock one script", async (count, fenceCost) => {
+    const shards = await startShards(count, { redis: redis.url, ...PATIENT });
+    cleanups.push(shards.close);
+    await runWorld({ size: 8, shards }, async (world) => {
       const win = await world.allocateWindow(Int32Array, 1);
       const costOf = async (action) => {
         await win.fence();
@@ -191,17 +187,17 @@ describeWithRedis("windows on Redis", () => {
     });
   });
 
-  test.each([0, 1])("every rank gets a clear error if replica %i stops", async (index) => {
-    const replicas = await twoReplicas();
-    for (const failure of await failuresAfter(replicas, () => replicas.services[index].close()))
-      expect(failure).toMatch(`MPI_ERR_PROC_FAILED: the window replica at ${replicas.addresses[index]}`);
+  test.each([0, 1])("every rank gets a clear error if shard %i stops", async (index) => {
+    const shards = await twoShards();
+    for (const failure of await failuresAfter(shards, () => shards.services[index].close()))
+      expect(failure).toMatch(`MPI_ERR_PROC_FAILED: the window shard at ${shards.addresses[index]}`);
   });
 
   test("a password and a database number work, and no error shows a password", async () => {
     await redis.call("ACL", "SETUSER", "worker", "on", ">s3cr/t", "~rankwire:*", "&rankwire:*", "+@all");
     const at = `127.0.0.1:${redis.port}`;
     await runWorld(
-      { size: 2, replicas: await twoReplicas({ redis: `redis://worker:s3cr%2Ft@${at}/3` }) },
+      { size: 2, shards: await twoShards({ redis: `redis://worker:s3cr%2Ft@${at}/3` }) },
       async (world) => {
         const win = await world.allocateWindow(Int8Array, 1);
         expect(await redis.call("INFO", "keyspace")).toMatch(/^# Keyspace\s+db3:keys=1,/);
@@ -209,7 +205,7 @@ describeWithRedis("windows on Redis", () => {
       },
     );
     await redis.call("CONFIG", "SET", "requirepass", "s3cr");
-    await twoReplicas({ redis: `redis://:s3cr@${at}` });
+    await twoShards({ redis: `redis://:s3cr@${at}` });
     for (const [url, expected] of [
       [`redis://:s3cr-wrong@${at}`, "WRONGPASS"],
       [`redis://${at}`, "NOAUTH"],

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Predicted time beside measured time, for two ranks and a window replica on links of 100 Mbit/s.
+# Predicted time beside measured time, for two ranks and a window shard on links of 100 Mbit/s.
 # Run it as root from the repository's root. It makes network namespaces of its own, and removes them.
 set -euo pipefail
 rankwire=(node "$PWD/dist/cli/main.js")

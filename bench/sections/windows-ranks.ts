@@ -17,7 +17,7 @@ await run(async (world) => {
       return world.allreduce(world.wtime() - start, "max");
     };
     let repetitions = 1;
-    for (let done = 0, spent = 0; done + repetitions <= WARM_UP.repetitions && spent < WARM_UP.seconds; ) {
+    for (let done = 0, spent = 0; done + repetitions <= WARM_UP.repetitions && spent < WARM_UP.seconds;) {
       const seconds = await timeBatch(repetitions);
       done += repetitions;
       spent += seconds;

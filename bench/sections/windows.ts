@@ -5,7 +5,15 @@ import { type Communicator, simulate } from "rankwire";
 import { caseName, caseTitle, parseCase } from "../../cli/bench/cases.js";
 import { BASELINE, race } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
-import { type Command, isInstalled, OPEN_MPI_TCP, openMpi, output, rankwire, scratchFolder } from "../programs.js";
+import {
+  type Command,
+  isInstalled,
+  OPEN_MPI_TCP,
+  openMpi,
+  output,
+  rankwire,
+  scratchFolder,
+} from "../programs.js";
 
 /** The most that each case should take, as a multiple of Open MPI's time over TCP: in memory, and on Redis. */
 const GOALS: Readonly<Record<string, readonly number[]>> = {
@@ -29,14 +37,16 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-/** `measure` gets the flags for so many replicas on a Redis of its own. Does nothing where Redis is missing. */
-async function withRedis(measure: (flags: (replicas: number) => string[], port: string) => void): Promise<void> {
+/** `measure` gets the flags for so many shards on a Redis of its own. Does nothing where Redis is missing. */
+async function withRedis(
+  measure: (flags: (shards: number) => string[], port: string) => void,
+): Promise<void> {
   if (!isInstalled("Redis", ["redis-server", "--version"], "redis-server")) return;
   const port = String(await freePort());
   const flags = ["--bind", "127.0.0.1", "--port", port, "--save", ""];
   const redis = spawn("redis-server", flags, { cwd: scratchFolder, stdio: "ignore" });
   try {
-    measure((replicas) => ["--redis", `redis://127.0.0.1:${port}`, "--window-replicas", String(replicas)], port);
+    measure((shards) => ["--redis", `redis://127.0.0.1:${port}`, "--window-replicas", String(shards)], port);
   } finally {
     redis.kill();
   }
@@ -72,21 +82,25 @@ export function windows(): void {
 export function windowsOnRedis(): Promise<void> {
   return withRedis((flags, port) => {
     const programs = new Map([
-      ["1 replica", ours(2, ...flags(1))],
-      ["2 replicas", ours(2, ...flags(2))],
+      ["1 shard", ours(2, ...flags(1))],
+      ["2 shards", ours(2, ...flags(2))],
     ]);
     againstOpenMpi("Fences of two ranks on Redis, in µs:", 1, programs);
-    const rows = [1, 2].flatMap((replicas) =>
+    const rows = [1, 2].flatMap((shards) =>
       [2, 8].map((ranks) => {
         const program = ["bench/sections/windows-redis-ranks.ts", port];
-        const text = output(rankwire("run", "-n", String(ranks), ...flags(replicas), ...program));
+        const text = output(rankwire("run", "-n", String(ranks), ...flags(shards), ...program));
         const calls = (JSON.parse(text) as [string, number][]).sort((a, b) => b[1] - a[1]);
         const listed = calls.map(([name, count]) => `${figure(count)} ${name.toUpperCase()}`);
         const total = calls.reduce((sum, [, count]) => sum + count, 0);
-        return [`${ranks} ranks, ${replicas} replica${replicas > 1 ? "s" : ""}`, figure(total), listed.join(", ")];
+        return [`${ranks} ranks, ${shards} shard${shards > 1 ? "s" : ""}`, figure(total), listed.join(", ")];
       }),
     );
-    printTable("Commands that Redis runs for one fence, with those inside scripts:", ["Job", "In all", "Which"], rows);
+    printTable(
+      "Commands that Redis runs for one fence, with those inside scripts:",
+      ["Job", "In all", "Which"],
+      rows,
+    );
   });
 }
 
@@ -114,16 +128,16 @@ export async function fenceGrowth(): Promise<void> {
   });
   printTable("A fence on this host, in µs:", ["Ranks", "Rankwire", "For each rank", BASELINE], rows);
 
-  const replicaCounts = [1, 8];
+  const shardCounts = [1, 8];
   const simulated: string[][] = [];
   for (const size of [2, 32, 256, 1024]) {
     const row = [size.toLocaleString("en")];
-    for (const windowReplicas of replicaCounts) {
+    for (const windowReplicas of shardCounts) {
       const { results } = await simulate({ size, platform: { windowReplicas } }, simulatedFenceSeconds);
-      row.push(Math.round(1e6 * Math.max(...(results as number[]))).toLocaleString("en"));
+      row.push(Math.round(1e6 * Math.max(...results)).toLocaleString("en"));
     }
     simulated.push(row);
   }
-  const head = replicaCounts.map((count) => `${count} replica${count > 1 ? "s" : ""}`);
+  const head = shardCounts.map((count) => `${count} shard${count > 1 ? "s" : ""}`);
   printTable("A fence on the simulator's default platform, in µs:", ["Ranks", ...head], simulated);
 }

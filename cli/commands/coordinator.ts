@@ -57,7 +57,7 @@ export function coordinatorCommand(): Command {
   const command = new Command("coordinator")
     .description("run the service that forms jobs and spreads their failures")
     .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
-    .option("--window <host:port,...>", "the window service's replicas, as ranks reach them", addAddresses)
+    .option("--window <host:port,...>", "the window service's shards, as ranks reach them", addAddresses)
     .addHelpText("after", "\nRanks must show the token in RANKWIRE_TOKEN, if that is set.")
     .action(serveCoordinator);
   return addSettingFlags(addAccessFlags(command), TELEMETRY_SETTINGS);

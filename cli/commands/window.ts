@@ -46,7 +46,7 @@ async function serveWindows(flags: AccessFlags & { readonly listen?: string }): 
 
 export function windowCommand(): Command {
   const command = new Command("window")
-    .description("run one replica of the service that holds windows")
+    .description("run one shard of the service that holds windows")
     .option("--listen <host:port>", `where to listen (default: RANKWIRE_LISTEN, or ${DEFAULT_LISTEN})`)
     .addHelpText("after", NOTES)
     .action(serveWindows);

@@ -79,7 +79,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
   const settings = readSettings(process.env, shared);
   checkProcesses(size, settings.ranksPerProcess, plan.nodes);
   if (windowReplicas > 1 && settings.redis === undefined) {
-    const detail = `${windowReplicas} window replicas need a Redis to share their epochs and locks: add --redis URL`;
+    const detail = `${windowReplicas} window shards need a Redis to share their epochs and locks: add --redis URL`;
     throw new MpiError("MPI_ERR_ARG", detail);
   }
   checkOpenFiles(size, settings.ranksPerProcess, windowReplicas);

@@ -15,23 +15,23 @@ export interface LocalShards {
   readonly socketFolder: string | undefined;
 }
 
-/** Starts the window replicas and the coordinator of one job in this process. */
+/** Starts the window shards and the coordinator of one job in this process. */
 export async function startLocalServices(
   listen: string,
   settings: Settings,
   { count, socketFolder }: LocalShards,
   listeners: Pick<CoordinatorParts, "onJobFormed" | "onJobFailed" | "onRankFailed">,
 ): Promise<LocalServices> {
-  const replicas: RunningWindowService[] = [];
-  const closeReplicas = async (): Promise<void> => {
-    await Promise.all(replicas.map((replica) => replica.close()));
+  const shards: RunningWindowService[] = [];
+  const closeShards = async (): Promise<void> => {
+    await Promise.all(shards.map((shard) => shard.close()));
   };
   try {
-    while (replicas.length < count) replicas.push(await startWindowService(listen, settings, { socketFolder }));
+    while (shards.length < count) shards.push(await startWindowService(listen, settings, { socketFolder }));
     const coordinator = await startCoordinator(listen, settings, {
-      windowAddresses: replicas.map(({ address }) => address),
+      windowAddresses: shards.map(({ address }) => address),
       windowSocketPaths: Object.fromEntries(
-        replicas.flatMap(({ address, socketPath }) => (socketPath ? [[address, socketPath]] : [])),
+        shards.flatMap(({ address, socketPath }) => (socketPath ? [[address, socketPath]] : [])),
       ),
       ...listeners,
     });
@@ -39,11 +39,11 @@ export async function startLocalServices(
       coordinator: coordinator.address,
       close() {
         coordinator.close();
-        return closeReplicas();
+        return closeShards();
       },
     };
   } catch (thrown) {
-    await closeReplicas();
+    await closeShards();
     throw thrown;
   }
 }

@@ -47,7 +47,10 @@ export class SplicedMessage<M> implements OutgoingMessage {
 export function lendingEach(receive: (message: Uint8Array) => void): MessageListener["onMessage"] {
   return ({ buffer, byteOffset }, start, end, missingBytes) => {
     const head = new Uint8Array(buffer, byteOffset + start, end - start);
-    if (missingBytes === 0) return void receive(head);
+    if (missingBytes === 0) {
+      receive(head);
+      return undefined;
+    }
     const message = borrowBytes(head.length + missingBytes);
     message.set(head);
     return new ArrayLanding(message, head.length, () => {

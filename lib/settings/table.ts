@@ -101,9 +101,9 @@ export const WINDOW_SETTINGS = {
     "the URL of the Redis that holds fence counters and lock queues (default: in memory)",
   ),
   redisTimeoutSeconds: seconds(10, "how long Redis may stay away before the windows that need it fail"),
-  redisExpirySeconds: seconds(60, "how long a window's keys stay in Redis after its last replica has died"),
-  windowMemoryBytes: bytes(8 * 1024 * MiB, "the most window memory that one replica holds"),
-  maxWindowParts: integer(100_000, "the most parts of windows, one for each rank, that one replica holds", 1),
+  redisExpirySeconds: seconds(60, "how long a window's keys stay in Redis after its last shard has died"),
+  windowMemoryBytes: bytes(8 * 1024 * MiB, "the most window memory that one shard holds"),
+  maxWindowParts: integer(100_000, "the most parts of windows, one for each rank, that one shard holds", 1),
 };
 
 /** Traces, metrics and logs, on all three services. The standard OTEL_* variables say where they go. */

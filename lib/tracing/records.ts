@@ -7,7 +7,7 @@ export type ServiceName = "rankwire-coordinator" | "rankwire-rank" | "rankwire-w
 /** Who made a record. It becomes the record's resource. */
 export interface Source {
   readonly service: ServiceName;
-  /** Tells ranks or replicas apart, also within one process. */
+  /** Tells ranks or shards apart, also within one process. */
   readonly instance: string;
 }
 
@@ -41,9 +41,9 @@ export const METRICS = {
   "rankwire.jobs.running": ["gauge", "{job}", "Jobs that have formed and not ended"],
   "rankwire.ranks.running": ["gauge", "{rank}", "Ranks of the running jobs"],
   "rankwire.jobs": ["counter", "{job}", "Jobs that have ended"],
-  "rankwire.window.memory.bytes": ["gauge", "By", "Window memory that the replica holds"],
-  "rankwire.window.parts": ["gauge", "{part}", "Parts of windows that the replica holds"],
-  "rankwire.window.commands": ["counter", "{command}", "Commands that the replica has taken"],
+  "rankwire.window.memory.bytes": ["gauge", "By", "Window memory that the shard holds"],
+  "rankwire.window.parts": ["gauge", "{part}", "Parts of windows that the shard holds"],
+  "rankwire.window.commands": ["counter", "{command}", "Commands that the shard has taken"],
   "rankwire.window.commands.pending": ["gauge", "{command}", "Commands that wait for their answer"],
   "rankwire.window.wait.seconds": ["counter", "s", "Time from commands to their answers"],
   "rankwire.redis.calls": ["counter", "{call}", "Scripts run in Redis"],

@@ -13,7 +13,10 @@ import { observeJobs } from "./tracing";
 export async function startCoordinator(
   listen: string,
   settings: Partial<Settings>,
-  options: Pick<CoordinatorParts, "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed">,
+  options: Pick<
+    CoordinatorParts,
+    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed"
+  >,
   otherServices: readonly Service[] = [],
 ): Promise<RunningServer> {
   const coordinator = new Coordinator({

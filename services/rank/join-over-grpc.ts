@@ -11,7 +11,7 @@ import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
 import { rankObservers } from "./tracing";
-import { affinity, crowdsOutReplica, hasCoreToItself, usableCores } from "./transports/cores";
+import { affinity, crowdsOutShard, hasCoreToItself, usableCores } from "./transports/cores";
 import { connectControlLine } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
@@ -98,7 +98,7 @@ export async function joinOverGrpc(
           probes: control,
           dialWindow: grpcWindowDialer(settings, {
             socketPaths: roster.windowSocketPaths,
-            onSend: crowdsOutReplica(roster) ? () => clock.stopPolling() : undefined,
+            onSend: crowdsOutShard(roster) ? () => clock.stopPolling() : undefined,
           }),
         };
       },

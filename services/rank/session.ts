@@ -61,7 +61,7 @@ export class Session implements Runtime, ControlListener {
     this.endpoint = new Endpoint(parts);
     this.windows = new Windows(
       this.endpoint,
-      parts.probes?.replicas.wrap(parts.dialWindow) ?? parts.dialWindow,
+      parts.probes?.shards.wrap(parts.dialWindow) ?? parts.dialWindow,
     );
     this.reporter = new Reporter(this, parts.probes);
     this.failed = new Promise((resolve) => (this.#announceFailure = resolve));

@@ -11,7 +11,7 @@ export interface RunningWindowService {
   /** host:port, with the port that was really bound. */
   readonly address: string;
   readonly socketPath: string | undefined;
-  /** Ends every stream, and removes this replica's windows from the store. */
+  /** Ends every stream, and removes this shard's windows from the store. */
   close(): Promise<void>;
 }
 

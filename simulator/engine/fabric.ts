@@ -7,7 +7,7 @@ interface Port {
   readonly down: Link;
 }
 
-/** Where a rank or a window replica is plugged in. */
+/** Where a rank or a window shard is plugged in. */
 export interface Socket {
   readonly node: number;
   /** Shared with its node-mates. */

@@ -1,4 +1,4 @@
-import type { WindowReplicas } from "../../job/in-process";
+import type { WindowShards } from "../../job/in-process";
 import { LinkedList } from "../../lib/linked-list";
 import type { Settings } from "../../lib/settings";
 import { type Carrier, inProcessWindowDialer } from "../../services/rank/transports/window/in-process";
@@ -9,10 +9,10 @@ import type { Socket } from "./fabric";
 import type { Stage, VirtualRank } from "./virtual-rank";
 
 /** One direction of a stream: its messages spend their latencies together, and then their bytes go in turn. */
-function carrier(stage: Stage, rank: VirtualRank, replica: Socket, outbound: boolean): Carrier {
+function carrier(stage: Stage, rank: VirtualRank, shard: Socket, outbound: boolean): Carrier {
   const { agenda, fabric, platform } = stage;
   const { clock } = rank;
-  const [from, to] = outbound ? [rank.socket, replica] : [replica, rank.socket];
+  const [from, to] = outbound ? [rank.socket, shard] : [shard, rank.socket];
   const waiting = new LinkedList<{ bytes: number; deliver: () => void }>();
   let lastArrival = 0;
   const pourFirst = (): void => {
@@ -36,22 +36,22 @@ function carrier(stage: Stage, rank: VirtualRank, replica: Socket, outbound: boo
   };
 }
 
-/** The production window service, each replica on a node of its own. The store that they share takes no time. */
-export function virtualReplicas(stage: Stage, settings: Settings): WindowReplicas {
+/** The production window service, each shard on a node of its own. The store that they share takes no time. */
+export function virtualShards(stage: Stage, settings: Settings): WindowShards {
   const store = new MemoryStore();
-  const replicas = new Map(
+  const shards = new Map(
     Array.from({ length: stage.platform.windowReplicas }, (_, index) => [
-      `replica-${index}`,
+      `shard-${index}`,
       { core: new Shard(store, settings), socket: stage.fabric.plugIn(-1 - index) },
     ]),
   );
   return {
-    addresses: [...replicas.keys()],
+    addresses: [...shards.keys()],
     dialerFor: (rank) =>
       inProcessWindowDialer(
-        (address) => replicas.get(address)!.core,
+        (address) => shards.get(address)!.core,
         (address, direction) =>
-          carrier(stage, stage.ranks[rank]!, replicas.get(address)!.socket, direction === "to shard"),
+          carrier(stage, stage.ranks[rank]!, shards.get(address)!.socket, direction === "to shard"),
       ),
   };
 }

@@ -55,7 +55,7 @@ function cost(description: string): Setting<CostCurve> {
 export const PLATFORM_SETTINGS = {
   nodes: integer(undefined, "the number of nodes (default: as many as the ranks need)", 1),
   ranksPerNode: integer(undefined, "the ranks on each node (default: 1, or evenly over --nodes)", 1),
-  windowReplicas: integer(1, "replicas of the window service, each on a node of its own", 1),
+  windowReplicas: integer(1, "shards of the window service, each on a node of its own", 1),
   speed: speed(1e9, "how fast a rank computes"),
   latency: seconds(50e-6, "from node to node"),
   bandwidth: bandwidth(1.25e9, "of each node's link, in each direction"),

@@ -79,10 +79,10 @@ export class Cluster {
 
   async start({ size, isTolerant, usesRedis }) {
     if (usesRedis) await this.#startRedis();
-    const replicaProxy = await this.#proxy();
-    [this.replica, this.coordinator] = await Promise.all([
-      this.#service("window", [], [replicaProxy]),
-      this.#service("coordinator", ["--window", replicaProxy.address], []),
+    const shardProxy = await this.#proxy();
+    [this.shard, this.coordinator] = await Promise.all([
+      this.#service("window", [], [shardProxy]),
+      this.#service("coordinator", ["--window", shardProxy.address], []),
     ]);
     for (let rank = 0; rank < size; rank++) {
       const [control, peers] = [await this.#proxy(this.coordinator.address), await this.#proxy()];

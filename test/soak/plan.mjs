@@ -6,7 +6,7 @@ export const ROUNDS = 8;
 const FAULTS = {
   rank: ["kill", "kill", "stop", "pause", "cut", "cut from the coordinator", "cut from its peers"],
   coordinator: ["kill", "stop", "pause", "cut"],
-  replica: ["kill", "stop", "pause", "cut"],
+  shard: ["kill", "stop", "pause", "cut"],
   redis: ["kill", "stop", "pause"],
 };
 
@@ -24,8 +24,8 @@ export function planOf(seed) {
     "rank",
     "coordinator",
     "coordinator",
-    "replica",
-    "replica",
+    "shard",
+    "shard",
     "redis",
   ]);
   const isTolerant = victim === "rank" && random() < 0.5;

@@ -28,7 +28,7 @@ function objection(plan, ranks) {
   const blame = {
     rank: new RegExp(`rank ${rank}\\b`),
     coordinator: /coordinator at/,
-    replica: /window replica at/,
+    shard: /window shard at/,
     redis: /Redis at/,
   }[victim];
   const isVictim = (index) => victim === "rank" && index === rank;

@@ -12,7 +12,7 @@ const [EXCLUSIVE_TURNS, FENCES] = [0, 1];
  * complete, so it can strike in the midst of them, and can prove that the job goes on.
  */
 export async function contend(
-  replicas,
+  shards,
   seed: number,
   harm: (calls: (count) => Promise<void>) => Promise<void>,
 ) {
@@ -41,7 +41,7 @@ export async function contend(
     await (target === undefined ? win.unlockAll() : win.unlock(target));
   }
 
-  const job = runWorld({ size: SIZE, replicas }, async (world) => {
+  const job = runWorld({ size: SIZE, shards }, async (world) => {
     const random = seededRandom(seed * SIZE + world.rank);
     const win = await world.createWindow(new Int32Array(2));
     let epoch = 0;

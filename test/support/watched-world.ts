@@ -1,11 +1,11 @@
 // Ranks in this process that the coordinator polls, as it does real ones, but every few milliseconds.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { startInProcess, type WindowReplicas } from "../../job/in-process";
+import { startInProcess, type WindowShards } from "../../job/in-process";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings } from "../../lib/settings";
 import type { Communicator } from "../../services/rank/api/communicator";
 import { Journal } from "../../services/rank/diagnosis/journal";
-import { ReplicaWatch } from "../../services/rank/diagnosis/replica-watch";
+import { ShardWatch } from "../../services/rank/diagnosis/shard-watch";
 import type { Transport } from "../../services/rank/ports/transport";
 import { InProcessNetwork } from "../../services/rank/transports/in-process/network";
 import { RealClock } from "../../services/rank/transports/real-clock";
@@ -15,7 +15,7 @@ export interface WatchedOptions {
   size: number;
   seed?: number;
   settings?: Partial<Settings>;
-  replicas?: WindowReplicas;
+  shards?: WindowShards;
   /** Stands between a rank and the network. */
   detour?: (transport: Transport, rank: number, stage: Stage) => Transport;
 }
@@ -65,7 +65,7 @@ function countedLanes(seed: number) {
 }
 
 export async function runWatched(
-  { size, seed = 1, settings: overrides, replicas, detour }: WatchedOptions,
+  { size, seed = 1, settings: overrides, shards, detour }: WatchedOptions,
   program: (world: Communicator, stage: Stage) => unknown,
 ): Promise<Ending> {
   const settings = readSettings({}, { watchSeconds: 0.01, leaseSeconds: 600, ...overrides });
@@ -95,7 +95,7 @@ export async function runWatched(
       process: `process-${rank}`,
     })),
     newLane,
-    replicas,
+    shards,
     after(seconds, expire) {
       let isCancelled = false;
       const timer = setTimeout(async () => {
@@ -116,7 +116,7 @@ export async function runWatched(
       warn: (message) => warnings.push(message),
       probes: {
         journal: new Journal(),
-        replicas: new ReplicaWatch(settings),
+        shards: new ShardWatch(settings),
         outside: () => (timers[rank] > 0 ? ["a timer"] : []),
       },
     }),

@@ -4,8 +4,8 @@ import { startWindowService } from "../../services/window/server";
 import { describeWithRedis, startRedis } from "./redis";
 import { runWorld } from "./world";
 
-/** Replicas that serve gRPC on loopback, in the form that `runWorld` takes. */
-export async function startReplicas(count: number, overrides: Partial<Settings>) {
+/** Shards that serve gRPC on loopback, in the form that `runWorld` takes. */
+export async function startShards(count: number, overrides: Partial<Settings>) {
   const settings = readSettings({}, { token: "test", ...overrides });
   const services = await Promise.all(
     Array.from({ length: count }, () => startWindowService("127.0.0.1:0", settings, { patienceSeconds: 60 })),
@@ -18,25 +18,25 @@ export async function startReplicas(count: number, overrides: Partial<Settings>)
   };
 }
 
-/** Defines a suite twice: on the embedded store, and on two replicas that share a real Redis. */
+/** Defines a suite twice: on the embedded store, and on two shards that share a real Redis. */
 export function describeOnBothStores(name: string, body: (run) => void, run = runWorld) {
   describe(`${name}, in memory`, () => body(run));
-  describeWithRedis(`${name}, on Redis with two replicas`, () => {
-    let redis, replicas;
+  describeWithRedis(`${name}, on Redis with two shards`, () => {
+    let redis, shards;
     beforeAll(async () => {
       redis = await startRedis();
       // So long that a lost wake-up shows as a hang, and no heartbeat hides it.
-      replicas = await startReplicas(2, {
+      shards = await startShards(2, {
         redis: redis.url,
         redisTimeoutSeconds: 900,
         redisExpirySeconds: 900,
       });
     });
     afterAll(async () => {
-      await replicas.close();
+      await shards.close();
       await redis.stop();
     });
-    body((options, program) => run({ ...options, replicas }, program));
+    body((options, program) => run({ ...options, shards }, program));
   });
 }
 

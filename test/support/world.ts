@@ -1,4 +1,4 @@
-import { startInProcess, type WindowReplicas } from "../../job/in-process";
+import { startInProcess, type WindowShards } from "../../job/in-process";
 import { seededRandom } from "../../lib/random";
 import { readSettings, type Settings } from "../../lib/settings";
 import type { Communicator } from "../../services/rank/api/communicator";
@@ -18,8 +18,8 @@ export interface WorldOptions {
   settings?: Partial<Settings>;
   /** Each rank's node. By default all share one. */
   nodes?: readonly (string | number)[];
-  /** By default, one replica in this process. */
-  replicas?: WindowReplicas;
+  /** By default, one shard in this process. */
+  shards?: WindowShards;
   /** Each rank's process, as the roster names it. By default each has its own. */
   processes?: readonly (string | number)[];
   /** Instead of `processes`: so many ranks of a node share a process, and talk through its rings. */
@@ -77,7 +77,7 @@ export function startWorld({
   ranksPerProcess,
   onFrame,
   onWarning,
-  replicas,
+  shards,
 }: WorldOptions): Promise<Session[]> {
   const newLane = seededLanes(seed);
   const members = Array.from({ length: size }, (_, rank) => {
@@ -90,7 +90,7 @@ export function startWorld({
     settings: readSettings({}, settings),
     members: rings ? rings.members : members,
     newLane,
-    replicas,
+    shards,
     equip: (roster) => ({
       ...(rings
         ? rings.equip(roster, network.transport(roster.rank))

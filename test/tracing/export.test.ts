@@ -69,7 +69,7 @@ test("a fence names the last rank to arrive, and a lock its holder, as ranks of 
       const reversed = await world.split({ color: 0, key: -world.rank });
       const win = await reversed.allocateWindow(Int32Array, 1);
       await using other = await world.allocateWindow(Int32Array, 1);
-      // The sync follows the call on one stream, so a rank dawdles only once the replica has the other's call.
+      // The sync follows the call on one stream, so a rank dawdles only once the shard has the other's call.
       const announce = (call) => Promise.all([call, other.sync().then(() => world.send(0, { dest: 1 - world.rank }))]);
       const isWaitedFor = () => world.recv().then(() => sleep(50));
       await (world.rank === 0 ? announce(win.fence()) : isWaitedFor().then(() => win.fence()));

@@ -7,7 +7,7 @@ import type { ControlLine, ControlListener, Roster } from "../ports/control";
 import type { Handles } from "./handles";
 import { Journal } from "./journal";
 import type { LeaseOrders } from "./renewer";
-import { ReplicaWatch } from "./replica-watch";
+import { ShardWatch } from "./shard-watch";
 import type { Probes } from "./reporter";
 
 const TICKS_PER_LEASE = 10;
@@ -19,7 +19,7 @@ const TICKS_PER_LEASE = 10;
  */
 export class LeasedLine implements ControlLine, Probes {
   readonly journal = new Journal();
-  readonly replicas: ReplicaWatch;
+  readonly shards: ShardWatch;
   readonly #handles: Handles;
   readonly #line: ControlLine;
   readonly #address: string;
@@ -36,7 +36,7 @@ export class LeasedLine implements ControlLine, Probes {
     this.#address = address;
     this.#settings = settings;
     this.#tickSeconds = Math.min(settings.leaseSeconds / TICKS_PER_LEASE, 3600);
-    this.replicas = new ReplicaWatch(settings);
+    this.shards = new ShardWatch(settings);
   }
 
   listen(listener: ControlListener): void {
@@ -69,7 +69,7 @@ export class LeasedLine implements ControlLine, Probes {
   #tick(listener: ControlListener): void {
     const { leaseSeconds, joinTimeoutSeconds } = this.#settings;
     this.journal.noteTurn();
-    this.replicas.pass(this.#tickSeconds);
+    this.shards.pass(this.#tickSeconds);
     // Until the job has formed, the coordinator has nothing to say.
     const limit = leaseSeconds + (this.#hasRoster ? 0 : joinTimeoutSeconds);
     if (++this.#silentTicks * this.#tickSeconds < limit) return;

@@ -11,7 +11,7 @@ import { REMEMBERED_CALLS } from "../messaging/collective-order";
 import type { FrameCounts } from "../messaging/endpoint";
 import { CallSites } from "./call-site";
 import type { Journal } from "./journal";
-import type { ReplicaWatch } from "./replica-watch";
+import type { ShardWatch } from "./shard-watch";
 import { positionOn, type Subject, takeSnapshot } from "./snapshot";
 
 /** Finalize compares the collectives of this many communicators, the oldest first. */
@@ -24,7 +24,7 @@ const MOST_MISSES = 600;
 /** What a rank needs to be polled. A simulated rank has none. */
 export interface Probes {
   readonly journal: Journal;
-  readonly replicas: ReplicaWatch;
+  readonly shards: ShardWatch;
   /** The program's own timers, sockets and the like, in words. Called once a poll. */
   outside(): string[];
 }
@@ -70,10 +70,10 @@ export class Reporter {
   }
 
   async answer({ detailed, places }: Poll): Promise<Pulse> {
-    const { journal, replicas } = this.#probes!;
+    const { journal, shards } = this.#probes!;
     const { frames, operations } = this.#subject.endpoint;
     const activity =
-      this.#events + journal.calls + replicas.activity + total(frames!.sent) + total(frames!.received);
+      this.#events + journal.calls + shards.activity + total(frames!.sent) + total(frames!.received);
     const isStalled = activity === this.#lastActivity;
     this.#lastActivity = activity;
     const utilization = performance.eventLoopUtilization();
@@ -84,8 +84,8 @@ export class Reporter {
 
     const outside = this.#probes!.outside();
     const facts = { traffic: trafficOf(frames!), recent: journal.recent() };
-    const { isSettled } = replicas;
-    if (isStalled && operations.count > 0) replicas.ping();
+    const { isSettled } = shards;
+    if (isStalled && operations.count > 0) shards.ping();
     const snapshot = await this.#affordableSnapshot(activity, places);
     return {
       activity,

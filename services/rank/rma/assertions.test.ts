@@ -1,20 +1,20 @@
 import { datatype } from "../../../lib/datatypes";
-import { failureOf, startReplicas } from "../../../test/support/windows";
+import { failureOf, startShards } from "../../../test/support/windows";
 import { runWorld } from "../../../test/support/world";
 
 /** The kinds of the commands that one rank sends in `program`. */
 async function commandsOf(program) {
-  const replicas = await startReplicas(1, {});
+  const shards = await startShards(1, {});
   const kinds = [];
   const dialerFor = () => (address, listener) => {
-    const line = replicas.dialerFor()(address, listener);
+    const line = shards.dialerFor()(address, listener);
     const send = (request, onSent) => {
       kinds.push(...request.commands.map(({ action }) => action.$case));
       line.send(request, onSent);
     };
     return { send, close: () => line.close() };
   };
-  await runWorld({ size: 1, replicas: { ...replicas, dialerFor } }, program).finally(replicas.close);
+  await runWorld({ size: 1, shards: { ...shards, dialerFor } }, program).finally(shards.close);
   return kinds;
 }
 

@@ -6,8 +6,8 @@ import { Shard } from "../../window/core/shard";
 import { MemoryStore } from "../../window/stores/memory";
 import { inProcessWindowDialer } from "../transports/window/in-process";
 
-/** Replicas in this process, with a record of the size of each message that they get. */
-function watchedReplicas(stores, settings = {}) {
+/** Shards in this process, with a record of the size of each message that they get. */
+function watchedShards(stores, settings = {}) {
   const cores = stores.map((store) => new Shard(store, readSettings({}, settings)));
   const newLane = seededLanes(3);
   const messages = [];
@@ -71,17 +71,17 @@ test.each([
     /^MPI_ERR_NO_MEM.*rank 1.*at most 1 KiB.*RANKWIRE_WINDOW_MEMORY_BYTES/,
   ],
 ])("creation with %s on one rank fails on all, and leaves nothing behind", async (_, create, expected) => {
-  const replicas = watchedReplicas([new MemoryStore()], { windowMemoryBytes: 1024 });
-  await runWorld({ size: 3, replicas }, async (world) => {
+  const shards = watchedShards([new MemoryStore()], { windowMemoryBytes: 1024 });
+  await runWorld({ size: 3, shards }, async (world) => {
     expect(await failureOf(create(world))).toMatch(expected);
     await world.dup();
-    expect(replicas.usage()).toEqual([0]);
+    expect(shards.usage()).toEqual([0]);
     await world.dup();
     await (await world.allocateWindow(Int8Array, 341)).free();
   });
 });
 
-test("a replica holds no more parts than its limit", async () => {
+test("a shard holds no more parts than its limit", async () => {
   await runWorld({ size: 2, settings: { maxWindowParts: 3 } }, async (world) => {
     const first = await world.allocateWindow(Int8Array, 0);
     expect(await failureOf(world.allocateWindow(Int8Array, 0))).toMatch(
@@ -91,47 +91,47 @@ test("a replica holds no more parts than its limit", async () => {
   });
 });
 
-test("replicas that share no store are refused, since their fences would never end", async () => {
-  const replicas = watchedReplicas([new MemoryStore(), new MemoryStore()]);
-  await runWorld({ size: 2, replicas }, async (world) => {
-    expect(await failureOf(world.allocateWindow(Int8Array, 1))).toMatch("give all replicas the same --redis");
+test("shards that share no store are refused, since their fences would never end", async () => {
+  const shards = watchedShards([new MemoryStore(), new MemoryStore()]);
+  await runWorld({ size: 2, shards }, async (world) => {
+    expect(await failureOf(world.allocateWindow(Int8Array, 1))).toMatch("give all shards the same --redis");
   });
 });
 
-test("memory is spread over the replicas, and freed when the job has ended", async () => {
+test("memory is spread over the shards, and freed when the job has ended", async () => {
   const store = new MemoryStore();
-  const replicas = watchedReplicas([store, store]);
-  await runWorld({ size: 4, replicas, onWarning: () => undefined }, async (world) => {
+  const shards = watchedShards([store, store]);
+  await runWorld({ size: 4, shards, onWarning: () => undefined }, async (world) => {
     await world.allocateWindow(Float64Array, 10);
-    expect(replicas.usage()).toEqual([160, 160]);
+    expect(shards.usage()).toEqual([160, 160]);
   });
-  await eventually(() => replicas.usage().every((bytes) => bytes === 0));
+  await eventually(() => shards.usage().every((bytes) => bytes === 0));
 });
 
 test("a thousand awaited accumulates and their fence are one message, of 20 bytes each", async () => {
-  const replicas = watchedReplicas([new MemoryStore()]);
-  await runWorld({ size: 1, replicas }, async (world) => {
+  const shards = watchedShards([new MemoryStore()]);
+  await runWorld({ size: 1, shards }, async (world) => {
     const win = await world.createWindow(new Float64Array(1));
     await win.fence();
-    replicas.messages.length = 0;
+    shards.messages.length = 0;
     for (let i = 0; i < 1000; i++) await win.accumulate(Float64Array.of(1), "sum", { target: 0 });
     await win.fence();
-    expect(replicas.messages).toEqual([20_000 + 2 * 16]);
+    expect(shards.messages).toEqual([20_000 + 2 * 16]);
     expect(win.local[0]).toBe(1000);
     await win.free();
   });
 });
 
 test("a flood towards a target that holds it back waits at the origin", async () => {
-  const replicas = watchedReplicas([new MemoryStore()]);
-  await runWorld({ size: 2, replicas }, async (world) => {
+  const shards = watchedShards([new MemoryStore()]);
+  await runWorld({ size: 2, shards }, async (world) => {
     const megabyte = new Uint8Array(2 ** 20);
     const win = await world.allocateWindow(Uint8Array, megabyte.length);
     if (world.rank === 0) await win.start([1]);
     const puts = world.rank === 0 ? Array.from({ length: 40 }, () => win.put(megabyte, { target: 1 })) : [];
     await world.dup();
     if (world.rank === 0) return void (await Promise.all([...puts, win.complete(), win.free()]));
-    expect(replicas.messages.reduce((sum, bytes) => sum + bytes) / 2 ** 20).toBeCloseTo(8, 0);
+    expect(shards.messages.reduce((sum, bytes) => sum + bytes) / 2 ** 20).toBeCloseTo(8, 0);
     await win.post([0]);
     await win.wait();
     await win.free();

@@ -90,8 +90,8 @@ function disagreement(parts: readonly CreatedPart[], owners: readonly ShardLink[
   if (otherStore < 0) return undefined;
   return new MpiError(
     "MPI_ERR_WIN",
-    `the window replicas at ${owners[0]!.address} and ${owners[otherStore]!.address} do not share a store: ` +
-      "give all replicas the same --redis",
+    `the window shards at ${owners[0]!.address} and ${owners[otherStore]!.address} do not share a store: ` +
+      "give all shards the same --redis",
   );
 }
 

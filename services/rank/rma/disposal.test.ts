@@ -1,5 +1,5 @@
 import { eventually } from "../../../test/support/launch";
-import { describeOnBothStores, failureOf, startReplicas } from "../../../test/support/windows";
+import { describeOnBothStores, failureOf, startShards } from "../../../test/support/windows";
 import { runWorld } from "../../../test/support/world";
 
 describeOnBothStores("disposal", (runWorld) => {
@@ -43,8 +43,8 @@ describeOnBothStores("disposal", (runWorld) => {
 });
 
 test("disposal gives the memory back, also after a free", async () => {
-  const replicas = await startReplicas(1, { windowMemoryBytes: 100 });
-  await runWorld({ size: 2, replicas }, async (world) => {
+  const shards = await startShards(1, { windowMemoryBytes: 100 });
+  await runWorld({ size: 2, shards }, async (world) => {
     {
       using win = await world.allocateWindow(Uint8Array, 50);
       await win.fence();
@@ -54,5 +54,5 @@ test("disposal gives the memory back, also after a free", async () => {
       await win?.free();
       return win !== undefined;
     });
-  }).finally(replicas.close);
+  }).finally(shards.close);
 });

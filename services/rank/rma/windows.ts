@@ -31,7 +31,7 @@ export class Windows {
     if (addresses.length === 0)
       throw new MpiError(
         "MPI_ERR_WIN",
-        "this job has no window service: give its replicas' addresses to the coordinator",
+        "this job has no window service: give its shards' addresses to the coordinator",
       );
     return Array.from({ length: size }, (_, target) =>
       this.#link(addresses[(context + target) % addresses.length]!),

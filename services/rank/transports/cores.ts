@@ -50,12 +50,8 @@ export function hasCoreToItself(
   return onSameCores.length <= cores && onHost.length <= quota;
 }
 
-/** Whether a window replica on this machine would find every core taken by a rank. */
-export function crowdsOutReplica(
-  roster: Roster,
-  cores = availableParallelism(),
-  quota = cpuQuota(),
-): boolean {
+/** Whether a window shard on this machine would find every core taken by a rank. */
+export function crowdsOutShard(roster: Roster, cores = availableParallelism(), quota = cpuQuota()): boolean {
   const nearby = roster.windowAddresses.some((address) => isLoopback(parseAddress(address).host));
   return nearby && !hasCoreToItself(roster, cores - 1, quota - 1);
 }

@@ -112,13 +112,13 @@ export class JobWindows {
       );
     if (usage.parts >= maxWindowParts) {
       return refusal(
-        `would pass its replica's limit of ${maxWindowParts} parts: free windows, or raise RANKWIRE_MAX_WINDOW_PARTS`,
+        `would pass its shard's limit of ${maxWindowParts} parts: free windows, or raise RANKWIRE_MAX_WINDOW_PARTS`,
       );
     }
     if (usage.bytes + length * type.bytes > windowMemoryBytes) {
       return refusal(
-        `does not fit its replica, which holds ${formatBytes(usage.bytes)} of at most ` +
-          `${formatBytes(windowMemoryBytes)}: free windows, add replicas, or raise RANKWIRE_WINDOW_MEMORY_BYTES`,
+        `does not fit its shard, which holds ${formatBytes(usage.bytes)} of at most ` +
+          `${formatBytes(windowMemoryBytes)}: free windows, add shards, or raise RANKWIRE_WINDOW_MEMORY_BYTES`,
       );
     }
     try {
@@ -128,9 +128,7 @@ export class JobWindows {
       return memory;
     } catch (thrown) {
       if (thrown instanceof MpiError) return thrown;
-      return refusal(
-        "is more than its replica's machine can allocate: use a smaller window, or add replicas",
-      );
+      return refusal("is more than its shard's machine can allocate: use a smaller window, or add shards");
     }
   }
 

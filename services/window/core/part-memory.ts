@@ -23,7 +23,7 @@ import { ChangedElements } from "./changed-elements";
 const MAX_FETCHED_BYTES = 2 * BATCH_BYTES;
 
 export function malformed(what: string): MpiError {
-  return new MpiError("MPI_ERR_INTERN", `a window replica was sent ${what}`);
+  return new MpiError("MPI_ERR_INTERN", `a window shard was sent ${what}`);
 }
 
 /** The public copy of one rank's part of a window. */

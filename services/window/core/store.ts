@@ -1,4 +1,4 @@
-// The port behind which fence counters and lock queues live. Replicas that share a window share a store.
+// The port behind which fence counters and lock queues live. Shards that share a window share a store.
 import type { MpiError } from "../../../lib/errors";
 
 export interface Arrival {
@@ -35,7 +35,7 @@ export function lockId({ origin, ticket }: LockRequest): string {
   return `${origin}.${ticket}`;
 }
 
-/** One replica's hold on the state of one window. Calls take effect in the order made. */
+/** One shard's hold on the state of one window. Calls take effect in the order made. */
 export interface WindowSync {
   /**
    * Called once for each part on this shard, before the window's first fence or lock. Resolves with a name that is

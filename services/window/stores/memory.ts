@@ -87,7 +87,7 @@ class WindowState {
   }
 }
 
-/** For the replicas of one process. It uses no timer and no I/O, so that it can run in virtual time. */
+/** For the shards of one process. It uses no timer and no I/O, so that it can run in virtual time. */
 export class MemoryStore implements SyncStore {
   readonly #name = randomUUID();
   readonly #windows = new Map<string, WindowState>();

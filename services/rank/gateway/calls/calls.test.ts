@@ -145,7 +145,7 @@ test("freeing a window that has failed gives the failure, and gives up its handl
   await ranks[0]("LockAll", { window });
   await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_RMA_SYNC");
   expect((await ranks[0]("Info")).windows).toEqual([window]);
-  generations[0].window(window).window.channel.revokeFor("lost its replica", "a test");
+  generations[0].window(window).window.channel.revokeFor("lost its shard", "a test");
   await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_REVOKED");
   expect((await ranks[0]("Info")).windows ?? []).toEqual([]);
 });

@@ -14,7 +14,7 @@ import {
   PARTS_FOLDER,
 } from "./manifest";
 
-/** Parts move between file and replica in pieces of this size, so a checkpoint needs little memory. */
+/** Parts move between file and shard in pieces of this size, so a checkpoint needs little memory. */
 export const PIECE_BYTES = 4 * 2 ** 20;
 
 function isMissing(error: unknown): boolean {

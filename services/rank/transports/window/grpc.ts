@@ -31,7 +31,7 @@ export function grpcWindowDialer(
         const what = reached.has(address)
           ? `is lost, and with it the windows that it held (${details})`
           : `was not reached in ${patienceSeconds!} s (${details}): check that it runs at that address`;
-        listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", `the window replica at ${address} ${what}`));
+        listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", `the window shard at ${address} ${what}`));
       },
     });
     return {

@@ -11,9 +11,9 @@ class WatchedLine implements WindowLine, WindowListener {
   readonly address: string;
   activity = 0;
   wasReached = false;
-  /** How long the ping has gone without any word from the replica. Undefined when none is out. */
+  /** How long the ping has gone without any word from the shard. Undefined when none is out. */
   unansweredSeconds: number | undefined;
-  /** The activity up to which the replica is known to have answered all that it can. */
+  /** The activity up to which the shard is known to have answered all that it can. */
   provenActivity = 0;
   #pingedActivity = 0;
   readonly #line: WindowLine;
@@ -66,10 +66,10 @@ class WatchedLine implements WindowLine, WindowListener {
 }
 
 /**
- * Pings the window replicas of a rank that waits. The answer proves that no command is still on its way, and a
- * lease without one shows a replica that is frozen or cut off.
+ * Pings the window shards of a rank that waits. The answer proves that no command is still on its way, and a
+ * lease without one shows a shard that is frozen or cut off.
  */
-export class ReplicaWatch {
+export class ShardWatch {
   readonly #lines = new Set<WatchedLine>();
   readonly #settings: Settings;
   #closedActivity = 0;
@@ -109,7 +109,7 @@ export class ReplicaWatch {
       // Services start in any order.
       const limit = leaseSeconds + (line.wasReached ? 0 : joinTimeoutSeconds);
       if (line.unansweredSeconds < limit) continue;
-      const detail = `the window replica at ${line.address} has been silent for ${limit} s: it is frozen or cut off`;
+      const detail = `the window shard at ${line.address} has been silent for ${limit} s: it is frozen or cut off`;
       line.onLost(new MpiError("MPI_ERR_PROC_FAILED", detail));
     }
   }
