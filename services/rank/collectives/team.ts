@@ -48,11 +48,8 @@ export class Team {
   }
 
   /** Sends and receives at once. Awaiting the send first would deadlock on a large message. */
-  async exchange<T>(to: number, payload: Payload, from: number, sink: Sink<T>): Promise<T> {
-    const sent = this.send(to, payload);
-    const received = await this.recv(from, sink);
-    await sent;
-    return received;
+  exchange<T>(to: number, payload: Payload, from: number, sink: Sink<T>): Promise<T> {
+    return this.#link.exchange(this.#channelRank(to), payload, this.#channelRank(from), sink, this.#step);
   }
 
   /** The team of `ranks`, in that order. This rank is `ranks[index]`. */

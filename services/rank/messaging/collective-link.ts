@@ -4,6 +4,7 @@ import type { Channel } from "./channel";
 import type { Arrival, Inbound } from "./inbound";
 import type { Receipt } from "./inflow";
 import type { Operation } from "./operation";
+import type { SendOutcome } from "./send";
 
 /** The frames from one source in one step, and the receives that wait for them. At most one list has entries. */
 interface Lane {
@@ -13,6 +14,48 @@ interface Lane {
 
 function ignore(): void {
   // The call's own promise carries the failure.
+}
+
+/** A send, a receive, or one of each, behind one promise. */
+class Transfer<T> implements Receipt, SendOutcome {
+  readonly promise: Promise<T>;
+  readonly sink: Sink<T>;
+  #unfinished: number;
+  #received: T | undefined = undefined;
+  #resolve!: (value: T) => void;
+  #reject!: (reason: unknown) => void;
+
+  constructor(sink: Sink<T> | undefined, halves: number) {
+    this.sink = sink!;
+    this.#unfinished = halves;
+    this.promise = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+  }
+
+  resolve(): void {
+    if (--this.#unfinished === 0) this.#resolve(this.#received!);
+  }
+
+  /** An algorithm may hold a transfer while it awaits another, and a failure must not go unhandled then. */
+  reject(reason: unknown): void {
+    this.promise.catch(ignore);
+    this.#reject(reason);
+  }
+
+  complete(): void {
+    try {
+      this.#received = this.sink.close();
+    } catch (error) {
+      return this.reject(error);
+    }
+    this.resolve();
+  }
+
+  fail(reason: unknown): void {
+    this.reject(reason);
+  }
 }
 
 /**
@@ -39,30 +82,22 @@ export class CollectiveLink {
 
   /** `peer` is a rank of the channel. The data is lent until the promise settles. */
   send(peer: number, payload: Payload, step = 0): Promise<void> {
-    return this.#transfer<undefined>((resolve, reject) => {
-      const frame = this.channel.envelope(step, payload, this.operation);
-      frame.sequence = this.sequence;
-      frame.signature = this.signature;
-      this.operation.observe()?.sent?.(this.channel.members[peer]!, frame);
-      this.channel.sendQueueTo(peer).send(frame, payload.data, "standard", { resolve, reject });
-    });
+    const transfer = new Transfer<void>(undefined, 1);
+    this.#postSend(transfer, peer, payload, step);
+    return transfer.promise;
   }
 
   receive<T>(peer: number, sink: Sink<T>, step = 0): Promise<T> {
-    return this.#transfer<T>((resolve, fail) => {
-      const complete = (): void => {
-        try {
-          resolve(sink.close());
-        } catch (error) {
-          fail(error);
-        }
-      };
-      const receipt: Receipt = { sink, complete, fail };
-      const lane = this.#lane(peer, step);
-      const arrival = lane.arrivals.shift();
-      if (arrival) arrival.from.deliver(arrival.envelope, receipt);
-      else lane.receipts.push(receipt);
-    });
+    const transfer = new Transfer(sink, 1);
+    this.#postReceive(transfer, peer, step);
+    return transfer.promise;
+  }
+
+  exchange<T>(to: number, payload: Payload, from: number, sink: Sink<T>, step = 0): Promise<T> {
+    const transfer = new Transfer(sink, 2);
+    this.#postSend(transfer, to, payload, step);
+    this.#postReceive(transfer, from, step);
+    return transfer.promise;
   }
 
   /**
@@ -70,9 +105,10 @@ export class CollectiveLink {
    * a broadcast's receivers learn the root's type, count and algorithm.
    */
   async learnSignature(): Promise<Signature> {
+    if (this.#failure && !this.#firstHeard) throw this.#failure.reason;
     this.signature =
       this.#firstHeard ??
-      (await this.#transfer<Signature>((resolve, reject) => (this.#listener = { resolve, reject })));
+      (await new Promise<Signature>((resolve, reject) => (this.#listener = { resolve, reject })));
     return this.signature;
   }
 
@@ -116,11 +152,25 @@ export class CollectiveLink {
     this.#lanes.clear();
   }
 
-  /** An algorithm may hold a transfer while it awaits another, and a failure must not go unhandled then. */
-  #transfer<T>(begin: (resolve: (value: T) => void, reject: (reason: unknown) => void) => void): Promise<T> {
-    const transfer = this.#failure ? Promise.reject(this.#failure.reason) : new Promise<T>(begin);
-    transfer.catch(ignore);
-    return transfer;
+  #postSend(outcome: SendOutcome, peer: number, payload: Payload, step: number): void {
+    try {
+      if (this.#failure) throw this.#failure.reason;
+      const frame = this.channel.envelope(step, payload, this.operation);
+      frame.sequence = this.sequence;
+      frame.signature = this.signature;
+      this.operation.observe()?.sent?.(this.channel.members[peer]!, frame);
+      this.channel.sendQueueTo(peer).send(frame, payload.data, "standard", outcome);
+    } catch (error) {
+      outcome.reject(error);
+    }
+  }
+
+  #postReceive(receipt: Receipt, peer: number, step: number): void {
+    if (this.#failure) return receipt.fail(this.#failure.reason);
+    const lane = this.#lane(peer, step);
+    const arrival = lane.arrivals.shift();
+    if (arrival) arrival.from.deliver(arrival.envelope, receipt);
+    else lane.receipts.push(receipt);
   }
 
   #lane(source: number, step: number): Lane {

@@ -1,28 +1,26 @@
 import { MpiError, toFailure } from "../../../lib/errors";
 
-/**
- * The promise that a call returns. It differs from a plain one only in noting whether anybody has looked at
- * it: `await` bypasses `then` on a plain promise, but not on a subclass.
- */
+/** The promise that a call returns. It differs from a plain one only in noting whether anybody has looked at it. */
 export class Request<T> extends Promise<T> {
   settled = false;
   observed = false;
 
-  static override get [Symbol.species](): PromiseConstructor {
-    return Promise;
-  }
-
-  override then<A = T, B = never>(
-    onFulfilled?: ((value: T) => A | PromiseLike<A>) | null,
-    onRejected?: ((reason: unknown) => B | PromiseLike<B>) | null,
-  ): Promise<A | B> {
-    this.observed = true;
-    return super.then(onFulfilled, onRejected);
+  static {
+    // `await`, `then` and `Promise.all` each ask for the constructor first. Hearing "Promise", they take the request
+    // as it is, where a subclass would be wrapped in two more promises.
+    Object.defineProperty(this.prototype, "constructor", {
+      get(this: Request<unknown>) {
+        this.observed = true;
+        return Promise;
+      },
+    });
   }
 
   /** Runs `listener` when the request settles, without counting as a look at its outcome. */
   whenSettled(listener: () => void): void {
-    void super.then(listener, listener);
+    const { observed } = this;
+    void this.then(listener, listener);
+    this.observed = observed;
   }
 }
 
