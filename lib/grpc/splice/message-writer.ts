@@ -49,7 +49,6 @@ export class MessageWriter {
   #unframedBytes = 0;
   #isFlushDue = false;
   #isBlocked = false;
-  #callbacksDue = 0;
   #bytesThisTurn = 0;
   /** Sent, but not told so before the next turn. */
   #untold: OutgoingMessage[] = [];
@@ -148,12 +147,11 @@ export class MessageWriter {
   }
 
   #write({ socket }: Outflow, bytes: Uint8Array | Uint8Array[]): void {
-    this.#callbacksDue++;
     this.#isBlocked = !socket.write(bytes, this.#onWritten);
   }
 
   readonly #onWritten = (error?: Error | null): void => {
-    if (--this.#callbacksDue > 0 || !this.#isBlocked || error) return;
+    if (error) return;
     this.#isBlocked = false;
     this.flush();
   };

@@ -1,11 +1,12 @@
 // Reading a socket into memory of our choice. Node offers that only for a socket that it dials, and lets us choose
-// only after each read. The two uses of `_handle` here fill those gaps, and calls.test.ts guards them.
+// only after each read. The uses of `_handle` here fill those gaps, and calls.test.ts guards them.
+import { writeSync, writevSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { TLSSocket } from "node:tls";
 import { own } from "../own-sockets";
 
 interface WithHandle {
-  _handle: { useUserBuffer(buffer: Uint8Array): void } | null;
+  _handle: { readonly fd: number; useUserBuffer(buffer: Uint8Array): void } | null;
 }
 
 /** Takes a 64 KiB message in one read, and stays in the processor's cache. */
@@ -39,6 +40,8 @@ export function adopting(accepted: Socket): OpenSocket {
 
 export class AimedSocket {
   readonly stream: Socket;
+  /** It has a descriptor that takes the bytes as they are, which TLS and Windows have not. */
+  readonly #isPlain: boolean;
   #room: Uint8Array | undefined = undefined;
 
   constructor(open: OpenSocket, reader: SocketReader) {
@@ -57,6 +60,7 @@ export class AimedSocket {
         },
       }),
     );
+    this.#isPlain = !(this.stream instanceof TLSSocket) && process.platform !== "win32";
     if (this.stream instanceof TLSSocket)
       this.stream.on("data", (bytes: Buffer) => reader.onBytes(bytes, bytes.length));
     this.stream.resume();
@@ -68,16 +72,36 @@ export class AimedSocket {
     this.#room = undefined;
   }
 
-  /** True if the kernel has taken it all. `onWritten` is called in any case, and never before this returns. */
+  /** True if the kernel has taken it all. If not, `onWritten` is called once it has, and never before this returns. */
   write(bytes: Uint8Array | Uint8Array[], onWritten?: (error?: Error | null) => void): boolean {
     const { stream } = this;
-    if (Array.isArray(bytes)) {
-      stream.cork();
-      bytes.forEach((piece, index) =>
-        stream.write(piece, index === bytes.length - 1 ? onWritten : undefined),
-      );
-      stream.uncork();
-    } else stream.write(bytes, onWritten);
-    return stream.writableLength === 0 && stream.writable;
+    let writtenBytes = this.#writeAtOnce(bytes);
+    if (writtenBytes === (Array.isArray(bytes) ? lengthOf(bytes) : bytes.length)) return true;
+    const rest = [bytes].flat().flatMap((piece) => {
+      const skipped = Math.min(writtenBytes, piece.length);
+      writtenBytes -= skipped;
+      return skipped < piece.length ? [piece.subarray(skipped)] : [];
+    });
+    stream.cork();
+    rest.forEach((piece, index) => stream.write(piece, index === rest.length - 1 ? onWritten : undefined));
+    stream.uncork();
+    return false;
   }
+
+  /** Gives what the kernel took. Passing by the stream saves a quarter of a small message's time. */
+  #writeAtOnce(bytes: Uint8Array | Uint8Array[]): number {
+    const { stream } = this;
+    if (!this.#isPlain || stream.writableLength > 0 || !stream.writable || stream.connecting) return 0;
+    const { fd } = (stream as unknown as WithHandle)._handle!;
+    try {
+      return Array.isArray(bytes) ? writevSync(fd, bytes) : writeSync(fd, bytes, 0, bytes.length, null);
+    } catch {
+      // The socket is full, or the stream is about to meet the same error and report it.
+      return 0;
+    }
+  }
+}
+
+function lengthOf(pieces: readonly Uint8Array[]): number {
+  return pieces.reduce((sum, { length }) => sum + length, 0);
 }
