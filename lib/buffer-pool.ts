@@ -21,9 +21,9 @@ export class BufferPool {
     return this.#heldBytes;
   }
 
-  take(byteLength: number): ArrayBufferLike {
+  take(byteLength: number, mostBytes = 4 * byteLength + 64): ArrayBufferLike {
     const index = this.#buffers.findLastIndex(
-      (buffer) => buffer.byteLength >= byteLength && buffer.byteLength <= 4 * byteLength + 64,
+      (buffer) => buffer.byteLength >= byteLength && buffer.byteLength <= mostBytes,
     );
     if (index < 0) return allocatePayload(WIDEST_TYPE, Math.ceil(byteLength / 8) * 8).buffer;
     const buffer = this.#buffers.splice(index, 1)[0]!;

@@ -1,4 +1,4 @@
-// Joins the library's compiled files into one, which a rank loads in a third of the time. It is what
+// Joins the library's sources into one file and one scope, which a rank loads and warms up sooner. It is what
 // `require("rankwire")` gives. Commands, and the threads that the library starts, use the separate files.
 import { build } from "esbuild";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -6,24 +6,26 @@ import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const dist = fileURLToPath(new URL("../dist", import.meta.url));
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
 const index = join(dist, "index.js");
 
 /** A module that finds files beside itself keeps the folder that it came from. */
 const ownFolders = {
   name: "own-folders",
   setup({ onLoad }) {
-    onLoad({ filter: /\.js$/ }, ({ path }) => {
-      const folder = `require("node:path").join(__dirname, ${JSON.stringify(relative(dist, dirname(path)))})`;
-      return { contents: readFileSync(path, "utf8").replaceAll("__dirname", folder) };
+    onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const folder = `require("node:path").join(__dirname, ${JSON.stringify(relative(root, dirname(path)))})`;
+      return { contents: readFileSync(path, "utf8").replaceAll("__dirname", folder), loader: "ts" };
     });
   },
 };
 
 await build({
-  entryPoints: [index],
+  entryPoints: ["index.ts"],
   outfile: join(dist, "bundle.js"),
-  absWorkingDir: dist,
+  absWorkingDir: root,
+  target: "node20",
   bundle: true,
   platform: "node",
   packages: "external",

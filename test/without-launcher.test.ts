@@ -221,7 +221,7 @@ test("a dependency whose own rankwire speaks another protocol gets one clear err
     cpSync(join(ROOT, part), join(copy, part), { recursive: true });
   for (const part of ["node_modules", "proto"]) symlinkSync(join(ROOT, part), join(copy, part));
   const bundle = join(copy, "dist/bundle.js");
-  writeFileSync(bundle, readFileSync(bundle, "utf8").replace(/(?<=\.PROTOCOL_VERSION = )\d+/, "999"));
+  writeFileSync(bundle, readFileSync(bundle, "utf8").replace(/(?<=\bPROTOCOL_VERSION = )\d+/, "999"));
 
   const { code, stderr } = await rankwire(["run", "-n", "2", "main.ts"], { cwd });
   expect(code).toBe(1);

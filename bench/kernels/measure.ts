@@ -1,9 +1,10 @@
-// The reduction kernels beside plain C loops at -O3. All types run in one process, as in a program that uses many.
+// The reduction of arriving data, beside plain C loops at -O3. All types run in one process, as in a program that uses many.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type ElementType, elementTypeNamed, type TypedArray } from "../../lib/element-types.js";
+import { bytesOf, type ElementType, elementTypeNamed, type TypedArray } from "../../lib/element-types.js";
+import { combineArriving } from "../../lib/reduce/arriving.js";
 import { kernelFor } from "../../lib/reduce/operators.js";
 
 export interface KernelRow {
@@ -20,6 +21,8 @@ const TYPES = ["Float64Array", "Float32Array", "Int32Array", "BigInt64Array", "U
 const SIZES_BYTES = [2 ** 16, 2 ** 24];
 const BATCH_BYTES = 2 ** 24;
 const BATCHES = 11;
+/** Odd, as data from a socket lies wherever its frame's head ends. C's operands are aligned. */
+const FRAME_HEAD_BYTES = 37;
 
 /** `cSourcePath` leads to loops.c, by default from the repository's root. */
 export function measureKernels(cSourcePath = "bench/kernels/loops.c"): KernelRow[] {
@@ -46,14 +49,16 @@ function compile(sourcePath: string, program: string): boolean {
 }
 
 function measure(type: ElementType, bytes: number, peer: string | undefined): KernelRow[] {
-  const [left, right] = [randomArray(type, bytes), randomArray(type, bytes)];
-  const out = new type.Array(left.length);
+  const own = randomArray(type, bytes);
+  const arriving = new Uint8Array(FRAME_HEAD_BYTES + bytes).subarray(FRAME_HEAD_BYTES);
+  arriving.set(bytesOf(randomArray(type, bytes)));
+  const out = new type.Array(own.length);
   const repeats = BATCH_BYTES / bytes;
   return (["sum", "max"] as const).map((op) => {
     const kernel = kernelFor(op, type);
     const batches = Array.from({ length: BATCHES }, () => {
       const startMs = performance.now();
-      for (let i = 0; i < repeats; i++) kernel(out, left, right);
+      for (let i = 0; i < repeats; i++) combineArriving(kernel, type, out, own, arriving, true);
       return (performance.now() - startMs) / 1000 / repeats;
     });
     const seconds = batches.sort((a, b) => a - b)[BATCHES >> 1]!;

@@ -1,11 +1,14 @@
 import { copyElements, type ElementType, type TypedArray } from "../element-types";
 import { MpiError } from "../errors";
-import { LOOPS } from "./generated/loops";
+import { LOOPS, UNALIGNED_FLOAT64_LOOPS } from "./generated/loops";
 import { type AccumulateOp, type BuiltinOp, isBuiltinOp, unknownOperator } from "./operator-names";
 import { simdKernel } from "./simd";
 
 /** Sets `out[i] = left[i] op right[i]` for `out.length` elements. `out` may be `left` or `right`. */
 export type Kernel = (out: TypedArray, left: TypedArray, right: TypedArray) => void;
+
+/** The same, for operands at any address. */
+export type UnalignedKernel = (out: TypedArray, left: DataView, right: DataView) => void;
 
 /** From this length, SIMD repays copying the operands in and the result out. */
 const SIMD_FROM_ELEMENTS = 512;
@@ -26,6 +29,15 @@ function fastest(op: string, typeName: string, loop: Kernel): Kernel {
     if (out.length < SIMD_FROM_ELEMENTS) loop(out, left, right);
     else (long ??= simdKernel(op, typeName) ?? loop)(out, left, right);
   };
+}
+
+const UNALIGNED_FORMS = new Map(
+  Object.entries(UNALIGNED_FLOAT64_LOOPS).map(([op, loop]) => [LOOPS.Float64Array![op]!, loop]),
+);
+
+/** Only for the kernels that use no SIMD, as the others copy their operands anyway. */
+export function unalignedForm(kernel: Kernel): UnalignedKernel | undefined {
+  return UNALIGNED_FORMS.get(kernel);
 }
 
 function copyPrefix(source: TypedArray, out: TypedArray): void {

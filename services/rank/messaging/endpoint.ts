@@ -1,3 +1,4 @@
+import { BufferPool } from "../../../lib/buffer-pool";
 import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import type { Clock } from "../ports/clock";
@@ -16,6 +17,9 @@ import { type DroppedMessages, Mailboxes } from "./mailboxes";
 import { Operations } from "./operations";
 import { SendQueue } from "./send-queue";
 import type { Wire } from "./wire";
+
+/** Enough for an eager message from each of a few peers that run slightly ahead. */
+const SPARE_BYTES = 8 * 2 ** 20;
 
 export interface EndpointParts {
   readonly roster: Roster;
@@ -48,6 +52,7 @@ export class Endpoint implements Wire {
   readonly sharesMemory: boolean;
   /** The channels that are not freed, by context. */
   readonly channels = new Map<number, Channel>();
+  readonly spareBuffers = new BufferPool(SPARE_BYTES);
   bufferedBytes = 0;
   /** Misses in a row, which set the back-off. */
   readonly misses = { test: 0, iprobe: 0 };

@@ -1,3 +1,4 @@
+import { copyBytes } from "../../../lib/copy-bytes";
 import { MpiError } from "../../../lib/errors";
 import { ArraySink } from "../../../lib/payload";
 import { Frame, FrameKind } from "../ports/frames";
@@ -5,6 +6,9 @@ import type { FrameLanding } from "../ports/transport";
 import type { Account } from "./credit";
 import { Inflow, type Receipt } from "./inflow";
 import { answer, creditCost, type Wire } from "./wire";
+
+/** Fresh memory costs page faults and collections, which from this size outweigh the search for a spare. */
+const POOLED_FROM_BYTES = 4096;
 
 /** A message that has come, and is not delivered yet. */
 export interface Arrival {
@@ -56,9 +60,13 @@ export class Inbound implements FrameLanding {
     const { bytes } = envelope;
     if (bytes === undefined || envelope.isRetained) return;
     envelope.isRetained = true;
-    const whole = (envelope.bytes = Buffer.allocUnsafeSlow(envelope.byteLength));
+    const { byteLength } = envelope;
+    const whole = (envelope.bytes =
+      byteLength < POOLED_FROM_BYTES
+        ? new Uint8Array(byteLength)
+        : new Uint8Array(this.#wire.spareBuffers.take(byteLength, byteLength + 7), 0, byteLength));
     if (envelope.isPartial) (this.#current = this.#beginInflow(envelope, new Holding(whole))).write(bytes);
-    else whole.set(bytes);
+    else copyBytes(bytes, whole);
   }
 
   deliver(envelope: Frame, receipt: Receipt): void {
@@ -73,9 +81,12 @@ export class Inbound implements FrameLanding {
       return receipt.fail(error);
     }
     this.account.release(creditCost(envelope));
+    if (envelope.isPartial) this.#takeOver(envelope, receipt);
+    else if (!isWhole) this.#clearToSend(envelope, receipt);
+    if (envelope.isRetained && envelope.byteLength >= POOLED_FROM_BYTES)
+      this.#wire.spareBuffers.giveBack(envelope.bytes!.buffer);
+    envelope.bytes = undefined;
     if (isWhole) receipt.complete(envelope);
-    else if (envelope.isPartial) this.#takeOver(envelope, receipt);
-    else this.#clearToSend(envelope, receipt);
   }
 
   /** Ends a message that nobody will read. */
@@ -156,7 +167,6 @@ export class Inbound implements FrameLanding {
     if (!isArriving) return;
     this.#current = inflow;
     this.write(envelope.bytes!.subarray(0, held?.receivedBytes));
-    envelope.bytes = undefined;
   }
 
   #clearToSend(envelope: Frame, receipt: Receipt): void {

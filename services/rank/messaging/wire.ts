@@ -1,3 +1,4 @@
+import type { BufferPool } from "../../../lib/buffer-pool";
 import type { Settings } from "../../../lib/settings";
 import type { Clock } from "../ports/clock";
 import { Frame, FrameKind } from "../ports/frames";
@@ -7,6 +8,8 @@ import type { Departure } from "../ports/transport";
 export interface Wire {
   readonly settings: Settings;
   readonly clock: Clock;
+  /** For messages that come before their receive. */
+  readonly spareBuffers: BufferPool;
   /** The copies of buffered messages that this rank holds. */
   bufferedBytes: number;
   /** See the transport's. */

@@ -17,7 +17,7 @@ import {
 } from "../../../../lib/reduce/exact-sum";
 import { kernelFor } from "../../../../lib/reduce/operators";
 import type { PreparedCollective } from "../../messaging/channel";
-import { ArrayAccumulator, ArrayReduction } from "../data/accumulator";
+import { ArrayAccumulator } from "../data/accumulator";
 import type { AlgorithmOf, Collective } from "../selection/registry";
 import { Team } from "../team";
 import { type Call, moving } from "./call";
@@ -48,7 +48,8 @@ function float64Values(data: unknown): Float64Array {
 
 function inPlace(call: Call, op: "sum" | "max", array: TypedArray): ArrayAccumulator {
   const type = elementTypeOf(array);
-  return new ArrayAccumulator(new ArrayReduction(type.id, kernelFor(op, type), call.scratch), array, array);
+  const reduction = { type: type.id, kernel: kernelFor(op, type), scratch: call.scratch };
+  return new ArrayAccumulator(reduction, array, array);
 }
 
 export function prepareExactTotal(call: Call<"allreduce">, array: unknown): PreparedCollective<void, number> {

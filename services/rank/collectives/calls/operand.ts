@@ -7,7 +7,7 @@ import { allocatePayload, type Payload, storageOf, VALUE_TYPE } from "../../../.
 import { type BuiltinOp, checkScalar, combineScalars, kernelFor } from "../../../../lib/reduce/operators";
 import { UNKNOWN } from "../../ports/frames";
 import type { CallShape } from "../algorithm";
-import { type Accumulator, ArrayAccumulator, ArrayReduction } from "../data/accumulator";
+import { type Accumulator, ArrayAccumulator } from "../data/accumulator";
 import type { Scratch } from "../data/scratch";
 import { ValueAccumulator } from "../data/value-accumulator";
 import { checkInto, deliver, detached, overlap, placeIn, sameMemory } from "./delivery";
@@ -64,7 +64,7 @@ export function refuseStruct(data: unknown, op: unknown): void {
 function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
   const { type, data: input } = toPayload(data);
   const storage = storageOf(type);
-  const reduction = new ArrayReduction(type, kernelFor(op, storage), scratch);
+  const reduction = { type, kernel: kernelFor(op, storage), scratch };
   const into = outlet?.into;
   const place = placeIn(into, type, input.byteLength);
   let output: TypedArray;
@@ -91,7 +91,7 @@ function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratc
 function loneNumber(value: number, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
   const input = scratch.like(ONE_NUMBER);
   input[0] = value;
-  const reduction = new ArrayReduction(FLOAT64.id, kernelFor(op, FLOAT64), scratch);
+  const reduction = { type: FLOAT64.id, kernel: kernelFor(op, FLOAT64), scratch };
   const partial = new ArrayAccumulator(reduction, input, scratch.like(ONE_NUMBER));
   const into = outlet?.into;
   return {

@@ -1,6 +1,7 @@
 import { copyBytes } from "../../../../lib/copy-bytes";
-import { bytesOf, copyElements, elementTypeOf, type TypedArray } from "../../../../lib/element-types";
-import type { Payload, Sink } from "../../../../lib/payload";
+import { bytesOf, copyElements, type TypedArray } from "../../../../lib/element-types";
+import { type Payload, type Sink, storageOf } from "../../../../lib/payload";
+import { combineArriving } from "../../../../lib/reduce/arriving";
 import type { Kernel } from "../../../../lib/reduce/operators";
 import { type Cargo, checkPiece, type Divisible } from "./cargo";
 import type { Scratch } from "./scratch";
@@ -11,39 +12,11 @@ export interface Accumulator extends Cargo {
   combining(fromLower: boolean, whileSending?: boolean): Sink<void>;
 }
 
-/** Small enough to stay in the processor's cache between the copy and the loop. */
-const STAGING_BYTES = 32 * 1024;
-
 /** What the parts of one array's reduction share. */
-export class ArrayReduction {
+export interface ArrayReduction {
   readonly type: number;
   readonly kernel: Kernel;
   readonly scratch: Scratch;
-  #staging: TypedArray | undefined;
-
-  constructor(type: number, kernel: Kernel, scratch: Scratch) {
-    this.type = type;
-    this.kernel = kernel;
-    this.scratch = scratch;
-  }
-
-  /** Sets `out` to `own` combined with `bytes`, which may lie at any address. */
-  combine(out: TypedArray, own: TypedArray, bytes: Uint8Array, fromLower: boolean): void {
-    const width = out.BYTES_PER_ELEMENT;
-    if (bytes.byteOffset % width === 0) {
-      const theirs = new (elementTypeOf(out).Array)(bytes.buffer, bytes.byteOffset, out.length);
-      return fromLower ? this.kernel(out, theirs, own) : this.kernel(out, own, theirs);
-    }
-    const step = Math.min(out.length, STAGING_BYTES / width);
-    if (this.#staging === undefined || this.#staging.length < step)
-      this.#staging = this.scratch.like(out, step);
-    for (let start = 0; start < out.length; start += step) {
-      const end = Math.min(start + step, out.length);
-      const aligned = bytesOf(this.#staging, 0, (end - start) * width);
-      aligned.set(bytes.subarray(start * width, end * width));
-      this.combine(out.subarray(start, end), own.subarray(start, end), aligned, fromLower);
-    }
-  }
 }
 
 /**
@@ -115,7 +88,8 @@ export class ArrayAccumulator implements Accumulator, Divisible<ArrayAccumulator
       out = out.subarray(start, end);
       own = own.subarray(start, end);
     }
-    this.reduction.combine(out, own, bytes, this.#arriving === "lower");
+    const { kernel, type } = this.reduction;
+    combineArriving(kernel, storageOf(type), out, own, bytes, this.#arriving === "lower");
   }
 
   placeOf(offsetBytes: number, byteLength: number): Uint8Array | undefined {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Socket } from "node:net";
+import fs from "node:fs";
 import { Metadata } from "@grpc/grpc-js";
 import { callMetadata, dial } from "../../../../lib/grpc/dial";
 import { startServer } from "../../../../lib/grpc/server";
@@ -39,14 +39,14 @@ test("frames that are ready together share one write, and a large payload is wri
   const [a, b] = await pair();
   a.transport.send(1, chunk(0, Buffer.of(0)));
   await b.received(1);
-  const write = jest.spyOn(Socket.prototype, "write");
+  const [write, writev] = [jest.spyOn(fs, "writeSync"), jest.spyOn(fs, "writevSync")];
   for (let id = 1; id < 100; id++) a.transport.send(1, chunk(id, Buffer.of(id)));
   await b.received(100);
   expect(write).toHaveBeenCalledTimes(1);
   const payload = Buffer.alloc(1_000_000);
   a.transport.send(1, chunk(100, payload));
   await b.received(101);
-  expect(write.mock.calls.filter(([bytes]) => bytes === payload)).toHaveLength(1);
+  expect(writev.mock.calls.filter(([, pieces]) => pieces.includes(payload))).toHaveLength(1);
 });
 
 test.each([
