@@ -8,13 +8,14 @@ const CHECK_MS = 1500;
  */
 export function warnWhenIdle(session: Session): void {
   let idleChecks = 0;
-  const timer = setInterval(() => {
+  const check = async (): Promise<void> => {
+    idleChecks = (await session.isIdle()) ? idleChecks + 1 : 0;
     if (session.phase !== "running" || session.failure) return clearInterval(timer);
-    idleChecks = session.isIdle() ? idleChecks + 1 : 0;
     if (idleChecks < 2) return;
     clearInterval(timer);
     session.endpoint.warn(
       "the program has nothing left to do, but stays in the job until it calls finalize()",
     );
-  }, CHECK_MS).unref();
+  };
+  const timer = setInterval(() => void check(), CHECK_MS).unref();
 }

@@ -99,9 +99,8 @@ export async function run<T>(
   process.on("beforeExit", abortStuck);
   try {
     const { observer } = session.endpoint.operations;
-    const result = await (observer?.aroundProgram
-      ? observer.aroundProgram(() => program(session.world))
-      : program(session.world));
+    const start = (): Promise<T> => session.reporter.watchProgram(program(session.world));
+    const result = await (observer?.aroundProgram ? observer.aroundProgram(start) : start());
     await leave(session);
     stopCatching();
     return result;

@@ -1,4 +1,4 @@
-const OURS = Symbol.for("rankwire.uncaught");
+import { hasProgramListener, ownListener } from "../lib/own-listeners";
 
 /**
  * Handles uncaught errors and unhandled rejections, unless the program has a handler of its own. Of several
@@ -6,9 +6,9 @@ const OURS = Symbol.for("rankwire.uncaught");
  */
 export function onUncaught(handle: (thrown: unknown) => void): () => void {
   const listener = (thrown: unknown): void => {
-    const listeners = process.listeners("uncaughtException");
-    if (listeners.at(-1) === listener && listeners.every((other) => OURS in other)) handle(thrown);
+    const isNewest = process.listeners("uncaughtException").at(-1) === listener;
+    if (isNewest && !hasProgramListener("uncaughtException")) handle(thrown);
   };
-  process.on("uncaughtException", Object.assign(listener, { [OURS]: true }));
+  process.on("uncaughtException", ownListener(listener));
   return () => process.off("uncaughtException", listener);
 }

@@ -25,11 +25,19 @@ test("a deadlock ends the job by default, and the report has the lines of the Ty
   ]);
 });
 
-test("a cycle is no deadlock while a rank has a timer, a socket, a child, a thread or I/O to wake it", async () => {
-  const source = `
+const LAYOUTS = [
+  ["processes", QUICK],
+  ["threads", [...QUICK, "--ranks-per-process", "2"]],
+] as const;
+
+test.each(LAYOUTS)(
+  "a cycle of %s is no deadlock while a timer, I/O, a thread or a signal may end it",
+  async (_, flags) => {
+    const source = `
     import { exec, execSync } from "node:child_process";
     import { pbkdf2 } from "node:crypto";
     import { readFile } from "node:fs";
+    import { readFile as readPromised } from "node:fs/promises";
     import { createServer } from "node:net";
     import { Worker } from "node:worker_threads";
     const later = (script) => execSync(\`(sleep 0.6; \${script}) >/dev/null 2>&1 &\`);
@@ -42,6 +50,14 @@ test("a cycle is no deadlock while a rank has a timer, a socket, a child, a thre
         execSync("mkfifo pipe");
         readFile("pipe", wake);
         later("echo > pipe");
+      },
+      promisedFile(wake) {
+        readPromised("pipe").then(wake);
+        later("echo > pipe");
+      },
+      signal(wake) {
+        process.once("SIGUSR1", wake);
+        later(\`kill -USR1 \${process.pid}\`);
       },
       server(wake) {
         const server = createServer((socket) => (socket.destroy(), server.close(wake))).listen(0, "127.0.0.1", () =>
@@ -56,10 +72,51 @@ test("a cycle is no deadlock while a rank has a timer, a socket, a child, a thre
         else console.log(data);
       }
       await world.recv({ tag: 99 });`)}`;
-  const { stdout, stderr } = await runJob(2, source, { flags: QUICK });
-  expect(stdout).toBe("timer\nchild\nthread\nthreadPool\nfile\nserver\n");
-  // With all of those gone, the same ranks are found out.
-  expect(stderr).toMatch(/^rankwire: deadlock: .*\n.*\n.*recv\(source any, tag 99\)/);
+    const { stdout, stderr } = await runJob(2, source, { flags: [...flags] });
+    expect(stdout).toBe("timer\nchild\nthread\nthreadPool\nfile\npromisedFile\nsignal\nserver\n");
+    // With all of those gone, the same ranks are found out.
+    expect(stderr).toMatch(/^rankwire: deadlock: .*\n.*\n.*recv\(source any, tag 99\)/);
+  },
+);
+
+test.each(LAYOUTS)("a promise that nothing can settle ends a job of %s", async (_, flags) => {
+  const source = program(`if (world.rank === 1) await new Promise(() => {});
+    await world.barrier();`);
+  const { code, stderr } = await runJob(2, source, { flags: [...flags] });
+  expect(stderr.split("\n")).toEqual([
+    "rankwire: the program awaits something that nothing is left to settle, on rank 1",
+    "  rank 1: awaits a promise that nothing can settle",
+    "  rank 0: barrier(), collective 0 of world, at program.ts:2, waits for rank 1",
+    "",
+  ]);
+  expect(code).toBe(1);
+});
+
+test("a promise is not lost while something can settle it, even if Node would not wait for that", async () => {
+  const source = `
+    import { execSync } from "node:child_process";
+    import { once } from "node:events";
+    import { setTimeout as sleep } from "node:timers/promises";
+    ${program(`
+      if (world.rank === 1) {
+        await sleep(600, undefined, { ref: false });
+        await once(AbortSignal.timeout(600), "abort");
+        await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600).value;
+        const stopped = once(process, "SIGTERM");
+        execSync(\`(sleep 0.6; kill \${process.pid}) >/dev/null 2>&1 &\`);
+        await stopped;
+      }
+      await world.barrier();`)}`;
+  expect(await runJob(2, source, { flags: QUICK })).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("the program hears beforeExit only at its end, however long it has waited", async () => {
+  const source = `process.once("beforeExit", () => console.log("exit"));
+    ${program(`if (world.rank === 1) await new Promise((resolve) => setTimeout(resolve, 600));
+      await world.barrier();
+      console.log("end");`)}`;
+  const { stdout } = await runJob(2, source, { flags: [...QUICK, "--tag-output"] });
+  expect(stdout.match(/^\[0\].*/gm)).toEqual(["[0] end", "[0] exit"]);
 });
 
 test("a rank that computes, and one at a breakpoint, outlive the lease and are named as late", async () => {

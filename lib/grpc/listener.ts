@@ -32,6 +32,8 @@ export interface ListenOptions {
   /** Listens on a Unix socket too, in a private folder inside this one. */
   readonly socketFolder?: string | undefined;
   readonly isLocalToo?: boolean;
+  /** Only ranks of the job dial it, so it cannot wake a program that they all wait for. */
+  readonly isForPeers?: boolean;
 }
 
 function networkServer(access: Access, onSocket: (socket: Socket) => void): Server {
@@ -70,7 +72,7 @@ export async function listen(
   address: string,
   access: Access,
   onSocket: (socket: Socket) => void,
-  { isLocalToo = false, socketFolder = tmpdir() }: ListenOptions = {},
+  { isLocalToo = false, isForPeers = false, socketFolder = tmpdir() }: ListenOptions = {},
 ): Promise<Listener> {
   const { host, port: wantedPort } = parseAddress(address);
   checkExposure(host, access);
@@ -88,7 +90,8 @@ export async function listen(
   const servers = local ? [network, local] : [network];
   const sockets = new Set<Socket>();
   for (const server of servers) {
-    own(server).prependListener("connection", (socket: Socket) => {
+    if (isForPeers) own(server);
+    server.prependListener("connection", (socket: Socket) => {
       sockets.add(socket.once("close", () => sockets.delete(socket)));
     });
   }

@@ -1,6 +1,6 @@
 import type { Server, Socket } from "node:net";
 
-/** This thread's listeners and spliced connections. */
+/** This thread's spliced connections, and the listeners that its peers dial. */
 const handles = new Set<Server | Socket>();
 let areReferenced = true;
 
@@ -9,10 +9,6 @@ export function own<T extends Server | Socket>(handle: T): T {
   handles.add(handle);
   if (!areReferenced) handle.unref();
   return handle;
-}
-
-export function isOwnSocket(handle: object): boolean {
-  return handles.has(handle as Socket);
 }
 
 /** Whether they keep the event loop alive, later ones too. Without them, only the program's own work does. */

@@ -6,7 +6,6 @@ import { mayListenWidely } from "../../lib/grpc/access";
 import { localAddressTowards } from "../../lib/route";
 import type { Settings } from "../../lib/settings";
 import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
-import { Handles } from "./diagnosis/handles";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
 import type { Session } from "./session";
@@ -47,15 +46,9 @@ export async function joinOverGrpc(
   const coordinatorAddress = parseAddress(coordinator);
   const seat = findSeat();
   const arena = seat && seat.count > 1 ? new Arena(seat) : undefined;
-  // Before the first await, to see the workers that the program has just started.
-  const handles = new Handles(arena && (() => arena.matesCpuMs()));
-  const giveUp = (error: unknown): never => {
-    handles.close();
-    throw error;
-  };
-  const observe = await rankObservers(settings).catch(giveUp);
-  const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds).catch(giveUp);
-  const control = new LeasedLine(line, coordinator, settings, handles);
+  const observe = await rankObservers(settings);
+  const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
+  const control = new LeasedLine(line, coordinator, settings);
   let transport: PeerTransport | undefined;
   try {
     const own = await ownHosts(coordinatorAddress, settings);
@@ -84,8 +77,6 @@ export async function joinOverGrpc(
       isWatched: true,
       program,
       equip(roster) {
-        const peerAddresses = roster.members.map(({ address }) => address);
-        handles.exempt(peers.port, [coordinator, ...roster.windowAddresses, ...peerAddresses]);
         const pollSeconds = hasCoreToItself(roster) ? settings.pollSeconds : 0;
         const rings = arena && new RingTransport(arena, roster, peers, pollSeconds);
         const clock = rings?.clock ?? new RealClock(pollSeconds);

@@ -110,8 +110,10 @@ export class Session implements Runtime, ControlListener {
   }
 
   /** No call is pending, and nothing of the program's own could wake it. */
-  isIdle(): boolean {
-    return this.endpoint.operations.count === 0 && this.#parts.probes?.outside().length === 0;
+  async isIdle(): Promise<boolean> {
+    const { operations } = this.endpoint;
+    if (operations.count > 0) return false;
+    return (await this.#parts.probes?.outside())?.length === 0 && operations.count === 0;
   }
 
   /** Lets the rank's process be killed if it computes on after its job has failed. */

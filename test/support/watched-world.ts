@@ -117,7 +117,7 @@ export async function runWatched(
       probes: {
         journal: new Journal(),
         shards: new ShardWatch(settings),
-        outside: () => (timers[rank] > 0 ? ["a timer"] : []),
+        outside: async () => (timers[rank] > 0 ? ["a timer"] : []),
       },
     }),
   });

@@ -4,11 +4,11 @@ import { Worker } from "node:worker_threads";
 import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import type { ControlLine, ControlListener, Roster } from "../ports/control";
-import type { Handles } from "./handles";
 import { Journal } from "./journal";
 import type { LeaseOrders } from "./renewer";
 import { ShardWatch } from "./shard-watch";
 import type { Probes } from "./reporter";
+import { Wakers } from "./wakers";
 
 const TICKS_PER_LEASE = 10;
 
@@ -20,7 +20,7 @@ const TICKS_PER_LEASE = 10;
 export class LeasedLine implements ControlLine, Probes {
   readonly journal = new Journal();
   readonly shards: ShardWatch;
-  readonly #handles: Handles;
+  readonly #wakers = new Wakers();
   readonly #line: ControlLine;
   readonly #address: string;
   readonly #settings: Settings;
@@ -30,8 +30,7 @@ export class LeasedLine implements ControlLine, Probes {
   #silentTicks = 0;
   #hasRoster = false;
 
-  constructor(line: ControlLine, address: string, settings: Settings, handles: Handles) {
-    this.#handles = handles;
+  constructor(line: ControlLine, address: string, settings: Settings) {
     this.#line = line;
     this.#address = address;
     this.#settings = settings;
@@ -55,13 +54,13 @@ export class LeasedLine implements ControlLine, Probes {
     this.#line.send(request);
   }
 
-  outside(): string[] {
-    return this.#handles.list();
+  outside(): Promise<string[]> {
+    return this.#wakers.list();
   }
 
   close(): void {
     clearInterval(this.#timer);
-    this.#handles.close();
+    this.#wakers.close();
     void this.#thread?.terminate();
     this.#line.close();
   }

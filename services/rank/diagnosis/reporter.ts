@@ -11,6 +11,7 @@ import { REMEMBERED_CALLS } from "../messaging/collective-order";
 import type { FrameCounts } from "../messaging/endpoint";
 import { CallSites } from "./call-site";
 import type { Journal } from "./journal";
+import { ProgramPromise } from "./program-promise";
 import type { ShardWatch } from "./shard-watch";
 import { positionOn, type Subject, takeSnapshot } from "./snapshot";
 
@@ -25,8 +26,8 @@ const MOST_MISSES = 600;
 export interface Probes {
   readonly journal: Journal;
   readonly shards: ShardWatch;
-  /** The program's own timers, sockets and the like, in words. Called once a poll. */
-  outside(): string[];
+  /** The program's own timers, sockets and the like, in words. None means none until the event loop turns. */
+  outside(): Promise<string[]>;
 }
 
 function trafficOf({ sent, received }: FrameCounts): Traffic[] {
@@ -45,6 +46,7 @@ export class Reporter {
   readonly #probes: Probes | undefined;
   readonly #sites = new CallSites();
   #kept: { readonly key: string; readonly snapshot: Promise<Snapshot>; pollsLeft: number } | undefined;
+  #program: ProgramPromise | undefined;
   #events = 0;
   #lastActivity = -1;
   #lastUtilization = performance.eventLoopUtilization();
@@ -64,6 +66,13 @@ export class Reporter {
     this.#events++;
   }
 
+  /** Lets the rank tell when its program awaits something that nothing can settle. */
+  watchProgram<T>(result: T | PromiseLike<T>): Promise<T> {
+    const promise = Promise.resolve(result);
+    this.#program = new ProgramPromise(promise);
+    return promise;
+  }
+
   /** Knows nothing of timers, sockets or frames on their way: the caller must know that there are none. */
   snapshot(places: readonly Place[]): Promise<Snapshot> {
     return takeSnapshot(this.#subject, places, this.#sites);
@@ -72,17 +81,18 @@ export class Reporter {
   async answer({ detailed, places }: Poll): Promise<Pulse> {
     const { journal, shards } = this.#probes!;
     const { frames, operations } = this.#subject.endpoint;
-    const activity =
-      this.#events + journal.calls + shards.activity + total(frames!.sent) + total(frames!.received);
-    const isStalled = activity === this.#lastActivity;
-    this.#lastActivity = activity;
+    const before = this.#lastActivity;
+    this.#lastActivity = this.#activity();
     const utilization = performance.eventLoopUtilization();
     const busy = performance.eventLoopUtilization(utilization, this.#lastUtilization).utilization || 0;
     this.#lastUtilization = utilization;
-    if (!isStalled && (!detailed || operations.count > CALLS_PER_POLL))
-      return { activity, busy, snapshot: undefined };
+    if (this.#lastActivity !== before && (!detailed || operations.count > CALLS_PER_POLL))
+      return { activity: this.#lastActivity, busy, snapshot: undefined };
 
-    const outside = this.#probes!.outside();
+    const outside = await this.#probes!.outside();
+    // The program may have run meanwhile.
+    const activity = (this.#lastActivity = this.#activity());
+    const isStalled = activity === before;
     const facts = { traffic: trafficOf(frames!), recent: journal.recent() };
     const { isSettled } = shards;
     if (isStalled && operations.count > 0) shards.ping();
@@ -95,7 +105,7 @@ export class Reporter {
         ...facts,
         outside: [...snapshot.outside, ...outside],
         blocked: snapshot.blocked && isSettled,
-        lost: false,
+        lost: snapshot.lost && isStalled && outside.length === 0 && this.#program?.isLost() === true,
       },
     };
   }
@@ -128,6 +138,12 @@ export class Reporter {
     if (expected === undefined || frames === undefined) return;
     for (let misses = 0; ((expected - total(frames.received)) | 0) > 0 && misses < MOST_MISSES;)
       await clock.backOff(++misses, "test");
+  }
+
+  #activity(): number {
+    const { journal, shards } = this.#probes!;
+    const { sent, received } = this.#subject.endpoint.frames!;
+    return this.#events + journal.calls + shards.activity + total(sent) + total(received);
   }
 
   #affordableSnapshot(activity: number, places: readonly Place[]): Promise<Snapshot> {

@@ -53,7 +53,7 @@ export class PeerTransport implements Transport {
   /** Listens first, because a rank gives its address when it joins. */
   static async start(address: string, access: Access, socketFolder?: string): Promise<PeerTransport> {
     const transport = new PeerTransport(access);
-    const options = { isLocalToo: true, socketFolder };
+    const options = { isLocalToo: true, isForPeers: true, socketFolder };
     transport.#listener = await listen(address, access, (socket) => transport.#server.adopt(socket), options);
     return transport;
   }

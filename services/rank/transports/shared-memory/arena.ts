@@ -1,6 +1,5 @@
 /// <reference lib="es2024.sharedmemory" />
 // The memory that the ranks of one process share: a seat for each, and a ring for each direction of each pair.
-import { readFileSync, readlinkSync } from "node:fs";
 import { LINE_BYTES, Ring } from "./ring";
 
 /** What the rings towards one rank hold together, so that memory grows with the ranks and not with their pairs. */
@@ -11,7 +10,6 @@ const MAX_RING_BYTES = 2 ** 20 + 4096;
 // A seat's words.
 const ASLEEP = 0;
 const PORT = 1;
-const THREAD_ID = 2;
 const SEAT_WORDS = LINE_BYTES / 4;
 
 /** What a thread needs to take its place. It survives being posted. */
@@ -34,21 +32,12 @@ export function makeSeats(count: number, process: string): Seat[] {
   return Array.from({ length: count }, (_, index) => ({ memory, process, count, index }));
 }
 
-function readOrZero(read: () => string | undefined): number {
-  try {
-    return Number(read()) || 0;
-  } catch {
-    return 0;
-  }
-}
-
 /** One thread's view of that memory. Peers go by the index of their seat. */
 export class Arena {
   readonly seat: Seat;
   readonly peers: readonly number[];
   readonly #words: Int32Array;
   readonly #own: number;
-  readonly #cpuMs = new Map<number, number>();
   #wakeUp: (() => void) | undefined;
   #isWaitPosted = false;
 
@@ -57,8 +46,6 @@ export class Arena {
     this.peers = [...Array(seat.count).keys()].filter((index) => index !== seat.index);
     this.#words = new Int32Array(seat.memory, 0, seat.count * SEAT_WORDS);
     this.#own = seat.index * SEAT_WORDS;
-    const threadId = readOrZero(() => readlinkSync("/proc/thread-self").split("/").at(-1));
-    Atomics.store(this.#words, this.#own + THREAD_ID, threadId);
   }
 
   ring(from: number, to: number): Ring {
@@ -104,15 +91,5 @@ export class Arena {
     this.#wakeUp = undefined;
     this.stayAwake();
     Atomics.notify(this.#words, this.#own + ASLEEP);
-  }
-
-  /** The CPU time of the peers' threads so far, or 0 where the system does not tell. */
-  matesCpuMs(): number {
-    for (const peer of this.peers) {
-      const path = `/proc/self/task/${Atomics.load(this.#words, peer * SEAT_WORDS + THREAD_ID)}/schedstat`;
-      const nanoseconds = readOrZero(() => readFileSync(path, "latin1").split(" ")[0]);
-      if (nanoseconds > 0) this.#cpuMs.set(peer, nanoseconds / 1e6);
-    }
-    return [...this.#cpuMs.values()].reduce((sum, ms) => sum + ms, 0);
   }
 }
