@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { program, rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
 
 test("every algorithm agrees with the serial model on real processes, with messages of several chunks", async () => {
@@ -36,7 +37,7 @@ test("every algorithm agrees with the serial model on real processes, with messa
   });
 });
 
-test("tune shows progress and writes a file whose rules run follows", async () => {
+slowTest("tune shows progress and writes a file whose rules run follows", async () => {
   const cwd = scratchFolder();
   const tuned = await rankwire(
     "tune -n 2 --collectives allreduce --max-bytes 256 --sample-time 1ms".split(" "),

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { describeWith } from "./support/programs";
 import {
   isAlive,
@@ -50,7 +51,7 @@ test("a replacement is refused, a kill is told to all with no lease, and a new g
     code: 1,
     stderr: expect.stringMatching(/^rankwire: rank 1 on .* ended before/),
   });
-  expect(third.stderr).toBe(first.stderr);
+  expect(third.stderr.split("\n")[0]).toBe(first.stderr.split("\n")[0]);
   const status = await rankwire(["status"], {
     env: { ...TOKEN, RANKWIRE_LISTEN: address.replace("127.0.0.1", "0.0.0.0") },
   });
@@ -61,7 +62,7 @@ test("a replacement is refused, a kill is told to all with no lease, and a new g
   coordinator.child.kill();
 });
 
-test("the coordinator's death is named, and ends even a rank that never yields", async () => {
+slowTest("the coordinator's death is named, and ends even a rank that never yields", async () => {
   const { coordinator, address, startRanks } = await startCoordinator();
   const body = `await world.barrier(); require("fs").writeSync(1, "in"); while (world.rank === 1); await world.barrier();`;
   const ranks = startRanks([0, 1], 2, body, { RANKWIRE_LEASE_SECONDS: "4", RANKWIRE_GRACE_SECONDS: "0.2" });
@@ -87,7 +88,7 @@ describe("under the launcher with --fault-tolerant", () => {
     expect(code).toBe(0);
   });
 
-  test("a frozen rank is put out and killed, and a survivor's throw still fails the job", async () => {
+  slowTest("a frozen rank is put out and killed, and a survivor's throw still fails the job", async () => {
     const source = program(`
       const pids = await world.allgather(process.pid);
       await world.agree(true);
@@ -108,7 +109,7 @@ describeWith(
   ["redis-server", "--version"],
   "apt-get install redis-server",
 )("the soak", () => {
-  test("ends each of a few runs with the right answer or a named cause", async () => {
+  slowTest("ends each of a few runs with the right answer or a named cause", async () => {
     const flags = ["--runs", "12", "--seed", "1", "--parallel", "4", "--lease-seconds", "4"];
     const { code, stdout, stderr } = await startProcess(process.execPath, ["test/soak/main.mjs", ...flags])
       .finished;

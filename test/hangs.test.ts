@@ -1,6 +1,7 @@
 // What needs real processes: Node's handles, source maps and the lease thread. The rest of the diagnosis is
 // tested in services/rank/diagnosis.
 import { connect, freePorts, lone, TOKEN } from "./support/clients";
+import { slowTest } from "./support/depth";
 import { program, runJob, startJob, startProcess, startRankwire } from "./support/launch";
 
 const QUICK = ["--watch-seconds", "50ms"];
@@ -30,7 +31,7 @@ const LAYOUTS = [
   ["threads", [...QUICK, "--ranks-per-process", "2"]],
 ] as const;
 
-test.each(LAYOUTS)(
+slowTest.each(LAYOUTS)(
   "a cycle of %s is no deadlock while a timer, I/O, a thread or a signal may end it",
   async (_, flags) => {
     const source = `
@@ -92,8 +93,10 @@ test.each(LAYOUTS)("a promise that nothing can settle ends a job of %s", async (
   expect(code).toBe(1);
 });
 
-test("a promise is not lost while something can settle it, even if Node would not wait for that", async () => {
-  const source = `
+slowTest(
+  "a promise is not lost while something can settle it, even if Node would not wait for that",
+  async () => {
+    const source = `
     import { execSync } from "node:child_process";
     import { once } from "node:events";
     import { setTimeout as sleep } from "node:timers/promises";
@@ -107,8 +110,9 @@ test("a promise is not lost while something can settle it, even if Node would no
         await stopped;
       }
       await world.barrier();`)}`;
-  expect(await runJob(2, source, { flags: QUICK })).toMatchObject({ code: 0, stderr: "" });
-});
+    expect(await runJob(2, source, { flags: QUICK })).toMatchObject({ code: 0, stderr: "" });
+  },
+);
 
 test("the program hears beforeExit only at its end, however long it has waited", async () => {
   const source = `process.once("beforeExit", () => console.log("exit"));
@@ -119,8 +123,10 @@ test("the program hears beforeExit only at its end, however long it has waited",
   expect(stdout.match(/^\[0\].*/gm)).toEqual(["[0] end", "[0] exit"]);
 });
 
-test("a rank that computes, and one at a breakpoint, outlive the lease and are named as late", async () => {
-  const source = `import inspector from "node:inspector"; ${program(`
+slowTest(
+  "a rank that computes, and one at a breakpoint, outlive the lease and are named as late",
+  async () => {
+    const source = `import inspector from "node:inspector"; ${program(`
     if (world.rank === 1) for (const end = Date.now() + 7000; Date.now() < end; );
     if (world.rank === 2) {
       inspector.open(0, "127.0.0.1");
@@ -129,11 +135,11 @@ test("a rank that computes, and one at a breakpoint, outlive the lease and are n
       inspector.close();
     }
     await world.barrier();`)}`;
-  const job = startJob(3, source, {
-    flags: [...QUICK, "--lease-seconds", "5", "--wait-warning-seconds", "3"],
-  });
-  const [[url]] = await job.waitFor(/ws:\/\/127\.0\.0\.1:\S+/);
-  const client = `
+    const job = startJob(3, source, {
+      flags: [...QUICK, "--lease-seconds", "5", "--wait-warning-seconds", "3"],
+    });
+    const [[url]] = await job.waitFor(/ws:\/\/127\.0\.0\.1:\S+/);
+    const client = `
     const socket = new WebSocket(process.argv[1]);
     const send = (method) => socket.send(JSON.stringify({ id: 1, method }));
     socket.onopen = () => ["Debugger.enable", "Runtime.runIfWaitingForDebugger"].forEach(send);
@@ -142,12 +148,13 @@ test("a rank that computes, and one at a breakpoint, outlive the lease and are n
       console.log("paused");
       setTimeout(() => send("Debugger.resume"), 7000);
     };`;
-  const debuggerRun = startProcess(process.execPath, ["--experimental-websocket", "-e", client, url]);
-  const { code, stderr } = await job.finished;
-  expect((await debuggerRun.finished).stdout).toBe("paused\n");
-  expect(stderr).toMatch(/rank 0 has waited 3 s; ranks 1, 2 are late\n {2}ranks? 1.*has not yielded/);
-  expect(code).toBe(0);
-});
+    const debuggerRun = startProcess(process.execPath, ["--experimental-websocket", "-e", client, url]);
+    const { code, stderr } = await job.finished;
+    expect((await debuggerRun.finished).stdout).toBe("paused\n");
+    expect(stderr).toMatch(/rank 0 has waited 3 s; ranks 1, 2 are late\n {2}ranks? 1.*has not yielded/);
+    expect(code).toBe(0);
+  },
+);
 
 test("ranks that gRPC clients drive are not deadlocked, even while both receive", async () => {
   const port = await freePorts(2);

@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { CLI, program, scratchFolder, startProcess } from "./support/launch";
 import { describeWith } from "./support/programs";
 
@@ -101,7 +102,7 @@ describeHosts("on several hosts", () => {
       expect(both).toMatchObject(Array(2).fill({ code: 0, stderr: "" }));
     });
 
-    test("a join timeout lists who is missing", async () => {
+    slowTest("a join timeout lists who is missing", async () => {
       const { code, stderr } = await rank("left", "short", "--size 3 --rank 1 --join-timeout-seconds 3");
       expect(stderr).toMatch(/1 of 3 ranks joined; missing: .*0.*2/);
       expect(code).toBe(1);

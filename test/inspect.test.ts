@@ -1,10 +1,11 @@
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { program, ROOT, runJob, startJob, startProcess } from "./support/launch";
 
 const DEBUGGER = join(ROOT, "test", "support", "debugger.mjs");
 
-test.each([
+slowTest.each([
   ["process", "1"],
   ["thread", "2"],
 ])(

@@ -3,6 +3,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import {
   CLI,
   eventually,
@@ -153,7 +154,7 @@ describe("a failure ends the job with one first cause", () => {
 });
 
 describe("a signal to the launcher", () => {
-  test.each([
+  slowTest.each([
     ["SIGINT", 130],
     ["SIGTERM", 143],
   ])("%s runs handlers where it can, and no rank survives", async (signal, expectedCode) => {
@@ -219,7 +220,7 @@ describe("a signal to the launcher", () => {
     },
   );
 
-  test("SIGKILL leaves no rank and no file, though ranks spin without yielding", async () => {
+  slowTest("SIGKILL leaves no rank and no file, though ranks spin without yielding", async () => {
     const [temporary, notes] = [scratchFolder(), scratchFolder()];
     const source = `import { writeFileSync } from "node:fs"; ${program(`
       if (world.rank > 0) process.on("SIGTERM", () => { writeFileSync(process.argv[2], ""); process.exit(); });
@@ -242,7 +243,7 @@ describe("a signal to the launcher", () => {
 });
 
 describe("--timeout", () => {
-  test("ends the job with 124, and says what each rank was doing", async () => {
+  slowTest("ends the job with 124, and says what each rank was doing", async () => {
     const source = program(`
       console.log("pid", process.pid);
       if (world.rank === 0) await world.recv({ source: 1, tag: 7 });

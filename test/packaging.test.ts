@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
+import { inFullRun } from "./support/depth";
 import { ROOT, scratchFolder, startProcess } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { SAMPLE_OUTPUT, SAMPLE_PROJECT, sampleDependencies } from "./support/sample-project";
@@ -85,68 +86,69 @@ describe("installed globally from `npm pack`", () => {
   });
 });
 
-describeWith(
-  "git",
-  ["git", "--version"],
-  "apt-get install git",
-)("installed in a project from a git URL", () => {
-  let project;
-  beforeAll(async () => {
-    const sources = copyOfCheckout();
-    const config = [
-      "-c",
-      "user.name=test",
-      "-c",
-      "user.email=test@example.com",
-      "-c",
-      "commit.gpgsign=false",
-    ];
-    await succeed(sources, "git", "init");
-    await succeed(sources, "git", "add", ".");
-    await succeed(sources, "git", ...config, "commit", "-m", "Sources");
-    project = scratchFolder({
-      ...SAMPLE_PROJECT,
-      ...sampleDependencies("vendor"),
-      "package.json": "{}",
-      "which.ts": "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/bundle.js')));",
-      "alone.mts": readFileSync(join(ROOT, "test/support/public-types.mts")),
+const describeWithGit = describeWith("git", ["git", "--version"], "apt-get install git");
+
+inFullRun(() =>
+  describeWithGit("installed in a project from a git URL", () => {
+    let project;
+    beforeAll(async () => {
+      const sources = copyOfCheckout();
+      const config = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "-c",
+        "commit.gpgsign=false",
+      ];
+      await succeed(sources, "git", "init");
+      await succeed(sources, "git", "add", ".");
+      await succeed(sources, "git", ...config, "commit", "-m", "Sources");
+      project = scratchFolder({
+        ...SAMPLE_PROJECT,
+        ...sampleDependencies("vendor"),
+        "package.json": "{}",
+        "which.ts":
+          "console.log(Object.keys(require.cache).find((path) => path.endsWith('dist/bundle.js')));",
+        "alone.mts": readFileSync(join(ROOT, "test/support/public-types.mts")),
+      });
+      const packages = [`git+${pathToFileURL(sources).href}`, "./vendor/old-style", "./vendor/new-style"];
+      await succeed(project, "npm", "install", "--install-links", ...packages);
     });
-    const packages = [`git+${pathToFileURL(sources).href}`, "./vendor/old-style", "./vendor/new-style"];
-    await succeed(project, "npm", "install", "--install-links", ...packages);
-  });
 
-  test("it has the same files as the tarball", () => {
-    const packed = filesOf(join(prefix, "lib/node_modules/rankwire"));
-    expect(filesOf(join(project, "node_modules/rankwire"))).toEqual(packed);
-  });
+    test("it has the same files as the tarball", () => {
+      const packed = filesOf(join(prefix, "lib/node_modules/rankwire"));
+      expect(filesOf(join(project, "node_modules/rankwire"))).toEqual(packed);
+    });
 
-  test("it runs the project", async () => {
-    const bin = join(project, "node_modules/.bin/rankwire");
-    expect(await succeed(project, bin, "run", "-n", "2", "src/main.ts")).toBe(SAMPLE_OUTPUT);
-  });
+    test("it runs the project", async () => {
+      const bin = join(project, "node_modules/.bin/rankwire");
+      expect(await succeed(project, bin, "run", "-n", "2", "src/main.ts")).toBe(SAMPLE_OUTPUT);
+    });
 
-  test("the global command hands over to it", async () => {
-    const output = await succeed(project, join(prefix, "bin/rankwire"), "run", "-n", "1", "which.ts");
-    expect(output).toBe(`${join(project, "node_modules/rankwire/dist/bundle.js")}\n`);
-  });
+    test("the global command hands over to it", async () => {
+      const output = await succeed(project, join(prefix, "bin/rankwire"), "run", "-n", "1", "which.ts");
+      expect(output).toBe(`${join(project, "node_modules/rankwire/dist/bundle.js")}\n`);
+    });
 
-  test.each([
-    ["the project", ["--skipLibCheck", "--typeRoots", join(ROOT, "node_modules/@types")]],
-    [
-      "a file with no Node types",
-      ["--ignoreConfig", "--strict", "--noEmit", "--module", "node20", "alone.mts"],
-    ],
-  ])("%s type-checks against its declarations", async (_, args) => {
-    expect(await succeed(project, join(ROOT, "node_modules/.bin/tsc"), ...args)).toBe("");
-  });
+    test.each([
+      ["the project", ["--skipLibCheck", "--typeRoots", join(ROOT, "node_modules/@types")]],
+      [
+        "a file with no Node types",
+        ["--ignoreConfig", "--strict", "--noEmit", "--module", "node20", "alone.mts"],
+      ],
+    ])("%s type-checks against its declarations", async (_, args) => {
+      expect(await succeed(project, join(ROOT, "node_modules/.bin/tsc"), ...args)).toBe("");
+    });
 
-  test("import and require load the same names", async () => {
-    const source = `
+    test("import and require load the same names", async () => {
+      const source = `
       import * as imported from "rankwire";
       import { createRequire } from "node:module";
       const required = createRequire(process.cwd() + "/")("rankwire");
       const differing = Object.keys(required).filter((name) => imported[name] !== required[name]);
       console.log(differing, await imported.run((world) => world.size));`;
-    expect(await succeed(project, process.execPath, "--input-type=module", "-e", source)).toBe("[] 1\n");
-  });
-});
+      expect(await succeed(project, process.execPath, "--input-type=module", "-e", source)).toBe("[] 1\n");
+    });
+  }),
+);

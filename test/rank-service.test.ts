@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { connect, float64, freePorts, health, TOKEN } from "./support/clients";
+import { slowTest } from "./support/depth";
 import { eventually, program, rankwire, scratchFolder, startRankwire } from "./support/launch";
 
 const serving = (address: string, name = "") =>
   eventually(async () => (await health(address, name)) === "SERVING", `${address} serves "${name}"`);
 
-test("ranks wait for the coordinator, and form anew after a rank or the coordinator dies", async () => {
+slowTest("ranks wait for the coordinator, and form anew after a rank or the coordinator dies", async () => {
   const port = await freePorts(4);
   const [first, second, head, shard] = [0, 1, 2, 3].map((offset) => `127.0.0.1:${port + offset}`);
   const access = ["--token-file", join(scratchFolder({ token: `\ufeff${TOKEN}\r\n` }), "token")];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { resolvePlatform } from "../simulator/platform/platform";
 import { readPlatformFile } from "../simulator/platform/platform-file";
 import { withCollector } from "./support/collector";
+import { slowTest } from "./support/depth";
 import { program, rankwire, ROOT, scratchFolder } from "./support/launch";
 
 async function sim(source, ...flags) {
@@ -96,7 +97,7 @@ test("replay takes a platform from a file and flags, and draws a timeline", asyn
   expect(JSON.parse(/application\/json">(.*?)<\/script>/.exec(page)[1]).spans).toHaveLength(2);
 });
 
-test("calibrate writes a platform that can be read", async () => {
+slowTest("calibrate writes a platform that can be read", async () => {
   const cwd = scratchFolder();
   expect(await rankwire(["calibrate", "--out", "p.json"], { cwd })).toMatchObject({ code: 0, stderr: "" });
   const platform = resolvePlatform(readPlatformFile(join(cwd, "p.json")));

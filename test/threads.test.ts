@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { isAlive, program, rankwire, runJob, scratchFolder, startJob, startRankwire } from "./support/launch";
 import { runThreadMatrix } from "./support/thread-matrix";
 
@@ -6,7 +7,7 @@ const threads = (count, ...flags) => ({ flags: ["--ranks-per-process", String(co
 const TINY = "--eager-bytes 16 --buffered-bytes 48 --chunk-bytes 24 --receive-budget-bytes 12000".split(" ");
 
 // test/large/threads.test.ts runs the whole of it.
-test.each([
+slowTest.each([
   { layout: "one node", ranksPerProcess: 4, sizes: [3, 4] },
   { layout: "one node", ranksPerProcess: 2, sizes: [5] },
   { layout: "interleaved", ranksPerProcess: 2, sizes: [4] },
@@ -91,7 +92,7 @@ test.each([
   ["exits", "process.exit(3)", 3, /^rankwire: rank 1 exited with code 3\n$/],
   ["throws", `throw new Error("boom")`, 1, /^rankwire: rank 1 failed\nError: boom\n.*program\.ts:1:/],
   ["kills itself", `process.kill(process.pid, "SIGKILL")`, 137, /^rankwire: rank 1 was killed by SIGKILL/],
-])("a rank that %s ends the job, while one mate waits and one spins", async (_, deed, code, message) => {
+])("a rank that %s ends the job, while one thread waits and one spins", async (_, deed, code, message) => {
   const source = program(`await world.barrier(); if (world.rank === 1) { await world.recv(); ${deed}; }
     if (world.rank === 2) { await world.send(0, { dest: 1 }); for (;;); }
     await world.recv();`);
@@ -137,7 +138,7 @@ test("a deadlock among threads is reported with its cycle", async () => {
   ]);
 });
 
-test("in a fault-tolerant job, a dead rank's mates go on", async () => {
+test("in a fault-tolerant job, the other threads of a dead rank's process go on", async () => {
   const source = program(`
     if (world.rank === 1) process.exit(9);
     await world.barrier().catch(() => {});

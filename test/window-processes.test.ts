@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSettings } from "../lib/settings";
 import { grpcWindowDialer } from "../services/rank/transports/window/grpc";
+import { slowTest } from "./support/depth";
 import { program, ROOT, runJob, scratchFolder, startJob, startRankwire } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { describeWithRedis, startRedis } from "./support/redis";
@@ -67,7 +68,7 @@ test("heat, killed after a checkpoint, resumes and ends as a run that was never 
   expect(checksumOf(resumed)).toBe(checksumOf(straight));
 });
 
-test("every rank gets a clear error when a `rankwire window` shard is killed", async () => {
+slowTest("every rank gets a clear error when a `rankwire window` shard is killed", async () => {
   const shard = startRankwire(["window", "--listen", "127.0.0.1:0", "--window-memory-bytes", "1KiB"]);
   const [[, address]] = await shard.waitFor(/listening on (\S+)\n/);
   const shards = { addresses: [address], dialerFor: () => grpcWindowDialer(readSettings({})) };

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { RedisStore } from "../services/window/stores/redis/store";
 import { contend } from "./support/contention";
+import { slowTest } from "./support/depth";
 import { eventually, ROOT } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { describeWithRedis, freePort, startRedis } from "./support/redis";
@@ -64,7 +65,7 @@ describeWithRedis("a job on Redis", () => {
     await expect(connecting).rejects.toThrow(/refused us \(.*(NOPERM|can't run this command)/);
   });
 
-  test("follows the Sentinels when they replace a primary that was killed", async () => {
+  slowTest("follows the Sentinels when they replace a primary that was killed", async () => {
     const primary = await startServer(CONFIG);
     const replica = await startServer([...CONFIG, `replicaof 127.0.0.1 ${primary.port}`]);
     await eventually(() => isInSync(replica));
@@ -117,7 +118,7 @@ describeWithRedis("a job on Redis", () => {
       return nodes;
     }
 
-    test("outlives a primary that is killed, and a window's slot that moves", async () => {
+    slowTest("outlives a primary that is killed, and a window's slot that moves", async () => {
       const [primary, second, third, replica] = await startCluster();
       const moveWindow = async () => {
         const key = await eventually(async () => (await replica.call("KEYS", "rankwire:*/*"))[0]);

@@ -4,7 +4,7 @@ import { seededRandom } from "../lib/random";
 import { RedisStore } from "../services/window/stores/redis/store";
 import { health } from "./support/clients";
 import { contend } from "./support/contention";
-import { byDepth } from "./support/depth";
+import { byDepth, slowTest } from "./support/depth";
 import { eventually, program, startJob, startRankwire } from "./support/launch";
 import { describeWithRedis, startProxy, startRedis } from "./support/redis";
 import { failureOf, startShards } from "./support/windows";
@@ -150,7 +150,7 @@ describeWithRedis("a job on two shards", () => {
     for (const failure of failures) expect(failure).toMatch("has had no word from another shard");
   });
 
-  test("goes on after a suspension that outlasts the timeout and the keys", async () => {
+  slowTest("goes on after a suspension that outlasts the timeout and the keys", async () => {
     const body = `
       const win = await world.createWindow(new Int32Array(1));
       let isResumed = false, fences = 0;

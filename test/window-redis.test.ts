@@ -6,6 +6,7 @@ import { seededRandom } from "../lib/random";
 import { RedisConnection } from "../services/window/stores/redis/connection";
 import { RedisStore } from "../services/window/stores/redis/store";
 import { parseRedisUrl } from "../services/window/stores/redis/url";
+import { slowTest } from "./support/depth";
 import { eventually } from "./support/launch";
 import { describeWithRedis, startProxy, startRedis } from "./support/redis";
 import { checkRandomProgram } from "./support/window-programs";
@@ -134,7 +135,7 @@ describeWithRedis("windows on Redis", () => {
     });
   });
 
-  test("the keys of a shard that died expire, and a living one's are renewed", async () => {
+  slowTest("the keys of a shard that died expire, and a living one's are renewed", async () => {
     const store = await RedisStore.connect(redis.url, { ...PATIENT, redisExpirySeconds: 3 }, 60);
     cleanups.push(() => store.close());
     await store.open("job/1", 2, () => undefined).join();

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { slowTest } from "./support/depth";
 import { CLI, rankwire, ROOT, scratchFolder, startJob, startProcess, startRankwire } from "./support/launch";
 
 /** Plain `node` on a program that sees `run`, `init` and `finalize`. */
@@ -204,7 +205,7 @@ describe("ranks that are started by hand beside `rankwire coordinator`", () => {
   });
 });
 
-test("a program that forgets finalize is told why it does not end", async () => {
+slowTest("a program that forgets finalize is told why it does not end", async () => {
   const job = startJob(1, `import { init } from "rankwire"; await init();`);
   await job.waitFor(/nothing left to do.*finalize\(\)/);
   job.child.kill("SIGTERM");

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { seededRandom } from "../lib/random";
+import { byDepth, slowTest } from "./support/depth";
 import { rankwire, ROOT, scratchFolder } from "./support/launch";
 
 async function example(name, ranks, args = [], options = {}) {
@@ -42,7 +43,7 @@ test("conjugate gradients finds the solution, and with exact sums in the same it
   expect(new Set(ordinary).size).toBeGreaterThan(1);
 });
 
-test("training learns the spirals, with the same losses on any ranks, overlapped or not", async () => {
+slowTest("training learns the spirals, with the same losses on any ranks, overlapped or not", async () => {
   const train = async (ranks, ...flags) =>
     (await example("train.ts", ranks, ["--steps=150", ...flags])).match(/^step.*/gm);
   const [alone, shared] = await Promise.all([train(1, "--no-overlap"), train(3)]);
@@ -52,7 +53,7 @@ test("training learns the spirals, with the same losses on any ranks, overlapped
 
 test.each([
   [1, 1],
-  [3, 80],
+  [3, byDepth({ quick: 2, full: 80 })],
 ])(
   "group-by on %d ranks equals a serial count of %d copies of the records, under a heap cap",
   async (ranks, copies) => {

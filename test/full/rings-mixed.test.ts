@@ -1,3 +1,3 @@
 import { describeSuitesOnRings } from "../support/ring-suites";
 
-describe("when ranks are mates in pairs", () => describeSuitesOnRings(2));
+describe("when ranks share processes in pairs", () => describeSuitesOnRings(2));

@@ -1,3 +1,3 @@
 import { describeSuitesOnRings } from "../support/ring-suites";
 
-describe("when all ranks of a node are mates", () => describeSuitesOnRings(256));
+describe("when all ranks of a node share a process", () => describeSuitesOnRings(256));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "rankwire";
 import { ROUNDS } from "./plan.mjs";
 
-/** Above the eager limit that the soak sets, so that it moves by offer, accept and chunks. */
+/** Above the eager limit that the soak sets, so that it moves by RTS, CTS and chunks. */
 const RING_ELEMENTS = 40_000;
 
 /** Each round adds 4 × round × (1 + 2 + … + size), a quarter by each of four ways. */

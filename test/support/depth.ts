@@ -10,3 +10,8 @@ export function byDepth<T>({ quick, full }: { quick: T; full: T }): T {
 export function inFullRun(define: () => void): void {
   if (isFull) define();
 }
+
+const leaveOut = () => undefined;
+
+/** `test` for one that takes seconds, mostly in waiting out a lease or a timeout. Only the full run defines it. */
+export const slowTest = isFull ? test : Object.assign(leaveOut, { each: () => leaveOut });

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 const RANK = join(__dirname, "..", "..", "services", "rank");
 
 /**
- * Defines the suites of messages and windows once more, with the frames between mates in shared-memory rings. Their
+ * Defines the suites of messages and windows once more, with the frames within a process in shared-memory rings. Their
  * ranks share closures with the tests, so all stay in this thread. A test file can call it only once.
  */
 export function describeSuitesOnRings(ranksPerProcess: number): void {

@@ -10,9 +10,9 @@ export function seatOnRings(given: readonly Member[], ranksPerProcess: number, o
   for (const [first, { node }] of given.entries()) {
     if (arenas[first]) continue;
     const unseated = [...given.keys()].filter((rank) => !arenas[rank] && given[rank].node === node);
-    const mates = unseated.slice(0, ranksPerProcess);
-    for (const seat of makeSeats(mates.length, `process-${first}`))
-      arenas[mates[seat.index]] = new Arena(seat);
+    const sharing = unseated.slice(0, ranksPerProcess);
+    for (const seat of makeSeats(sharing.length, `process-${first}`))
+      arenas[sharing[seat.index]] = new Arena(seat);
   }
   const members = given.map((member, rank) => {
     arenas[rank].showPort(1 + rank);

@@ -1,5 +1,6 @@
 // Real jobs, exporting over OTLP to a receiver of ours.
 import { withCollector } from "../support/collector";
+import { slowTest } from "../support/depth";
 import { eventually, program, runJob, startJob } from "../support/launch";
 import { describeWithRedis, freePort, startRedis } from "../support/redis";
 
@@ -89,7 +90,7 @@ test("a fence names the last rank to arrive, and a lock its holder, as ranks of 
     ]);
   }));
 
-test("--trace sends protobuf with the configured headers, even where the exporter is set to none", () =>
+slowTest("--trace sends protobuf with the configured headers, even where the exporter is set to none", () =>
   withCollector(async ({ url, requests, text }) => {
     const env = {
       OTEL_TRACES_EXPORTER: "none",
@@ -105,9 +106,10 @@ test("--trace sends protobuf with the configured headers, even where the exporte
     expect((await runJob(1, source, { env, flags: ["--trace"] })).stdout).toMatch(/^[1-9]/);
     expect(requests[0].headers).toMatchObject({ "content-type": "application/x-protobuf", "x-team": "blue" });
     expect(text()).toContain("barrier");
-  }));
+  }),
+);
 
-test("a job that fails leaves its spans, marked, and logs that name its trace", () =>
+slowTest("a job that fails leaves its spans, marked, and logs that name its trace", () =>
   withCollector(async ({ env, named, text }) => {
     const body = `await world.barrier(); if (world.rank === 1) throw new Error("thrown-secret"); await world.recv();`;
     const { code, stderr } = await runJob(2, program(body), { env, flags: ["--log-json"] });
@@ -127,7 +129,8 @@ test("a job that fails leaves its spans, marked, and logs that name its trace", 
         trace_id: traceId,
       }),
     );
-  }));
+  }),
+);
 
 test("a job that hangs has a root while it runs, and shows its stuck call after Ctrl-C", () =>
   withCollector(async ({ env, named }) => {
@@ -140,7 +143,7 @@ test("a job that hangs has a root while it runs, and shows its stuck call after 
     expect(named("recv")).toMatchObject([{ status: { code: ERROR, message: "MPI_ERR_PENDING" } }]);
   }));
 
-test("a collector that is silent or absent fails no job, and the dropped spans are counted", () =>
+slowTest("a collector that is silent or absent fails no job, and the dropped spans are counted", () =>
   withCollector(async ({ url }) => {
     const source = program("for (let i = 0; i < 10; i++) await world.barrier();");
     const jobs = [url, `http://127.0.0.1:${await freePort()}`].map((endpoint) =>
@@ -154,7 +157,8 @@ test("a collector that is silent or absent fails no job, and the dropped spans a
       // Ten calls, the rank's anchor and its summary; then the job's root and its outcome.
       expect(stderr).toMatch(/dropped 12 of 12 spans: the collector[^]*dropped 2 of 2 spans/);
     }
-  }, {}));
+  }, {}),
+);
 
 test("every span of a burst either arrives or is reported as dropped", () =>
   withCollector(async ({ env, spans }) => {

@@ -1,4 +1,5 @@
 import { LAYOUTS, SHRUNK } from "../../../test/support/collectives";
+import { byDepth } from "../../../test/support/depth";
 import { collectivesOn, matrixSettings, runMatrix, sizesOn } from "../../../test/support/matrix";
 import { runWorld } from "../../../test/support/world";
 import { algorithmsOf, COLLECTIVES } from "./selection/registry";
@@ -11,12 +12,15 @@ function cover(collective, algorithm) {
 }
 
 describe.each(Object.keys(LAYOUTS))("on the layout %s", (layout) => {
-  test.each(sizesOn(layout))("every algorithm agrees with the serial model on %i ranks", async (size) => {
-    const [nodes, settings] = [LAYOUTS[layout](size), matrixSettings(size)];
-    await runWorld({ size, seed: size + layout.length, nodes, settings }, (world) =>
-      runMatrix(world, collectivesOn(layout), cover),
-    );
-  });
+  test.each(byDepth({ quick: layout === "one node" ? [1, 2, 5, 8] : [6], full: sizesOn(layout) }))(
+    "every algorithm agrees with the serial model on %i ranks",
+    async (size) => {
+      const [nodes, settings] = [LAYOUTS[layout](size), matrixSettings(size)];
+      await runWorld({ size, seed: size + layout.length, nodes, settings }, (world) =>
+        runMatrix(world, collectivesOn(layout), cover),
+      );
+    },
+  );
 });
 
 test.each([
