@@ -221,3 +221,46 @@ test.each([
 ])("%j is refused", async (options, message) => {
   await expect(simulate(options, () => undefined)).rejects.toThrow(message);
 });
+
+describe("with little credit", () => {
+  const COUNT = 200;
+  beforeEach(() => void (process.env.RANKWIRE_RECEIVE_BUDGET_BYTES = "24KiB"));
+  afterEach(() => void delete process.env.RANKWIRE_RECEIVE_BUDGET_BYTES);
+
+  test("a flood stops at the receiver's budget, as in a real job", async () => {
+    const flood = async (world) => {
+      if (world.rank === 1) await Promise.all(seeds(COUNT).map((i) => world.send(i, { dest: 0 })));
+      if (world.rank !== 0) return undefined;
+      await world.compute({ seconds: 1 });
+      const held = world.channel.mailbox.matcher.unreceivedCount;
+      for (const i of seeds(COUNT)) expect((await world.recv()).data).toBe(i);
+      return held;
+    };
+    // Each held message takes 1 KiB.
+    expect((await simulate({ size: 3 }, flood)).results[0]).toBeLessThanOrEqual(24);
+    delete process.env.RANKWIRE_RECEIVE_BUDGET_BYTES;
+    expect((await simulate({ size: 3 }, flood)).results[0]).toBe(COUNT);
+  });
+
+  test.each(seeds(8))(
+    "messages match in any order of tags, and none overtakes, with seed %i",
+    async (seed) => {
+      const { results } = await simulate({ size: 3, seed }, async (world) => {
+        if (world.rank > 0)
+          return Promise.all(seeds(COUNT).map((i) => world.send(i, { dest: 0, tag: i % 50 })));
+        const received = [];
+        for (const tag of seeds(50).reverse())
+          for (const source of [1, 2])
+            for (let left = COUNT / 50; left > 0; left--)
+              received.push((await world.recv({ source, tag })).data);
+        return received;
+      });
+      const ofTag = (tag) => seeds(COUNT).filter((i) => i % 50 === tag);
+      expect(results[0]).toEqual(
+        seeds(50)
+          .reverse()
+          .flatMap((tag) => [...ofTag(tag), ...ofTag(tag)]),
+      );
+    },
+  );
+});

@@ -25,6 +25,9 @@ export interface Stage {
   readonly stirred: Set<VirtualRank>;
 }
 
+/** A message may wait for credit long after its call, so its envelope remembers the call's terms. */
+type Envelope = Frame & { terms?: Terms };
+
 /** The ports that one simulated rank's production code runs on. */
 export class VirtualRank implements Observer {
   readonly index: number;
@@ -40,7 +43,6 @@ export class VirtualRank implements Observer {
   readonly #stage: Stage;
   readonly #random: () => number;
   readonly #calls = new LinkedList<Operation>();
-  #lastCallName = "";
 
   constructor(stage: Stage, index: number, node: number) {
     const { agenda, fabric, platform, ranks, seed } = stage;
@@ -73,25 +75,24 @@ export class VirtualRank implements Observer {
     return seed === 0 ? 0 : jitterSeconds * Math.max(0, 1.5 * this.#random() - 0.5) ** 3;
   }
 
-  /** A point-to-point call offers its message before it returns, so the offer belongs to the last call. */
-  termsOf({ signature, byteLength }: Frame): Terms {
-    const { platform } = this.#stage;
-    if (signature) return termsOf(platform, BLOCKING_SEND, byteLength);
-    return (
-      this.declaredTerms ?? termsOf(platform, MANNERS.get(this.#lastCallName) ?? BLOCKING_SEND, byteLength)
-    );
+  termsOf({ terms, byteLength }: Envelope): Terms {
+    return terms ?? termsOf(this.#stage.platform, BLOCKING_SEND, byteLength);
   }
 
   began(call: Operation): CallObservation {
-    const { stirred, timeline } = this.#stage;
+    const { platform, stirred, timeline } = this.#stage;
     const { clock } = this;
     clock.settleAccount?.();
     const start = clock.time;
     const entry = this.#calls.push(call);
-    this.#lastCallName = call.name;
     stirred.add(this);
     return {
       trace: undefined,
+      sent: (_, envelope: Envelope) => {
+        if (envelope.signature) return;
+        const manner = MANNERS.get(call.name) ?? BLOCKING_SEND;
+        envelope.terms = this.declaredTerms ?? termsOf(platform, manner, envelope.byteLength);
+      },
       matched: () => void (this.lastMatchPostedAt = start),
       ended: () => {
         entry.remove();

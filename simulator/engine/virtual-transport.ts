@@ -1,5 +1,5 @@
-// Ranks are set to offer every message, and frames take no virtual time. So matching sees envelopes in the order
-// of their sending, and only a message's last frame waits: for one latency and the message's bytes.
+// Ranks are set to send an RTS for every message, and frames take no virtual time. So matching sees envelopes in the
+// order of their sending, and only a message's last frame waits: for one latency and the message's bytes.
 import type { Settings } from "../../lib/settings";
 import { type Frame, FrameKind } from "../../services/rank/ports/frames";
 import type { Departure, FrameReceiver, Transport } from "../../services/rank/ports/transport";
@@ -9,22 +9,17 @@ import type { Fabric } from "./fabric";
 import type { Terms } from "./terms";
 import type { VirtualRank } from "./virtual-rank";
 
-/** What the ranks' messaging must be set to. With endless credit, only the senders' limits bound the messages. */
+/** What the ranks' messaging must be set to. Credit follows the rules and the budget of a real job. */
 export function virtualSettings(platform: Platform): Partial<Settings> {
-  return {
-    record: undefined,
-    eagerBytes: -1,
-    bufferedBytes: platform.sendIsDetachedThresh - 1,
-    receiveBudgetBytes: Number.MAX_SAFE_INTEGER,
-  };
+  return { record: undefined, eagerBytes: -1, bufferedBytes: platform.sendIsDetachedThresh - 1 };
 }
 
-/** A message between its offer and its last frame. */
+/** A message between its RTS and its last frame. */
 interface Passage {
   readonly terms: Terms;
   /** Of the frames, which may differ from the terms' in a replay. */
   unsentBytes: number;
-  state: "offered" | "moving" | "arrived";
+  state: "announced" | "moving" | "arrived";
   onArrival: (() => void) | undefined;
 }
 
@@ -36,7 +31,7 @@ export class VirtualTransport implements Transport {
   readonly #fabric: Fabric;
   /** This rank's messages, by `#key`. */
   readonly #passages = new Map<number, Passage>();
-  /** For each peer with a held-back offer on its way, the time of the latest. */
+  /** For each peer with a held-back frame on its way, the time of the latest. */
   readonly #heldUntil = new Map<number, number>();
   #receiver: FrameReceiver | undefined;
 
@@ -53,8 +48,11 @@ export class VirtualTransport implements Transport {
 
   send(peer: number, frame: Frame, departure?: Departure): void {
     const to = this.#ranks[peer]!;
-    if (frame.kind === FrameKind.Rts) return this.#offer(to, frame, departure);
+    if (frame.kind === FrameKind.Rts || frame.kind === FrameKind.Proposal)
+      return this.#announce(to, frame, departure);
     const deliver = (): void => this.#deliver(to, frame, departure);
+    if (frame.kind === FrameKind.BacklogBegan || frame.kind === FrameKind.BacklogEnded)
+      return this.#inOrder(to, 0, undefined, deliver);
     const { clock, index } = this.#rank;
     if (frame.kind === FrameKind.Data) {
       const key = this.#key(peer, frame.id);
@@ -65,7 +63,7 @@ export class VirtualTransport implements Transport {
     const time = this.#agenda.delivering ? this.#rank.lastMatchPostedAt : clock.time;
     const key = this.#key(index, frame.id);
     if (frame.kind === FrameKind.Discard) to.transport.#passages.delete(key);
-    // No chunk follows an empty message, so its accept stands for it.
+    // No chunk follows an empty message, so its CTS stands for it.
     const empty = frame.kind === FrameKind.Cts && to.transport.#passages.get(key)?.unsentBytes === 0;
     clock.at(time, empty ? () => to.transport.#finish(this.#rank, key, deliver) : deliver);
   }
@@ -78,18 +76,33 @@ export class VirtualTransport implements Transport {
     return id * this.#ranks.length + peer;
   }
 
-  #offer(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
-    const { clock } = this.#rank;
-    const terms = this.#rank.termsOf(frame);
-    const passage: Passage = { terms, unsentBytes: frame.byteLength, state: "offered", onArrival: undefined };
-    this.#passages.set(this.#key(to.index, frame.id), passage);
-    clock.chargeOverhead(terms.senderSeconds);
-    const arrive = (): void => {
-      if (terms.eager) this.#move(to, passage);
-      this.#deliver(to, frame, undefined);
-    };
+  #announce(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
+    // A message whose proposal was declined is announced again.
+    const passage = this.#passages.get(this.#key(to.index, frame.id)) ?? this.#beginPassage(to, frame);
     // The order of a collective's messages changes no result, so only the user's are held back.
     const delay = frame.signature === undefined ? this.#rank.drawDelay() : 0;
+    this.#inOrder(to, delay, departure, () => {
+      if (passage.terms.eager && passage.state === "announced") this.#move(to, passage);
+      this.#deliver(to, frame, undefined);
+    });
+  }
+
+  #beginPassage(to: VirtualRank, frame: Frame): Passage {
+    const terms = this.#rank.termsOf(frame);
+    const passage: Passage = {
+      terms,
+      unsentBytes: frame.byteLength,
+      state: "announced",
+      onArrival: undefined,
+    };
+    this.#passages.set(this.#key(to.index, frame.id), passage);
+    this.#rank.clock.chargeOverhead(terms.senderSeconds);
+    return passage;
+  }
+
+  /** For the frames that decide the order of matching, which must not overtake each other. */
+  #inOrder(to: VirtualRank, delay: number, departure: Departure | undefined, arrive: () => void): void {
+    const { clock } = this.#rank;
     const arrival = Math.max(clock.time + delay, this.#heldUntil.get(to.index) ?? 0);
     const held = arrival > clock.time;
     clock.at(clock.time, () => {
@@ -116,7 +129,7 @@ export class VirtualTransport implements Transport {
       to.clock.chargeOverhead(passage.terms.receiverSeconds);
       deliver();
     };
-    if (passage.state === "offered") this.#move(to, passage);
+    if (passage.state === "announced") this.#move(to, passage);
     else if (passage.state === "arrived") passage.onArrival();
   }
 
