@@ -30,7 +30,7 @@ export type {
   NeighborAlltoallvOptions,
   NeighborOptions,
 } from "./services/rank/api/neighbour-calls";
-export type { TwoGroupRoot } from "./services/rank/collectives/inter/two-group-call";
+export type { TwoGroupRoot } from "./services/rank/collectives/inter/inter-call";
 export type { Completed, RequestList, Tested } from "./services/rank/api/completions";
 export type {
   Abortable,

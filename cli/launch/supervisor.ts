@@ -88,13 +88,13 @@ export class Supervisor {
     }
   }
 
-  /** A fault-tolerant job goes on without this rank, whose process may be only frozen. It is spared for a mate. */
+  /** A fault-tolerant job goes on without this rank, whose process may be only frozen. It is spared while another rank lives in it. */
   dismiss(rank: number, cause: string): void {
     if (!this.#verdict.mustStop)
       this.#stderr.say(`rankwire: warning: the job goes on without rank ${rank}: ${cause}`);
     this.#gone.add(rank);
     const child = this.ranks[rank]!.process;
-    if (child.ranks.every((mate) => this.#gone.has(mate.rank))) child.signal("SIGKILL");
+    if (child.ranks.every(({ rank }) => this.#gone.has(rank))) child.signal("SIGKILL");
   }
 
   /** Ends ranks that have not been started. */

@@ -47,7 +47,7 @@ function takeSignals({ seat, words, signals }: ThreadOrders<unknown>): void {
   };
   signals.on("message", deliver).unref();
 
-  // A rank that signals its own process means itself, and not its mates.
+  // A rank that signals its own process means itself, and not the other threads.
   const killProcess = process.kill.bind(process);
   process.kill = (pid, signal = "SIGTERM") => {
     if (pid !== process.pid || !(signal === "SIGKILL" || isPassed(signal))) return killProcess(pid, signal);

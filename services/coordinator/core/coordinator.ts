@@ -10,7 +10,7 @@ import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/di
 import type { Attendance, Attendee } from "./attendee";
 import { Job } from "./job";
 import { type Candidate, Lobby } from "./lobby";
-import { Obituaries } from "./obituaries";
+import { FailedJobs } from "./failed-jobs";
 import { describeMixedPrograms } from "./program-versions";
 
 export const MAX_JOBS = 4096;
@@ -49,7 +49,7 @@ export class Coordinator {
   readonly #parts: CoordinatorParts;
   readonly #forming = new Map<string, Forming>();
   readonly #running = new Map<string, Job>();
-  readonly #obituaries = new Obituaries();
+  readonly #failedJobs = new FailedJobs();
   readonly #seats = new WeakMap<Attendee, { readonly job: Job; readonly rank: number }>();
 
   constructor(parts: CoordinatorParts) {
@@ -75,7 +75,7 @@ export class Coordinator {
   renew(request: RenewRequest): RenewResponse {
     const job = this.#running.get(request.job);
     if (job?.generation === request.generation) return { ended: job.renew(request) };
-    const detail = this.#obituaries.of(request.job)?.detail ?? `job "${request.job}" has ended`;
+    const detail = this.#failedJobs.of(request.job)?.detail ?? `job "${request.job}" has ended`;
     return { ended: { code: "MPI_ERR_PROC_FAILED", detail } };
   }
 
@@ -99,7 +99,7 @@ export class Coordinator {
         stragglers: [],
       };
     });
-    const failed = this.#obituaries.all().filter(({ job }) => !this.#running.has(job));
+    const failed = this.#failedJobs.all().filter(({ job }) => !this.#running.has(job));
     return [...reports.flat(), ...[...forming, ...failed].filter(({ job }) => isWanted(job))];
   }
 
@@ -154,7 +154,7 @@ export class Coordinator {
   }
 
   #onJobFailed(job: string, size: number, failure: JobFailed): void {
-    this.#obituaries.add(job, size, failure);
+    this.#failedJobs.add(job, size, failure);
     this.#parts.onJobFailed?.(job, failure);
   }
 
@@ -183,7 +183,7 @@ export class Coordinator {
         this.#running.delete(name);
         observation?.ended(failure);
         if (failure) this.#onJobFailed(name, ranks.length, failure);
-        else this.#obituaries.forget(name);
+        else this.#failedJobs.forget(name);
       },
     });
     this.#running.set(name, job);

@@ -8,7 +8,7 @@ import type { Group } from "./group";
 import { checkFlag } from "./list-arguments";
 import { constructCall } from "./construct-call";
 import type { Abortable } from "./message-types";
-import { TwoGroupCalls } from "./two-group-calls";
+import { InterCalls } from "./inter-calls";
 
 /** Options of `merge`: MPI_Intercomm_merge. */
 export interface MergeOptions extends Abortable {
@@ -20,7 +20,7 @@ export interface MergeOptions extends Abortable {
  * Two groups of ranks that talk to each other. `rank`, `size` and `group` are of this rank's own group, while
  * `dest`, `source` and `root` are ranks of the other.
  */
-export class Intercommunicator extends TwoGroupCalls {
+export class Intercommunicator extends InterCalls {
   /** MPI_Comm_remote_size. */
   get remoteSize(): number {
     return this.peers.size;

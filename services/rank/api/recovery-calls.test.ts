@@ -35,7 +35,7 @@ describe("when a rank of a fault-tolerant job dies", () => {
     expect(results).toEqual([1, 0].map((peer) => [new Set([FAILED]), [2], false, peer]));
   });
 
-  test("its whole messages can still be received, and its offers fail", async () => {
+  test("its whole messages can still be received, and its RTSs fail", async () => {
     const [result] = await survivors(2, [1], async (world, { kill }) => {
       if (world.rank === 1) {
         await world.send("last words", { dest: 0, tag: 1 });

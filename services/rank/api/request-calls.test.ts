@@ -89,7 +89,7 @@ describe("signals", () => {
   });
 
   test.each([
-    ["an offered send", (comm, signal) => comm.ssend(1, { dest: 1, tag: 5, signal })],
+    ["a send whose RTS has left", (comm, signal) => comm.ssend(1, { dest: 1, tag: 5, signal })],
     ["a collective", (comm, signal) => comm.dup({ signal })],
   ])("aborting %s revokes the communicator on every rank, and no other", async (_, call) => {
     await runWorld({ size: 3 }, async (world) => {

@@ -102,7 +102,7 @@ export class Scene {
       const blockers = this.blockers(rank, wanted);
       return blockers.length > 0
         ? blockers
-        : this.members(context).filter((mate) => !this.snapshots.has(mate));
+        : this.members(context).filter((member) => !this.snapshots.has(member));
     }
     return wait.awaitsAny ? undefined : wait.awaitedRanks.filter((awaited) => !this.#failed.has(awaited));
   }

@@ -22,7 +22,7 @@ import type { AlgorithmOf, Collective } from "../selection/registry";
 import { Team } from "../team";
 import { type Call, moving } from "./call";
 import { checkInto, deliver } from "./delivery";
-import type { Outlet } from "./operand";
+import type { ResultPlace } from "./operand";
 import type { ReductionOptions } from "./options";
 
 const FLOAT64 = elementTypeOf(new Float64Array(0));
@@ -94,8 +94,8 @@ export class ExactOperand<C extends Collective> {
   }
 
   /** For a call whose result is as long as its input. */
-  whole(outlet: Outlet, combine: Combine<C>): PreparedCollective<void, unknown> {
-    return this.#prepare(0, this.#values.length, outlet, async (algorithm, team, digits) => {
+  whole(resultPlace: ResultPlace, combine: Combine<C>): PreparedCollective<void, unknown> {
+    return this.#prepare(0, this.#values.length, resultPlace, async (algorithm, team, digits) => {
       await combine(algorithm, team, digits);
       digits.settle();
     });
@@ -104,11 +104,11 @@ export class ExactOperand<C extends Collective> {
   /** For a call that gives rank r the elements from `offsets[r]` to `offsets[r + 1]`. */
   scattered(
     offsets: readonly number[],
-    outlet: Outlet,
+    resultPlace: ResultPlace,
     combine: Combine<C, [offsets: readonly number[], result: TypedArray]>,
   ): PreparedCollective<void, unknown> {
     const { rank, scratch } = this.#call;
-    return this.#prepare(offsets[rank]!, offsets[rank + 1]!, outlet, (algorithm, team, digits) => {
+    return this.#prepare(offsets[rank]!, offsets[rank + 1]!, resultPlace, (algorithm, team, digits) => {
       const cuts = [0];
       for (let block = 0; block < team.size; block++)
         cuts.push(cuts[block]! + countDigits(this.#spansOf(offsets[block]!, offsets[block + 1]!)));
@@ -120,7 +120,7 @@ export class ExactOperand<C extends Collective> {
   #prepare(
     start: number,
     end: number,
-    outlet: Outlet,
+    resultPlace: ResultPlace,
     combine: Combine<C>,
   ): PreparedCollective<void, unknown> {
     const [call, values] = [this.#call, this.#values];
@@ -144,7 +144,7 @@ export class ExactOperand<C extends Collective> {
         if (call.size > 1) await combine(algorithm, team, inPlace(call, "sum", digits));
       },
       finish: () => {
-        const result = outlet && this.#round(start, end, outlet);
+        const result = resultPlace && this.#round(start, end, resultPlace);
         call.scratch.giveBack();
         return result;
       },
@@ -155,7 +155,7 @@ export class ExactOperand<C extends Collective> {
     return this.#spans.subarray(2 * start, 2 * end);
   }
 
-  #round(start: number, end: number, { into }: NonNullable<Outlet>): unknown {
+  #round(start: number, end: number, { into }: NonNullable<ResultPlace>): unknown {
     const length = end - start;
     const data =
       into === undefined

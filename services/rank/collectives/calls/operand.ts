@@ -24,7 +24,7 @@ export interface Operand {
 }
 
 /** Where a result goes. Undefined at a rank that gets none. */
-export type Outlet = { readonly into?: Destination | undefined } | undefined;
+export type ResultPlace = { readonly into?: Destination | undefined } | undefined;
 
 const ONE_NUMBER = new Float64Array(1);
 const FLOAT64 = elementTypeOf(ONE_NUMBER);
@@ -34,22 +34,22 @@ export function operandOf(
   data: unknown,
   op: unknown,
   commutative: boolean,
-  outlet: Outlet,
+  resultPlace: ResultPlace,
   scratch: Scratch,
 ): Operand {
   if (typeof op === "function") {
     const name = commutative ? "commutative function" : "function";
-    return wholeValue(data, op as (left: unknown, right: unknown) => unknown, name, commutative, outlet);
+    return wholeValue(data, op as (left: unknown, right: unknown) => unknown, name, commutative, resultPlace);
   }
   const builtin = op as BuiltinOp;
   // The window operators have kernels too, and this refuses them.
   if (op === "replace" || op === "noop") checkScalar(builtin, data);
   refuseStruct(data, op);
-  if (isTypedArray(data) || isView(data)) return array(data, builtin, outlet, scratch);
+  if (isTypedArray(data) || isView(data)) return array(data, builtin, resultPlace, scratch);
   checkScalar(builtin, data);
   const isBitwise = op === "band" || op === "bor" || op === "bxor";
-  if (typeof data === "number" && !isBitwise) return loneNumber(data, builtin, outlet, scratch);
-  return wholeValue(data, (left, right) => combineScalars(builtin, left, right), builtin, true, outlet);
+  if (typeof data === "number" && !isBitwise) return loneNumber(data, builtin, resultPlace, scratch);
+  return wholeValue(data, (left, right) => combineScalars(builtin, left, right), builtin, true, resultPlace);
 }
 
 /** A struct travels as bytes, and their sum would not be the sum of its fields. */
@@ -61,18 +61,18 @@ export function refuseStruct(data: unknown, op: unknown): void {
   );
 }
 
-function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
+function array(data: Destination, op: BuiltinOp, resultPlace: ResultPlace, scratch: Scratch): Operand {
   const { type, data: input } = toPayload(data);
   const storage = storageOf(type);
   const reduction = { type, kernel: kernelFor(op, storage), scratch };
-  const into = outlet?.into;
+  const into = resultPlace?.into;
   const place = placeIn(into, type, input.byteLength);
   let output: TypedArray;
   if (place !== undefined && sameMemory(place, input)) output = input;
   else if (place !== undefined && !overlap(place, input)) output = place;
   // A view's packed copy is ours to overwrite.
   else if (input !== data) output = input;
-  else if (outlet !== undefined && into === undefined) output = allocatePayload(type, input.byteLength);
+  else if (resultPlace !== undefined && into === undefined) output = allocatePayload(type, input.byteLength);
   else output = scratch.like(input);
   const partial = new ArrayAccumulator(reduction, input, output);
   return {
@@ -88,12 +88,12 @@ function array(data: Destination, op: BuiltinOp, outlet: Outlet, scratch: Scratc
   };
 }
 
-function loneNumber(value: number, op: BuiltinOp, outlet: Outlet, scratch: Scratch): Operand {
+function loneNumber(value: number, op: BuiltinOp, resultPlace: ResultPlace, scratch: Scratch): Operand {
   const input = scratch.like(ONE_NUMBER);
   input[0] = value;
   const reduction = { type: FLOAT64.id, kernel: kernelFor(op, FLOAT64), scratch };
   const partial = new ArrayAccumulator(reduction, input, scratch.like(ONE_NUMBER));
-  const into = outlet?.into;
+  const into = resultPlace?.into;
   return {
     shape: NUMBER_SHAPE,
     op,
@@ -112,7 +112,7 @@ function wholeValue(
   apply: (left: unknown, right: unknown) => unknown,
   op: string,
   commutative: boolean,
-  outlet: Outlet,
+  resultPlace: ResultPlace,
 ): Operand {
   const input = toPayload(data);
   // The function gets copies, which it may change or keep, and it may reuse what it returns.
@@ -120,7 +120,7 @@ function wholeValue(
   const partial = new ValueAccumulator(input, (left, right) =>
     detached(toPayload(apply(copy(left), copy(right)))),
   );
-  const into = outlet?.into;
+  const into = resultPlace?.into;
   return {
     shape: { bytes: undefined, divisible: false, commutative },
     op,

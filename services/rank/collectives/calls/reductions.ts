@@ -20,8 +20,8 @@ function operandIn(
   options: ReductionOptions | undefined,
   getsResult: boolean,
 ): Operand {
-  const outlet = getsResult ? (options ?? NO_INTO) : undefined;
-  return operandOf(data, op, options?.commutative === true, outlet, call.scratch);
+  const resultPlace = getsResult ? (options ?? NO_INTO) : undefined;
+  return operandOf(data, op, options?.commutative === true, resultPlace, call.scratch);
 }
 
 /** A rank on its own has the result already, so no algorithm has to think of that case. */

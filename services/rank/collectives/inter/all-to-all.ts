@@ -1,4 +1,4 @@
-// The two-group collectives in which every rank gets a block from each rank of the other group.
+// The intercommunicator collectives in which every rank gets a block from each rank of the other group.
 import { fromPayload, toPayload } from "../../../../lib/data";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
@@ -12,7 +12,7 @@ import { exchangeStaggered } from "../phases/staggered";
 import { generalAlgorithm } from "../selection/registry";
 import { Team } from "../team";
 import { ListTarget } from "./peer-call";
-import { spreadBlocks, type TwoGroupCall } from "./two-group-call";
+import { spreadBlocks, type InterCall } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Finish = (blocks: readonly Payload[]) => unknown;
@@ -20,7 +20,7 @@ type Finish = (blocks: readonly Payload[]) => unknown;
 const asValues: Finish = (blocks) => blocks.map(fromPayload);
 
 /** Joins the other group's blocks in one array. Their type is known only now, as it need not be this group's. */
-export function flattener(call: TwoGroupCall, options: GathervOptions | undefined): Finish {
+export function flattener(call: InterCall, options: GathervOptions | undefined): Finish {
   const { into, displs } = options ?? {};
   const isList = Array.isArray(displs) || isTypedArray(displs);
   const captured = { into, displs: isList ? Array.from<number>(displs) : displs };
@@ -38,24 +38,24 @@ export function flattener(call: TwoGroupCall, options: GathervOptions | undefine
   };
 }
 
-export function prepareAllgather(call: TwoGroupCall, data: unknown): Prepared {
+export function prepareAllgather(call: InterCall, data: unknown): Prepared {
   return throughLeaders(call, toPayload(data), asValues);
 }
 
 export function prepareAllgatherv(
-  call: TwoGroupCall,
+  call: InterCall,
   array: unknown,
   options: GathervOptions | undefined,
 ): Prepared {
   return throughLeaders(call, flatPayload(call, array), flattener(call, options));
 }
 
-export function prepareAlltoall(call: TwoGroupCall, list: unknown): Prepared {
+export function prepareAlltoall(call: InterCall, list: unknown): Prepared {
   return pairwise(call, Array.from(checkList(call, list), toPayload), NOWHERE, asValues);
 }
 
 export function prepareAlltoallv(
-  call: TwoGroupCall,
+  call: InterCall,
   array: unknown,
   options: AlltoallvOptions | undefined,
 ): Prepared {
@@ -64,7 +64,7 @@ export function prepareAlltoallv(
 }
 
 export function prepareAlltoallw(
-  call: TwoGroupCall,
+  call: InterCall,
   list: unknown,
   options: AlltoallwOptions | undefined,
 ): Prepared {
@@ -85,7 +85,7 @@ export function prepareAlltoallw(
 }
 
 /** Each group gathers at its leader, the leaders swap, and each spreads what it got. */
-function throughLeaders(call: TwoGroupCall, own: Payload, finish: Finish): Prepared {
+function throughLeaders(call: InterCall, own: Payload, finish: Finish): Prepared {
   const places = new Array<undefined>(call.peers.size).fill(undefined);
   return {
     signature: call.signed(),
@@ -98,12 +98,7 @@ function throughLeaders(call: TwoGroupCall, own: Payload, finish: Finish): Prepa
   };
 }
 
-function pairwise(
-  call: TwoGroupCall,
-  outgoing: readonly Payload[],
-  places: Places,
-  finish: Finish,
-): Prepared {
+function pairwise(call: InterCall, outgoing: readonly Payload[], places: Places, finish: Finish): Prepared {
   const { start, size } = call.peers;
   const byChannelRank = <T>(list: readonly T[]): (T | undefined)[] => [
     ...new Array<undefined>(start),

@@ -1,4 +1,4 @@
-// What two-group and neighbour collectives share: their blocks belong to a list of peers, not to all ranks.
+// What intercommunicator and neighbour collectives share: their blocks belong to a list of peers, not to all ranks.
 import type { Destination } from "../../../../lib/data";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
@@ -11,7 +11,7 @@ import type { CollectiveOptions } from "../calls/options";
 import type { Places } from "../data/blocks";
 import type { Collective } from "../selection/registry";
 
-/** Options of every two-group and neighbour collective. */
+/** Options of every intercommunicator and neighbour collective. */
 export type PeerOptions = Omit<CollectiveOptions, "algorithm">;
 
 /** These calls have one algorithm each, and so name none in their signatures. */

@@ -1,4 +1,4 @@
-// The two-group reductions. A group reduces to its rank 0, which hands the result to the other side.
+// The intercommunicator reductions. A group reduces to its rank 0, which hands the result to the other side.
 import { toPayload } from "../../../../lib/data";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
@@ -15,7 +15,7 @@ import { receiveBlocks } from "../data/blocks";
 import { checkPiece } from "../data/cargo";
 import { generalAlgorithm } from "../selection/registry";
 import { placeOf, standBy } from "./rooted";
-import { spreadBlocks, type TwoGroupCall, type TwoGroupRoot } from "./two-group-call";
+import { spreadBlocks, type InterCall, type TwoGroupRoot } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 
@@ -29,7 +29,7 @@ function refuseExact(options: ReductionOptions | undefined): void {
 
 /** Gives the group's result at its rank 0, and no block elsewhere. */
 function groupReduction(
-  call: TwoGroupCall,
+  call: InterCall,
   data: unknown,
   op: unknown,
   options: ReductionOptions | undefined,
@@ -49,7 +49,7 @@ function groupReduction(
 }
 
 export function prepareReduce(
-  call: TwoGroupCall,
+  call: InterCall,
   data: unknown,
   op: unknown,
   options: (ReductionOptions & { root: TwoGroupRoot }) | undefined,
@@ -84,7 +84,7 @@ export function prepareReduce(
 }
 
 export function prepareAllreduce(
-  call: TwoGroupCall,
+  call: InterCall,
   data: unknown,
   op: unknown,
   options: ReductionOptions | undefined,
@@ -104,7 +104,7 @@ export function prepareAllreduce(
 
 /** `ownGroup` is the same call with a block for each rank of this group, which is how the result is cut. */
 export function prepareReduceScatter(
-  call: TwoGroupCall,
+  call: InterCall,
   ownGroup: Call,
   array: unknown,
   op: unknown,

@@ -1,4 +1,4 @@
-// The two-group collectives that move data between a root and the other group.
+// The intercommunicator collectives that move data between a root and the other group.
 import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
 import { isView } from "../../../../lib/datatypes/view";
 import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
@@ -11,12 +11,12 @@ import { NOWHERE } from "../data/blocks";
 import { NOTHING } from "../data/cargo";
 import { generalAlgorithm } from "../selection/registry";
 import { flattener } from "./all-to-all";
-import { spreadBlocks, type TwoGroupCall, type TwoGroupRoot } from "./two-group-call";
+import { spreadBlocks, type InterCall, type TwoGroupRoot } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Given<Options> = (Options & { root: TwoGroupRoot }) | undefined;
 
-export function standBy(call: TwoGroupCall, op?: string): Prepared {
+export function standBy(call: InterCall, op?: string): Prepared {
   return {
     signature: call.signed(undefined, undefined, op),
     run: () => Promise.resolve([]),
@@ -28,7 +28,7 @@ export function placeOf(into: Destination | undefined): TypedArray | undefined {
   return isTypedArray(into) ? into : undefined;
 }
 
-export function prepareBcast(call: TwoGroupCall, data: unknown, options: Given<IntoOptions>): Prepared {
+export function prepareBcast(call: InterCall, data: unknown, options: Given<IntoOptions>): Prepared {
   const role = call.roleIn(options);
   if (role === "bystander") return standBy(call);
   const into = options?.into;
@@ -42,14 +42,14 @@ export function prepareBcast(call: TwoGroupCall, data: unknown, options: Given<I
   };
 }
 
-export function prepareGather(call: TwoGroupCall, data: unknown, options: Given<object>): Prepared {
+export function prepareGather(call: InterCall, data: unknown, options: Given<object>): Prepared {
   const role = call.roleIn(options);
   if (role === "bystander") return standBy(call);
   if (role === "partner") return gathering(call, toPayload(data));
   return gathering(call, NOTHING.payload, (blocks) => blocks.map(fromPayload));
 }
 
-export function prepareGatherv(call: TwoGroupCall, array: unknown, options: Given<GathervOptions>): Prepared {
+export function prepareGatherv(call: InterCall, array: unknown, options: Given<GathervOptions>): Prepared {
   const role = call.roleIn(options);
   if (role === "bystander") return standBy(call);
   if (role === "root") return gathering(call, NOTHING.payload, flattener(call, options));
@@ -57,24 +57,20 @@ export function prepareGatherv(call: TwoGroupCall, array: unknown, options: Give
   return { ...gathering(call, own), signature: call.signed(storageOf(own.type).id) };
 }
 
-export function prepareScatter(call: TwoGroupCall, list: unknown, options: Given<object>): Prepared {
+export function prepareScatter(call: InterCall, list: unknown, options: Given<object>): Prepared {
   return scattering(call, call.roleIn(options), undefined, () =>
     Array.from(checkList(call, list), toPayload),
   );
 }
 
-export function prepareScatterv(
-  call: TwoGroupCall,
-  array: unknown,
-  options: Given<ScattervOptions>,
-): Prepared {
+export function prepareScatterv(call: InterCall, array: unknown, options: Given<ScattervOptions>): Prepared {
   return scattering(call, call.roleIn(options), options?.into, () =>
     cutIntoBlocks(call, flatPayload(call, array), options!, options!.displs, "displs"),
   );
 }
 
 function gathering(
-  call: TwoGroupCall,
+  call: InterCall,
   own: Payload,
   resultOf?: (blocks: readonly Payload[]) => unknown,
 ): Prepared {
@@ -86,8 +82,8 @@ function gathering(
 }
 
 function scattering(
-  call: TwoGroupCall,
-  role: ReturnType<TwoGroupCall["roleIn"]>,
+  call: InterCall,
+  role: ReturnType<InterCall["roleIn"]>,
   into: Destination | undefined,
   rootBlocks: () => Payload[],
 ): Prepared {

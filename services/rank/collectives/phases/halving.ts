@@ -10,15 +10,15 @@ export interface Halving {
 }
 
 /** In each pair of a fold, hands one rank's partial result to the rank that works for both. */
-export async function foldIn(team: Team, { mate, core }: Fold, partial: Accumulator): Promise<void> {
-  if (mate === undefined) return;
-  await (core ? team.recv(mate, partial.combining(mate < team.rank)) : team.send(mate, partial.payload));
+export async function foldIn(team: Team, { twin, core }: Fold, partial: Accumulator): Promise<void> {
+  if (twin === undefined) return;
+  await (core ? team.recv(twin, partial.combining(twin < team.rank)) : team.send(twin, partial.payload));
 }
 
 /** Hands the result back. */
-export async function foldOut(team: Team, { mate, core }: Fold, partial: Accumulator): Promise<void> {
-  if (mate === undefined) return;
-  await (core ? team.send(mate, partial.payload) : team.recv(mate, partial.replacing()));
+export async function foldOut(team: Team, { twin, core }: Fold, partial: Accumulator): Promise<void> {
+  if (twin === undefined) return;
+  await (core ? team.send(twin, partial.payload) : team.recv(twin, partial.replacing()));
 }
 
 /**

@@ -6,8 +6,8 @@ import type { Team } from "../team";
  */
 export class Fold {
   /** The other rank of this rank's pair. */
-  readonly mate: number | undefined;
-  /** The ranks that work. Undefined at a rank whose mate works for it. */
+  readonly twin: number | undefined;
+  /** The ranks that work. Undefined at a rank whose twin works for it. */
   readonly core: Team | undefined;
   readonly #pairs: number;
 
@@ -15,7 +15,7 @@ export class Fold {
   constructor(team: Team, worker = 0) {
     const size = 2 ** (31 - Math.clz32(team.size));
     this.#pairs = team.size - size;
-    this.mate = team.rank < 2 * this.#pairs ? team.rank ^ 1 : undefined;
+    this.twin = team.rank < 2 * this.#pairs ? team.rank ^ 1 : undefined;
     const rankOf = (member: number): number =>
       member === this.memberOf(worker) ? worker : this.firstRankOf(member);
     const member = this.memberOf(team.rank);

@@ -11,13 +11,13 @@ export const recursiveDoubling: Algorithm<"allgather"> = {
   async run(team, own, places) {
     const { rank, size } = team;
     const fold = new Fold(team);
-    const { core, mate } = fold;
+    const { core, twin } = fold;
     if (core === undefined) {
-      await team.send(mate!, own);
-      const others = await receiveBlocks(team, mate!, placesFrom(places, size, 0, size).toSpliced(rank, 1));
+      await team.send(twin!, own);
+      const others = await receiveBlocks(team, twin!, placesFrom(places, size, 0, size).toSpliced(rank, 1));
       return others.toSpliced(rank, 0, own);
     }
-    let held = mate === undefined ? [own] : [own, await team.recv(mate, new BlockSink(places[mate]))];
+    let held = twin === undefined ? [own] : [own, await team.recv(twin, new BlockSink(places[twin]))];
     for (let distance = 1; distance < core.size; distance *= 2) {
       const partner = core.rank ^ distance;
       const firstMember = partner - (partner % distance);
@@ -32,7 +32,7 @@ export const recursiveDoubling: Algorithm<"allgather"> = {
       );
       held = partner < core.rank ? theirs.concat(held) : held.concat(theirs);
     }
-    if (mate !== undefined) await sendBlocks(team, mate, held.toSpliced(mate, 1));
+    if (twin !== undefined) await sendBlocks(team, twin, held.toSpliced(twin, 1));
     return held;
   },
 };

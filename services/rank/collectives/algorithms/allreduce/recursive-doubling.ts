@@ -10,12 +10,12 @@ export const recursiveDoubling: Algorithm<"allreduce"> = {
   summary: "ranks 1, 2, 4, … apart swap their partial results",
   async run(team, partial) {
     const fold = new Fold(team);
-    const { core, mate } = fold;
-    if (mate !== undefined) await foldIn(team, fold, partial);
+    const { core, twin } = fold;
+    if (twin !== undefined) await foldIn(team, fold, partial);
     for (let distance = 1; core !== undefined && distance < core.size; distance *= 2) {
       const partner = core.rank ^ distance;
       await core.exchange(partner, partial.payload, partner, partial.combining(partner < core.rank, true));
     }
-    if (mate !== undefined) await foldOut(team, fold, partial);
+    if (twin !== undefined) await foldOut(team, fold, partial);
   },
 };

@@ -12,13 +12,13 @@ export const recursiveHalving: Algorithm<"reduceScatter"> = {
   cannotServe: needsDivisible,
   async run(team, partial, offsets, result) {
     const fold = new Fold(team);
-    const { core, mate } = fold;
+    const { core, twin } = fold;
     await foldIn(team, fold, partial);
-    if (core === undefined) return team.recv(mate!, new Span({ type: partial.payload.type, data: result }));
+    if (core === undefined) return team.recv(twin!, new Span({ type: partial.payload.type, data: result }));
     const { kept } = (
       await halve(core, asArray(partial), (member) => offsets[fold.firstRankOf(member)]!)
     )[0]!;
     kept.part(0, result.length).redirected(result).settle();
-    if (mate !== undefined) await team.send(mate, kept.part(result.length, kept.output.length).payload);
+    if (twin !== undefined) await team.send(twin, kept.part(result.length, kept.output.length).payload);
   },
 };

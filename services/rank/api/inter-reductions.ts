@@ -5,30 +5,30 @@ import { CollectiveState } from "../collectives/calls/call";
 import type { ReduceScatterOptions, ReductionOptions } from "../collectives/calls/options";
 import { PeerCall, type PeerOptions } from "../collectives/inter/peer-call";
 import { prepareAllreduce, prepareReduce, prepareReduceScatter } from "../collectives/inter/reductions";
-import { TwoGroupCall, type TwoGroupRoot } from "../collectives/inter/two-group-call";
+import { InterCall, type TwoGroupRoot } from "../collectives/inter/inter-call";
 import type { PreparedCollective } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
 import { INTER_OPTIONS } from "./collective-options";
 import type { Arrived, Combiner, Reduced, Reducible } from "./collective-types";
 import { Messenger } from "./messenger";
-import type { ResultAt, TwoGroupOptions, TwoGroupRooted } from "./two-group-types";
+import type { ResultAt, InterOptions, InterRooted } from "./inter-types";
 
 /** An intercommunicator's reductions, which combine the other group's data. */
-export class TwoGroupReductions extends Messenger {
+export class InterReductions extends Messenger {
   #state: CollectiveState | undefined;
 
   /** MPI_Reduce: the other group's data combined, at the root. The data of the root's group is ignored. */
   reduce<T extends Reducible, Root extends TwoGroupRoot = TwoGroupRoot>(
     data: T | undefined,
     op: BuiltinOp | Combiner<Reduced<T>>,
-    options: TwoGroupRooted<ReductionOptions, Root>,
+    options: InterRooted<ReductionOptions, Root>,
   ): Promise<ResultAt<Root, "self", Reduced<T>>>;
   reduce<T, Root extends TwoGroupRoot = TwoGroupRoot>(
     data: T | undefined,
     op: Combiner<T>,
-    options: TwoGroupRooted<ReductionOptions, Root>,
+    options: InterRooted<ReductionOptions, Root>,
   ): Promise<ResultAt<Root, "self", T>>;
-  reduce(data: unknown, op: unknown, options?: TwoGroupRooted<ReductionOptions>): Promise<unknown> {
+  reduce(data: unknown, op: unknown, options?: InterRooted<ReductionOptions>): Promise<unknown> {
     return this.startCollective("reduce", options, (call) => prepareReduce(call, data, op, options));
   }
 
@@ -36,9 +36,9 @@ export class TwoGroupReductions extends Messenger {
   allreduce<T extends Reducible>(
     data: T,
     op: BuiltinOp | Combiner<Reduced<T>>,
-    options?: TwoGroupOptions<ReductionOptions>,
+    options?: InterOptions<ReductionOptions>,
   ): Promise<Reduced<T>>;
-  allreduce<T>(data: T, op: Combiner<T>, options?: TwoGroupOptions<ReductionOptions>): Promise<T>;
+  allreduce<T>(data: T, op: Combiner<T>, options?: InterOptions<ReductionOptions>): Promise<T>;
   allreduce(data: unknown, op: unknown, options?: ReductionOptions): Promise<unknown> {
     return this.startCollective("allreduce", options, (call) => prepareAllreduce(call, data, op, options));
   }
@@ -47,7 +47,7 @@ export class TwoGroupReductions extends Messenger {
   reduceScatter<A extends Destination>(
     array: A,
     op: BuiltinOp | Combiner<Arrived<A>>,
-    options?: TwoGroupOptions<ReduceScatterOptions>,
+    options?: InterOptions<ReduceScatterOptions>,
   ): Promise<Arrived<A>>;
   reduceScatter(array: unknown, op: unknown, options?: ReduceScatterOptions): Promise<unknown> {
     return this.startCollective("reduceScatter", options, (call, operation) => {
@@ -77,12 +77,12 @@ export class TwoGroupReductions extends Messenger {
   startCollective<Exchanged, Result>(
     kind: keyof typeof INTER_OPTIONS,
     options: PeerOptions | undefined,
-    prepare: (call: TwoGroupCall, operation: Operation) => PreparedCollective<Exchanged, Result>,
+    prepare: (call: InterCall, operation: Operation) => PreparedCollective<Exchanged, Result>,
   ): Promise<Result> {
     return this.channel.collective<Exchanged, Result>(kind, options?.signal, (operation) => {
       if (options !== undefined) INTER_OPTIONS[kind].check(options, this.channel.endpoint);
       this.#state ??= new CollectiveState(this.channel);
-      return prepare(new TwoGroupCall(this.#state, kind, operation, options, this), operation);
+      return prepare(new InterCall(this.#state, kind, operation, options, this), operation);
     });
   }
 

@@ -21,8 +21,8 @@ interface Run {
   readonly size: number;
 }
 
-/** One two-group collective being prepared. Its `size` is that of the other group. */
-export class TwoGroupCall extends PeerCall {
+/** One intercommunicator collective being prepared. Its `size` is that of the other group. */
+export class InterCall extends PeerCall {
   readonly own: Run;
   readonly peers: Run;
   /** As a rank of the channel. */

@@ -23,14 +23,14 @@ import {
   prepareScatter,
   prepareScatterv,
 } from "../collectives/inter/rooted";
-import type { TwoGroupRoot } from "../collectives/inter/two-group-call";
+import type { TwoGroupRoot } from "../collectives/inter/inter-call";
 import { barrierOn } from "../collectives/primitives";
 import type { Arrived } from "./collective-types";
-import { TwoGroupReductions } from "./two-group-reductions";
-import type { ResultAt, TwoGroupOptions, TwoGroupRooted } from "./two-group-types";
+import { InterReductions } from "./inter-reductions";
+import type { ResultAt, InterOptions, InterRooted } from "./inter-types";
 
 /** An intercommunicator's collectives. Both groups call them, and lists have an entry for each rank of the other. */
-export class TwoGroupCalls extends TwoGroupReductions {
+export class InterCalls extends InterReductions {
   /** MPI_Barrier: no rank leaves before all of the other group have entered. */
   barrier(options?: PeerOptions): Promise<void> {
     return this.startCollective("barrier", options, (call) => ({ signature: call.signed(), run: barrierOn }));
@@ -39,45 +39,45 @@ export class TwoGroupCalls extends TwoGroupReductions {
   /** MPI_Bcast: the root's data, at the root and in the other group. */
   bcast<T, Root extends TwoGroupRoot = TwoGroupRoot>(
     data: T | undefined,
-    options: TwoGroupRooted<IntoOptions, Root>,
+    options: InterRooted<IntoOptions, Root>,
   ): Promise<ResultAt<Root, number | "self", Arrived<T>>>;
-  bcast(data: unknown, options?: TwoGroupRooted<IntoOptions>): Promise<unknown> {
+  bcast(data: unknown, options?: InterRooted<IntoOptions>): Promise<unknown> {
     return this.startCollective("bcast", options, (call) => prepareBcast(call, data, options));
   }
 
   /** MPI_Gather: the other group's data, at the root. */
   gather<T, Root extends TwoGroupRoot = TwoGroupRoot>(
     data: T | undefined,
-    options: TwoGroupRooted<PeerOptions, Root>,
+    options: InterRooted<PeerOptions, Root>,
   ): Promise<ResultAt<Root, "self", Arrived<T>[]>>;
-  gather(data: unknown, options?: TwoGroupRooted<PeerOptions>): Promise<unknown> {
+  gather(data: unknown, options?: InterRooted<PeerOptions>): Promise<unknown> {
     return this.startCollective("gather", options, (call) => prepareGather(call, data, options));
   }
 
   /** MPI_Gatherv: the other group's arrays as one, at the root. */
   gatherv<A extends Destination = TypedArray, Root extends TwoGroupRoot = TwoGroupRoot>(
     array: A | undefined,
-    options: TwoGroupRooted<GathervOptions, Root>,
+    options: InterRooted<GathervOptions, Root>,
   ): Promise<ResultAt<Root, "self", Gathered<Arrived<A>>>>;
-  gatherv(array: unknown, options?: TwoGroupRooted<GathervOptions>): Promise<unknown> {
+  gatherv(array: unknown, options?: InterRooted<GathervOptions>): Promise<unknown> {
     return this.startCollective("gatherv", options, (call) => prepareGatherv(call, array, options));
   }
 
   /** MPI_Scatter: in the other group, this rank's entry of the root's list. */
   scatter<T, Root extends TwoGroupRoot = TwoGroupRoot>(
     list: readonly T[] | undefined,
-    options: TwoGroupRooted<PeerOptions, Root>,
+    options: InterRooted<PeerOptions, Root>,
   ): Promise<ResultAt<Root, number, Arrived<T>>>;
-  scatter(list: unknown, options?: TwoGroupRooted<PeerOptions>): Promise<unknown> {
+  scatter(list: unknown, options?: InterRooted<PeerOptions>): Promise<unknown> {
     return this.startCollective("scatter", options, (call) => prepareScatter(call, list, options));
   }
 
   /** MPI_Scatterv: in the other group, this rank's block of the root's array. */
   scatterv<A extends Destination = TypedArray, Root extends TwoGroupRoot = TwoGroupRoot>(
     array: A | undefined,
-    options: TwoGroupRooted<ScattervOptions, Root>,
+    options: InterRooted<ScattervOptions, Root>,
   ): Promise<ResultAt<Root, number, Arrived<A>>>;
-  scatterv(array: unknown, options?: TwoGroupRooted<ScattervOptions>): Promise<unknown> {
+  scatterv(array: unknown, options?: InterRooted<ScattervOptions>): Promise<unknown> {
     return this.startCollective("scatterv", options, (call) => prepareScatterv(call, array, options));
   }
 
@@ -90,7 +90,7 @@ export class TwoGroupCalls extends TwoGroupReductions {
   /** MPI_Allgatherv: the other group's arrays as one. */
   allgatherv<A extends Destination>(
     array: A,
-    options?: TwoGroupOptions<GathervOptions>,
+    options?: InterOptions<GathervOptions>,
   ): Promise<Gathered<Arrived<A>>>;
   allgatherv(array: unknown, options?: GathervOptions): Promise<unknown> {
     return this.startCollective("allgatherv", options, (call) => prepareAllgatherv(call, array, options));
@@ -105,7 +105,7 @@ export class TwoGroupCalls extends TwoGroupReductions {
   /** MPI_Alltoallv: `counts[r]` elements go to rank r of the other group. */
   alltoallv<A extends Destination>(
     array: A,
-    options: TwoGroupOptions<AlltoallvOptions>,
+    options: InterOptions<AlltoallvOptions>,
   ): Promise<Gathered<Arrived<A>>>;
   alltoallv(array: unknown, options?: AlltoallvOptions): Promise<unknown> {
     return this.startCollective("alltoallv", options, (call) => prepareAlltoallv(call, array, options));
@@ -114,11 +114,11 @@ export class TwoGroupCalls extends TwoGroupReductions {
   /** MPI_Alltoallw: as `alltoallv`, with an array or a view for each rank of the other group. */
   alltoallw<Into extends Destination>(
     blocks: readonly Destination[],
-    options: TwoGroupOptions<AlltoallwOptions> & { into: readonly Into[] },
+    options: InterOptions<AlltoallwOptions> & { into: readonly Into[] },
   ): Promise<Gathered<Arrived<Into>[]>>;
   alltoallw<A extends Destination>(
     blocks: readonly A[],
-    options?: TwoGroupOptions<AlltoallwOptions>,
+    options?: InterOptions<AlltoallwOptions>,
   ): Promise<Gathered<Arrived<A>>>;
   alltoallw(blocks: unknown, options?: AlltoallwOptions): Promise<unknown> {
     return this.startCollective("alltoallw", options, (call) => prepareAlltoallw(call, blocks, options));

@@ -1,10 +1,10 @@
-import type { TwoGroupRoot } from "../collectives/inter/two-group-call";
+import type { TwoGroupRoot } from "../collectives/inter/inter-call";
 
 /** A collective's options on an intercommunicator, where nothing chooses among algorithms. */
-export type TwoGroupOptions<Options> = Omit<Options, "algorithm" | "count" | "exact">;
+export type InterOptions<Options> = Omit<Options, "algorithm" | "count" | "exact">;
 
 /** The same for a collective with a root. */
-export type TwoGroupRooted<Options, Root extends TwoGroupRoot = TwoGroupRoot> = TwoGroupOptions<Options> & {
+export type InterRooted<Options, Root extends TwoGroupRoot = TwoGroupRoot> = InterOptions<Options> & {
   /** "self" at the root (MPI_ROOT), null in the rest of its group (MPI_PROC_NULL), and its rank in the other. */
   root: Root;
 };

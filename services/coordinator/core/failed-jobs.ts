@@ -4,7 +4,7 @@ import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/di
 const MOST_KEPT = 64;
 
 /** The last failure of each of the latest jobs, so that a cause outlives the ranks' pods. */
-export class Obituaries {
+export class FailedJobs {
   readonly #byJob = new Map<string, JobStatus>();
 
   add(job: string, size: number, { cause }: JobFailed): void {
