@@ -10,11 +10,13 @@ import { peersAtWork } from "./sections/peers-at-work.js";
 import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
-import { twoRanks } from "./sections/two-ranks.js";
+import { firstCalls, shortJobs, twoRanks } from "./sections/two-ranks.js";
 import { fenceGrowth, windows, windowsOnRedis } from "./sections/windows.js";
 
 const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["two-ranks", twoRanks],
+  ["short-jobs", shortJobs],
+  ["first-calls", firstCalls],
   ["sizes", sizes],
   ["link", link],
   ["peers", peersAtWork],

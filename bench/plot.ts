@@ -7,7 +7,7 @@ export interface Series {
 }
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [780, 400, 70, 610, 44, 360];
-const COLOURS = ["#0072b2", "#009e73", "#d55e00", "#e69f00", "#cc79a7", "#777777"];
+const COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#000000", "#d55e00", "#e69f00", "#cc79a7"];
 
 function formatMicroseconds(value: number): string {
   return value < 1000 ? `${value} µs` : `${value / 1000} ms`;

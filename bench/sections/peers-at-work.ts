@@ -65,7 +65,7 @@ export function peersAtWork(): void {
       [
         "allreduce, 1 MiB, 8 ranks (yielding on)",
         ...duel(rankwire("bench", "-n", "8", "--json"), mpirun?.(8, yielding), "allreduce:1048576"),
-        "2",
+        "1.3",
       ],
       [
         "four ranks start, print and exit",
@@ -73,7 +73,7 @@ export function peersAtWork(): void {
           startUpMs(rankwire("run", "-n", "4", hello)),
           mpirun ? startUpMs(mpirun(4, OPEN_MPI_TCP)) : NaN,
         ),
-        "4",
+        "2",
       ],
     ],
   );

@@ -1,50 +1,57 @@
 import { caseName, caseTitle, parseCase, STANDARD_CASES } from "../../cli/bench/cases.js";
-import { BASELINE, contestants, OURS, race, THREADS } from "../contestants.js";
+import { BASELINE, contestants, GLOO, LAYOUTS, race, ROUNDS, shortJob } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
+import { type Command, median, OPEN_MPI_TCP, openMpi, output, rankwire } from "../programs.js";
 
-/** The most that our time over gRPC should be, as a multiple of Open MPI's over TCP. */
-const GOALS: Readonly<Record<(typeof STANDARD_CASES)[number], number>> = {
-  "pingpong:8": 4.5,
-  "pingpong:1MiB": 5,
-  "burst:64": 0.7,
-  barrier: 4,
-  "allreduce:8": 4,
-  "allreduce:64KiB": 7,
-  "allreduce:16MiB": 2.5,
-  "alltoall:1MiB": 6,
-  "fence:1": 10,
-  "fence:1000": 8,
-};
+const CASES = STANDARD_CASES.map(parseCase).filter(({ kind }) => kind !== "fence");
+const NAMES = CASES.map(caseName);
 
-/** The most that the geometric mean on threads should be, over the cases without windows. */
-const THREADS_GOAL = 0.8;
+/** The most that the geometric mean should be, as a multiple of Open MPI's time over TCP. */
+const GOALS: Readonly<Record<string, number>> = { TCP: 1.7, "One host": 1.1, Threads: 0.4 };
+
+function compare(heading: string, programs: ReadonlyMap<string, Command>): void {
+  const titles = [...programs.keys()];
+  const time = race(programs, NAMES);
+  const ratio = (title: string, peer: string, name: string): number =>
+    (time(title, name) ?? NaN) / (time(peer, name) ?? NaN);
+  const mean = (title: string): number =>
+    NAMES.reduce((product, name) => product * ratio(title, BASELINE, name), 1) ** (1 / NAMES.length);
+  printTable(
+    heading,
+    ["Case", ...titles],
+    [
+      ...CASES.map((one) => [caseTitle(one), ...titles.map((title) => figure(time(title, caseName(one))))]),
+      [`geometric mean ÷ ${BASELINE}`, ...titles.map(mean).map(figure)],
+      ["goal for that mean", ...titles.map((title) => figure(GOALS[title]))],
+    ],
+  );
+  if (!programs.has(GLOO)) return;
+  const worst = Math.max(...NAMES.map((name) => ratio("TCP", GLOO, name)));
+  console.log(`Over TCP, the worst case takes ${figure(worst)} times as long as with Gloo (goal: 1).\n`);
+}
 
 export function twoRanks(): void {
-  const programs = contestants();
-  const titles = [...programs.keys()];
-  const time = race(programs, STANDARD_CASES.map(parseCase).map(caseName));
-  const rows = STANDARD_CASES.map((text) => {
-    const name = caseName(parseCase(text));
-    const ratio = time(OURS, name)! / (time(BASELINE, name) ?? NaN);
-    return [
-      caseTitle(parseCase(text)),
-      ...titles.map((title) => figure(time(title, name))),
-      figure(ratio),
-      figure(GOALS[text]),
-    ];
-  });
-  printTable("Two ranks, in µs:", ["Case", ...titles, "gRPC ÷ TCP", "Goal"], rows);
+  compare("Two ranks, in µs:", contestants());
+}
 
-  const names = STANDARD_CASES.map(parseCase)
-    .filter(({ kind }) => kind !== "fence")
-    .map(caseName);
-  const product = names.reduce(
-    (all, name) => (all * time(THREADS, name)!) / (time(BASELINE, name) ?? NaN),
-    1,
-  );
+/** The same cases as a short job meets them. */
+export function shortJobs(): void {
+  const programs = new Map([...LAYOUTS].map(([title, flags]) => [title, shortJob(2, ...flags)]));
+  const mpirun = openMpi();
+  if (mpirun) programs.set(BASELINE, mpirun(2, OPEN_MPI_TCP));
+  compare("Two ranks after at most 1,000 calls, in µs:", programs);
+}
+
+export function firstCalls(): void {
+  const rows = [...LAYOUTS].map(([title, flags]) => {
+    const command = rankwire("run", "-n", "2", ...flags, "bench/sections/first-calls-ranks.ts");
+    const runs = Array.from({ length: ROUNDS }, () => JSON.parse(output(command)) as number[]);
+    const medians = runs[0]!.map((_, column) => median(runs.map((run) => run[column]!)));
+    return [title, ...[...medians, medians[0]! / medians.at(-1)!].map(figure)];
+  });
   printTable(
-    "On threads, as a multiple of Open MPI's time over TCP:",
-    ["Cases", "Geometric mean", "Goal"],
-    [[`the ${names.length} without windows`, figure(product ** (1 / names.length)), figure(THREADS_GOAL)]],
+    "A job's allreduces of 8 B, in µs each (goal: the first 1,000 within 3 times the steady time):",
+    ["Ranks", "First 1,000", "Next 9,000", "Steady", "First ÷ steady"],
+    rows,
   );
 }

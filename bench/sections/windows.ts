@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { type Communicator, simulate } from "rankwire";
 import { caseName, caseTitle, parseCase } from "../../cli/bench/cases.js";
-import { BASELINE, race } from "../contestants.js";
+import { BASELINE, race, shortJob } from "../contestants.js";
 import { figure, printTable } from "../markdown.js";
 import {
   type Command,
@@ -24,10 +24,6 @@ const GOALS: Readonly<Record<string, readonly number[]>> = {
   "get:16MiB": [2],
 };
 const FENCE = "fence:1";
-
-function ours(ranks: number, ...flags: string[]): Command {
-  return rankwire("run", "-n", String(ranks), ...flags, "bench/sections/windows-ranks.ts");
-}
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
@@ -71,9 +67,9 @@ function againstOpenMpi(title: string, store: 0 | 1, programs: Map<string, Comma
 /** One-sided calls of two ranks, with the store in memory. */
 export function windows(): void {
   const programs = new Map([
-    ["One host", ours(2)],
-    ["Over TCP", ours(2, "--nodes", "2")],
-    ["Threads", ours(2, "--ranks-per-process", "2")],
+    ["One host", shortJob(2)],
+    ["TCP", shortJob(2, "--nodes", "2")],
+    ["Threads", shortJob(2, "--ranks-per-process", "2")],
   ]);
   againstOpenMpi("Windows of two ranks, in µs:", 0, programs);
 }
@@ -82,8 +78,8 @@ export function windows(): void {
 export function windowsOnRedis(): Promise<void> {
   return withRedis((flags, port) => {
     const programs = new Map([
-      ["1 shard", ours(2, ...flags(1))],
-      ["2 shards", ours(2, ...flags(2))],
+      ["1 shard", shortJob(2, ...flags(1))],
+      ["2 shards", shortJob(2, ...flags(2))],
     ]);
     againstOpenMpi("Fences of two ranks on Redis, in µs:", 1, programs);
     const rows = [1, 2].flatMap((shards) =>
@@ -120,7 +116,7 @@ async function simulatedFenceSeconds(world: Communicator): Promise<number> {
 export async function fenceGrowth(): Promise<void> {
   const mpirun = openMpi();
   const rows = [2, 4, 8, 16, 32].map((ranks) => {
-    const programs = new Map([["Rankwire", ours(ranks)]]);
+    const programs = new Map([["Rankwire", shortJob(ranks)]]);
     if (mpirun) programs.set(BASELINE, mpirun(ranks, OPEN_MPI_TCP));
     const time = race(programs, [FENCE]);
     const [own, peer] = [time("Rankwire", FENCE)!, time(BASELINE, FENCE)];

@@ -9,7 +9,7 @@ const BATCHES = 9;
 
 await run(async (world) => {
   for (const benchCase of process.argv.slice(2).map(parseCase)) {
-    const { once, end } = await prepare(world, benchCase);
+    const { once, operations = 1, end } = await prepare(world, benchCase);
     const timeBatch = async (repetitions: number): Promise<number> => {
       await world.barrier();
       const start = world.wtime();
@@ -26,7 +26,7 @@ await run(async (world) => {
     const times: number[] = [];
     while (times.length < BATCHES) times.push((await timeBatch(repetitions)) / repetitions);
     await end?.();
-    const microseconds = times.sort((a, b) => a - b)[BATCHES >> 1]! * 1e6;
+    const microseconds = (times.sort((a, b) => a - b)[BATCHES >> 1]! * 1e6) / operations;
     if (world.rank === 0) console.log(JSON.stringify({ case: caseName(benchCase), microseconds }));
   }
 });
