@@ -21,6 +21,18 @@ const ownFolders = {
   },
 };
 
+/** A rank splices its calls, so it needs none of grpc-js, which takes longer to load than all the rest. */
+const withoutGrpcClients = {
+  name: "without-grpc-clients",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@grpc\/grpc-js$/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
+    onLoad({ filter: /[\\/]proto[\\/]generated[\\/]/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll(/= (?=makeGenericClientConstructor)/g, "= /* @__PURE__ */ "),
+      loader: "ts",
+    }));
+  },
+};
+
 await build({
   entryPoints: ["index.ts"],
   outfile: join(dist, "bundle.js"),
@@ -29,7 +41,7 @@ await build({
   bundle: true,
   platform: "node",
   packages: "external",
-  plugins: [ownFolders],
+  plugins: [withoutGrpcClients, ownFolders],
 });
 
 // For `import`, Node scans a CommonJS file for its names, and in the bundle it would find those of every module.
