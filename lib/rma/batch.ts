@@ -107,12 +107,8 @@ export class BatchWriter {
     this.#operandCount += operands;
     if (this.#operandCount > this.#operands.length)
       this.#operands = grown(this.#type.Array, this.#operands, at, this.#operandCount);
-    const whole = source!.length === operands;
-    copyElements(
-      whole ? source! : source!.subarray(sourceOffset, sourceOffset + operands),
-      this.#operands,
-      at,
-    );
+    if (source!.length === operands) copyElements(source!, this.#operands, at);
+    else copyElements(source!.subarray(sourceOffset, sourceOffset + operands), this.#operands, at);
   }
 
   finish(): Batch {

@@ -33,6 +33,11 @@ export class Journal {
   readonly #offsets = new Map<string, number>();
   readonly #scopeOffsets = new Map<string, number>();
   #textLength = 0;
+  /** Of the latest call, which the next one mostly repeats. */
+  #name = "";
+  #scopeName = "";
+  #nameOffset = NONE;
+  #scopeOffset = NONE;
 
   constructor(buffer = new SharedArrayBuffer(8 * NUMBERS + TEXT_BYTES)) {
     this.buffer = buffer;
@@ -62,14 +67,12 @@ export class Journal {
   }
 
   note({ name, scope, peer, tag, sequence }: CallFacts): void {
-    if (this.#textLength > TEXT_BYTES - 2 * (NAME_BYTES + 1)) this.#startAfresh();
-    const nameOffset = this.#offsets.get(name) ?? this.#intern(this.#offsets, name, isPoll(name));
-    if (nameOffset === NONE) return;
+    if (name !== this.#name || scope.name !== this.#scopeName) this.#lookUp(name, scope.name);
+    if (this.#nameOffset === NONE) return;
     const numbers = this.#numbers;
     const at = HEADER + (numbers[CALLS]!++ % ENTRIES) * FIELDS;
-    numbers[at] = nameOffset;
-    numbers[at + 1] =
-      this.#scopeOffsets.get(scope.name) ?? this.#intern(this.#scopeOffsets, scope.name, false);
+    numbers[at] = this.#nameOffset;
+    numbers[at + 1] = this.#scopeOffset;
     numbers[at + 2] = peer ?? NONE;
     numbers[at + 3] = tag ?? NONE;
     numbers[at + 4] = sequence ?? NONE;
@@ -87,6 +90,14 @@ export class Journal {
       entries.push(`${this.#read(name!)}(${facts.join(", ")})${number} on ${this.#read(scope!)}`);
     }
     return entries;
+  }
+
+  #lookUp(name: string, scopeName: string): void {
+    if (this.#textLength > TEXT_BYTES - 2 * (NAME_BYTES + 1)) this.#startAfresh();
+    this.#name = name;
+    this.#scopeName = scopeName;
+    this.#nameOffset = this.#offsets.get(name) ?? this.#intern(this.#offsets, name, isPoll(name));
+    this.#scopeOffset = this.#scopeOffsets.get(scopeName) ?? this.#intern(this.#scopeOffsets, scopeName, false);
   }
 
   #intern(offsets: Map<string, number>, name: string, isSkipped: boolean): number {

@@ -21,6 +21,8 @@ export interface FetchOptions extends AccessOptions {
   into?: Elements | undefined;
 }
 
+const DONE = Promise.resolve();
+
 const WRITE_OPTIONS = new OptionNames(["target", "offset", "datatype", "signal"], {
   ignored: {
     count: "to write a part, pass `data.subarray(0, count)`",
@@ -39,6 +41,7 @@ const ELEMENT_OPTIONS = new OptionNames(["target", "offset", "datatype", "signal
 });
 
 function checkElements({ type, channel }: OpenWindow, given: unknown, name: string): Elements {
+  if (ArrayBuffer.isView(given) && given.constructor === type.Array) return given as TypedArray;
   const array = isView(given) ? given.array : given;
   if (ArrayBuffer.isView(array) && (array as TypedArray)[Symbol.toStringTag] === type.name)
     return given as Elements;
@@ -161,7 +164,7 @@ export function accumulate(
   launch(window, op, inFenceEpoch);
   observation?.ended(false);
   journal?.note(op);
-  return Promise.resolve();
+  return DONE;
 }
 
 /** A window that is freed or has failed, and a signal that is aborted, come before `error`. */

@@ -18,6 +18,7 @@ import {
 } from "../../../lib/rma/batch";
 import { BATCH_BYTES, BULK_BYTES, NO_BYTES } from "../../../lib/rma/messages";
 import { ChangedElements } from "./changed-elements";
+import { recallViews } from "./lent-views";
 
 /** A batch may pass BATCH_BYTES by its last step, so this leaves room. */
 const MAX_FETCHED_BYTES = 2 * BATCH_BYTES;
@@ -30,6 +31,7 @@ export function malformed(what: string): MpiError {
 export class PartMemory {
   readonly #type: ElementType;
   readonly #elements: TypedArray;
+  readonly #buffer: ArrayBufferLike;
   readonly #changed: ChangedElements | undefined;
   readonly #left: TypedArray;
   readonly #right: TypedArray;
@@ -38,6 +40,7 @@ export class PartMemory {
   constructor(type: ElementType, length: number, mirrored: boolean) {
     this.#type = type;
     this.#elements = new type.Array(length);
+    this.#buffer = this.#elements.buffer;
     this.#left = new type.Array(1);
     this.#right = new type.Array(1);
     this.#changed = mirrored ? new ChangedElements(length) : undefined;
@@ -56,6 +59,7 @@ export class PartMemory {
     if (steps[0] === (NOOP | FETCH) && steps[2] === fetchCount && batch.steps.length === STEP_BYTES)
       if (fetchCount * bytes >= BULK_BYTES)
         return bytesOf(this.#elements, steps[1]! * bytes, fetchCount * bytes);
+    if (batch.operands.length > 0) recallViews(this.#buffer);
     const operands = elementsOf(this.#type.Array, batch.operands);
     const fetched = fetchCount > 0 ? scratchArray(this.#type.Array, fetchCount) : undefined;
     const changed = writer === "operations" ? this.#changed : undefined;

@@ -37,3 +37,18 @@ test("a wrong token is refused", async () => {
     "the token is missing or wrong",
   );
 });
+
+test("a large get that still waits for the socket does not see the put that follows it", async () => {
+  const LENGTH = 2 ** 19;
+  const service = await startWindowService("127.0.0.1:0", readSettings({}));
+  const job = runWorld({ size: 1, shards: shardAt(service.address, {}) }, async (world) => {
+    const win = await world.createWindow(new Float64Array(LENGTH).fill(1));
+    const [old] = await win.withLock(0, () =>
+      Promise.all([win.get({ target: 0 }), win.put(Float64Array.of(2), { target: 0, offset: LENGTH - 1 })]),
+    );
+    await win.fence();
+    await win.free();
+    return [old.at(-1), win.local.at(-1)];
+  });
+  expect(await job.finally(() => service.close())).toEqual([[1, 2]]);
+});
