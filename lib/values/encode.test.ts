@@ -135,7 +135,7 @@ test.each([
   [Object.assign(new Date(), { zone: 1 }), "data.zone is a property on a Date"],
   [
     [Object.defineProperty({}, "a", { enumerable: true, get: () => BigInt(0.5) })],
-    "data[0] could not be read",
+    "data[0].a could not be read",
   ],
 ])("what would be altered is refused by name (%#)", (value, message) => {
   expect(() => encodeValue(value)).toThrow(`MPI_ERR_TYPE: ${message}`);

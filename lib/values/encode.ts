@@ -10,6 +10,7 @@ import { Writer } from "./writer";
 
 type Fields = Record<string, unknown>;
 
+const CHANGED = "changed while it was read: send a copy";
 const HIDDEN_ERROR_FIELDS = ["stack", "message", "name", "cause", "errors"];
 
 /** Captures a plain value. Throws MPI_ERR_TYPE, naming the place, for one that would not arrive as it is. */
@@ -28,6 +29,8 @@ class Encoder extends Writer {
   #numbers: ObjectNumbers | undefined;
   readonly #shapes: string[][] = [];
   #shapeCount = 0;
+  /** By depth: the slot of the latest record, which the next one mostly shares. */
+  readonly #latestSlots: (number | undefined)[] = [];
 
   value(value: unknown, depth: number): void {
     if (typeof value === "number") this.#number(value);
@@ -74,22 +77,36 @@ class Encoder extends Writer {
   }
 
   #record(record: Fields, depth: number): void {
-    const keys = Object.keys(record);
-    const slot = slotOf(keys, this.#shapes);
-    if (slot >= 0) this.byte(FIRST_SHAPE_TAG + slot);
-    else {
-      this.#shapes[this.#shapeCount++ % SHAPE_SLOTS] = keys;
-      this.#header(Tag.OBJECT, keys.length);
-      for (const key of keys) this.string(key);
+    const keys = this.#shape(record, depth);
+    let count = 0;
+    // Unlike Object.keys and Object.values, `for in` makes no arrays.
+    for (const key in record) {
+      if (!Object.prototype.hasOwnProperty.call(record, key)) continue;
+      if (key !== keys[count++]) throw new Refusal(CHANGED);
+      try {
+        this.value(record[key], depth);
+      } catch (thrown) {
+        throw Refusal.below(stepTo(key), thrown);
+      }
     }
-    const values = Object.values(record);
-    if (values.length !== keys.length) throw new Refusal("changed while it was read: send a copy");
-    let i = 0;
-    try {
-      for (; i < values.length; i++) this.value(values[i], depth);
-    } catch (thrown) {
-      throw Refusal.below(stepTo(keys[i]!), thrown);
+    if (count !== keys.length) throw new Refusal(CHANGED);
+  }
+
+  /** Writes the record's keys, or the slot that has them. */
+  #shape(record: Fields, depth: number): readonly string[] {
+    let slot = this.#latestSlots[depth] ?? -1;
+    if (slot < 0 || !hasKeys(record, this.#shapes[slot]!)) {
+      const keys = Object.keys(record);
+      slot = this.#latestSlots[depth] = slotOf(keys, this.#shapes);
+      if (slot < 0) {
+        this.#shapes[this.#shapeCount++ % SHAPE_SLOTS] = keys;
+        this.#header(Tag.OBJECT, keys.length);
+        for (const key of keys) this.string(key);
+        return keys;
+      }
     }
+    this.byte(FIRST_SHAPE_TAG + slot);
+    return this.#shapes[slot]!;
   }
 
   #array(array: unknown[], depth: number): void {
@@ -169,6 +186,13 @@ class Encoder extends Writer {
 }
 
 const elementStep = (index: number): string => `[${index}]`;
+
+function hasKeys(record: Fields, keys: readonly string[]): boolean {
+  let count = 0;
+  for (const key in record)
+    if (key !== keys[count++] || !Object.prototype.hasOwnProperty.call(record, key)) return false;
+  return count === keys.length;
+}
 
 function slotOf(keys: string[], shapes: string[][]): number {
   for (let slot = 0; slot < shapes.length; slot++) {
