@@ -1,4 +1,5 @@
 // Times the cases that it is given as a short job meets them: V8 has optimized little after so few calls.
+import { parseArgs } from "node:util";
 import { run } from "rankwire";
 import { caseName, parseCase } from "../../cli/bench/cases.js";
 import { prepare } from "../../cli/bench/workloads.js";
@@ -7,9 +8,14 @@ const WARM_UP = { repetitions: 1000, seconds: 0.6 };
 const BATCH = { repetitions: 100, seconds: 0.04 };
 const BATCHES = 9;
 
+const { values, positionals } = parseArgs({
+  options: { allocate: { type: "boolean" } },
+  allowPositionals: true,
+});
+
 await run(async (world) => {
-  for (const benchCase of process.argv.slice(2).map(parseCase)) {
-    const { once, operations = 1, end } = await prepare(world, benchCase);
+  for (const benchCase of positionals.map(parseCase)) {
+    const { once, operations = 1, end } = await prepare(world, benchCase, { hasLocal: !values.allocate });
     const timeBatch = async (repetitions: number): Promise<number> => {
       await world.barrier();
       const start = world.wtime();

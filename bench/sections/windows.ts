@@ -25,6 +25,10 @@ const GOALS: Readonly<Record<string, readonly number[]>> = {
 };
 const FENCE = "fence:1";
 
+function longJob(...flags: string[]): Command {
+  return rankwire("bench", "-n", "2", ...flags, "--json");
+}
+
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -48,28 +52,30 @@ async function withRedis(
   }
 }
 
-/** Prints the cases that have a goal for `store`. The first program is the one that the goal is for. */
+/** Prints the cases that have a goal for `store`, which is for a short job. The first two programs get a ratio. */
 function againstOpenMpi(title: string, store: 0 | 1, programs: Map<string, Command>): void {
   const mpirun = openMpi();
   if (mpirun) programs.set(BASELINE, mpirun(2, OPEN_MPI_TCP));
   const titles = [...programs.keys()];
+  const rated = titles.slice(0, 2);
   const cases = Object.keys(GOALS).filter((text) => GOALS[text]![store] !== undefined);
   const time = race(programs, cases.map(parseCase).map(caseName));
   const rows = cases.map((text) => {
     const name = caseName(parseCase(text));
-    const ratio = time(titles[0]!, name)! / (time(BASELINE, name) ?? NaN);
-    const figures = [...titles.map((title) => time(title, name)), ratio, GOALS[text]![store]];
+    const ratios = rated.map((title) => time(title, name)! / (time(BASELINE, name) ?? NaN));
+    const figures = [...titles.map((title) => time(title, name)), ...ratios, GOALS[text]![store]];
     return [caseTitle(parseCase(text)), ...figures.map(figure)];
   });
-  printTable(title, ["Case", ...titles, `${titles[0]!} ÷ TCP`, "Goal"], rows);
+  printTable(title, ["Case", ...titles, ...rated.map((one) => `${one} ÷ Open MPI`), "Goal"], rows);
 }
 
 /** One-sided calls of two ranks, with the store in memory. */
 export function windows(): void {
   const programs = new Map([
-    ["One host", shortJob(2)],
-    ["TCP", shortJob(2, "--nodes", "2")],
-    ["Threads", shortJob(2, "--ranks-per-process", "2")],
+    ["Short job", shortJob(2)],
+    ["Long job", longJob()],
+    ["Short, TCP", shortJob(2, "--nodes", "2")],
+    ["Short, no `local`", [...shortJob(2), "--allocate"] as const],
   ]);
   againstOpenMpi("Windows of two ranks, in µs:", 0, programs);
 }
@@ -78,8 +84,9 @@ export function windows(): void {
 export function windowsOnRedis(): Promise<void> {
   return withRedis((flags, port) => {
     const programs = new Map([
-      ["1 shard", shortJob(2, ...flags(1))],
-      ["2 shards", shortJob(2, ...flags(2))],
+      ["Short job", shortJob(2, ...flags(1))],
+      ["Long job", longJob(...flags(1))],
+      ["Short, 2 shards", shortJob(2, ...flags(2))],
     ]);
     againstOpenMpi("Fences of two ranks on Redis, in µs:", 1, programs);
     const rows = [1, 2].flatMap((shards) =>

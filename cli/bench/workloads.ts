@@ -1,4 +1,5 @@
 import type { Communicator } from "../../services/rank/api/communicator";
+import type { Window } from "../../services/rank/api/window";
 import type { BenchCase } from "./cases";
 
 export interface Workload {
@@ -54,8 +55,23 @@ function alltoall(world: Communicator, count: number): Workload {
   return { once: () => world.alltoallv(data, { counts, count, into }) };
 }
 
-async function fence(world: Communicator, count: number): Promise<Workload> {
-  const window = await world.createWindow(new Float64Array(Math.max(count, 1)));
+export interface WorkloadOptions {
+  /** Whether windows have a private copy. */
+  readonly hasLocal: boolean;
+}
+
+function openWindow(
+  world: Communicator,
+  length: number,
+  { hasLocal }: WorkloadOptions,
+): Promise<Window<Float64Array>> {
+  return hasLocal
+    ? world.createWindow(new Float64Array(length).fill(1))
+    : world.allocateWindow(Float64Array, length);
+}
+
+async function fence(world: Communicator, count: number, options: WorkloadOptions): Promise<Workload> {
+  const window = await openWindow(world, Math.max(count, 1), options);
   const one = Float64Array.of(1);
   const target = (world.rank + 1) % world.size;
   await window.fence();
@@ -66,8 +82,8 @@ async function fence(world: Communicator, count: number): Promise<Workload> {
   return { once, end: () => window.free() };
 }
 
-async function lock(world: Communicator): Promise<Workload> {
-  const window = await world.createWindow(new Float64Array(1));
+async function lock(world: Communicator, options: WorkloadOptions): Promise<Workload> {
+  const window = await openWindow(world, 1, options);
   const target = (world.rank + 1) % world.size;
   const once = async (): Promise<void> => {
     await window.lock(target);
@@ -78,11 +94,18 @@ async function lock(world: Communicator): Promise<Workload> {
 }
 
 /** Every rank moves the whole part of the next. */
-async function move(world: Communicator, bytes: number, call: "put" | "get"): Promise<Workload> {
+async function move(
+  world: Communicator,
+  bytes: number,
+  call: "put" | "get",
+  options: WorkloadOptions,
+): Promise<Workload> {
   const data = new Float64Array(Math.ceil(bytes / 8)).fill(world.rank + 1);
-  const window = await world.createWindow(data.slice());
+  const window = await openWindow(world, data.length, options);
   const target = (world.rank + 1) % world.size;
   await window.fence();
+  // Untouched memory is one page of zeros, which a get would read from the cache.
+  await Promise.all([window.put(data, { target }), window.fence()]);
   const once = (): Promise<unknown> =>
     Promise.all([
       call === "put" ? window.put(data, { target }) : window.get({ target, into: data }),
@@ -102,8 +125,14 @@ function objects(world: Communicator, count: number): Workload {
   return { once: () => world.alltoall(list) };
 }
 
-export function prepare(world: Communicator, { kind, amount }: BenchCase): Workload | Promise<Workload> {
+export function prepare(
+  world: Communicator,
+  { kind, amount }: BenchCase,
+  options: WorkloadOptions = { hasLocal: true },
+): Workload | Promise<Workload> {
   if (kind === "barrier") return { once: () => world.barrier() };
-  if (kind === "put" || kind === "get") return move(world, amount, kind);
-  return { pingpong, burst, allreduce, alltoall, fence, lock, objects }[kind](world, amount);
+  if (kind === "put" || kind === "get") return move(world, amount, kind, options);
+  if (kind === "fence") return fence(world, amount, options);
+  if (kind === "lock") return lock(world, options);
+  return { pingpong, burst, allreduce, alltoall, objects }[kind](world, amount);
 }

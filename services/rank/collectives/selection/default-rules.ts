@@ -42,7 +42,7 @@ export const DEFAULT_RULES: Rules = {
     { algorithm: "hierarchical" },
     ...UNEVEN_RANKS.map((ranks) => ({ algorithm: "ring", ranks, bytes: from(MiB) })),
     { algorithm: "rabenseifner", ranks: from(3), bytes: from(128 * KiB) },
-    { algorithm: "rabenseifner", bytes: from(2 * MiB) },
+    { algorithm: "rabenseifner", bytes: from(256 * KiB) },
     { algorithm: "recursive-doubling" },
   ],
   reduceScatter: [
@@ -51,12 +51,16 @@ export const DEFAULT_RULES: Rules = {
     { algorithm: "recursive-halving" },
   ],
   scan: [
+    { algorithm: "pipelined-chain", ranks: upTo(2), bytes: from(64 * KiB) },
     { algorithm: "pipelined-chain", ranks: [3, 4], bytes: from(16 * KiB) },
     { algorithm: "pipelined-chain", ranks: [5, 32], bytes: from(2 * MiB) },
   ],
   gather: LINEAR,
   scatter: LINEAR,
-  allgather: [{ algorithm: "ring", ranks: upTo(64), bytes: from(128 * KiB) }],
+  allgather: [
+    { algorithm: "ring", ranks: upTo(2) },
+    { algorithm: "ring", ranks: upTo(64), bytes: from(128 * KiB) },
+  ],
   alltoall: [{ algorithm: "bruck", ranks: from(8), bytes: upTo(KiB) }],
 };
 
@@ -77,7 +81,7 @@ export const CROWDED_RULES: Rules = {
   allreduce: [
     { algorithm: "hierarchical" },
     { algorithm: "tree", ranks: [3, 3] },
-    { algorithm: "binomial", ranks: [4, 4], bytes: [32 * KiB, 512 * KiB] },
+    { algorithm: "binomial", ranks: [4, 4], bytes: [32 * KiB, 2 * MiB] },
     { algorithm: "binomial", ranks: from(5), bytes: upTo(2 * MiB) },
   ],
 };
