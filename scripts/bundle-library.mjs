@@ -27,7 +27,10 @@ const withoutGrpcClients = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^@grpc\/grpc-js$/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
     onLoad({ filter: /[\\/]proto[\\/]generated[\\/]/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replaceAll(/= (?=makeGenericClientConstructor)/g, "= /* @__PURE__ */ "),
+      contents: readFileSync(path, "utf8").replaceAll(
+        /= (?=makeGenericClientConstructor)/g,
+        "= /* @__PURE__ */ ",
+      ),
       loader: "ts",
     }));
   },

@@ -202,7 +202,9 @@ export class Connection implements Outflow, SocketReader, FrameListener {
     const isFirst = !this.#hasWritten;
     this.#hasWritten = true;
     // No frame may come before the session's first, which holds its settings.
-    const isWritten = this.socket.write(isFirst ? [bytes, windowUpdate(0, WINDOW_BYTES)] : bytes, () => done());
+    const isWritten = this.socket.write(isFirst ? [bytes, windowUpdate(0, WINDOW_BYTES)] : bytes, () =>
+      done(),
+    );
     this.#outgoing.parse(bytes, isFirst && !this.#isServer ? PREFACE_BYTES : 0, bytes.length);
     if (isWritten) done();
   }

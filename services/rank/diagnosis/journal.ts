@@ -97,7 +97,8 @@ export class Journal {
     this.#name = name;
     this.#scopeName = scopeName;
     this.#nameOffset = this.#offsets.get(name) ?? this.#intern(this.#offsets, name, isPoll(name));
-    this.#scopeOffset = this.#scopeOffsets.get(scopeName) ?? this.#intern(this.#scopeOffsets, scopeName, false);
+    this.#scopeOffset =
+      this.#scopeOffsets.get(scopeName) ?? this.#intern(this.#scopeOffsets, scopeName, false);
   }
 
   #intern(offsets: Map<string, number>, name: string, isSkipped: boolean): number {

@@ -8,7 +8,7 @@ export class Request<T> extends Promise<T> {
   static {
     // `await`, `then` and `Promise.all` each ask for the constructor first. Hearing "Promise", they take the request
     // as it is, where a subclass would be wrapped in two more promises.
-    Object.defineProperty(this.prototype, "constructor", {
+    void Object.defineProperty(this.prototype, "constructor", {
       get(this: Request<unknown>) {
         this.observed = true;
         return Promise;
