@@ -39,8 +39,8 @@ export async function takePlace(
       `${entry}() was called while this rank is already in the job, by ${last.entry}(): ${ADVICE[last.entry]}`,
     );
   }
-  const session = await join();
   claimPlace(process.env);
+  const session = await join();
   thread[PLACE] = { entry, name, isHeld: () => session.phase === "running" && !session.failure };
   return session;
 }

@@ -33,10 +33,8 @@ export async function startServedRank(settings: Settings): Promise<ServedRank> {
   await openTelemetry(settings);
   const gateway = new Gateway(settings);
   const standard = standardServices(RANK_SERVICE_NAME, false);
-  const server = await startServer(settings.clientListen, settings, [
-    rankService(gateway),
-    ...standard.services,
-  ]);
+  const services = [rankService(gateway), ...standard.services];
+  const server = await startServer(settings.clientListen, settings, services, { flag: "--client-listen" });
   let current: Generation | undefined;
   let stopped: MpiError | undefined;
 

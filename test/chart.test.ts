@@ -160,6 +160,11 @@ describeChart("the chart", () => {
     }
   });
 
+  test.each(["redis+sentinel://a:26379,b:26379/main", "rediss+cluster://a,b"])("takes %s", async (url) => {
+    const { of } = await render({ redis: { url }, token: { existingSecret: "mine" } });
+    expect(of("access")[0].data).toEqual({ "redis-url": btoa(url) });
+  });
+
   test("uses an outside Redis, token and collector, and keeps the URL's password in a Secret", async () => {
     const url = "rediss://:hunter2@cache:6380";
     const otlp = { endpoint: "http://collector:4318" };

@@ -88,6 +88,26 @@ describe("under the launcher with --fault-tolerant", () => {
     expect(code).toBe(0);
   });
 
+  test("a dead rank's last message can be received after a send to it", async () => {
+    const source = `import { existsSync, writeFileSync } from "node:fs";
+      ${program(`
+      const pids = await world.allgather(process.pid);
+      if (world.rank === 1) {
+        while (!existsSync("is-computing"));
+        await world.send("last words", { dest: 0 });
+        process.kill(process.pid, "SIGKILL");
+      }
+      writeFileSync("is-computing", "");
+      try {
+        for (;;) process.kill(pids[1], 0);
+      } catch {
+        await world.send(1, { dest: 1 }).catch(() => undefined);
+      }
+      console.log((await world.recv({ source: 1 })).data);`)}`;
+    const finished = await runJob(2, source, { cwd: scratchFolder(), flags: ["--fault-tolerant"] });
+    expect(finished).toMatchObject({ code: 0, stdout: "last words\n" });
+  });
+
   slowTest("a frozen rank is put out and killed, and a survivor's throw still fails the job", async () => {
     const source = program(`
       const pids = await world.allgather(process.pid);

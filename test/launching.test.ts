@@ -283,12 +283,21 @@ test.each([1, 2])(
     });
     const source = `import { execFileSync } from "node:child_process";
     const help = () => process.stdout.write(execFileSync(process.execPath, ["helper.cjs"]));
-    if (process.env.RANKWIRE_RANK === "0") help();
-    ${program("if (world.rank === 1) help(); console.log(world.size);")}`;
+    ${program("if (world.rank === 1) help(); console.log(world.size);")}
+    if (process.env.RANKWIRE_RANK === "0") help();`;
     const finished = await runJob(2, source, { cwd, flags: [`--ranks-per-process=${perProcess}`] });
     expect(finished).toMatchObject({ code: 0, stderr: "", lines: ["0 of 1", "0 of 1", "2", "2"] });
   },
 );
+
+test("a program that never joins may start a script that takes its place", async () => {
+  const cwd = scratchFolder({
+    "real.cjs": `require(${JSON.stringify(ROOT)}).run((world) => console.log(world.rank, "of", world.size));`,
+  });
+  const source = `import { execFileSync } from "node:child_process";
+    execFileSync(process.execPath, ["real.cjs"], { stdio: "inherit" });`;
+  expect(await runJob(2, source, { cwd })).toMatchObject({ code: 0, lines: ["0 of 2", "1 of 2"] });
+});
 
 describe("a temporary folder that takes no file gets one line that names it", () => {
   const refusal = (folder) =>

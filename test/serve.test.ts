@@ -80,6 +80,15 @@ describe("a world of three", () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining(`port ${port}, for rank 0, is taken`)]);
   });
 
+  test.each([
+    ["rank", "--client-listen"],
+    ["coordinator", "--listen"],
+    ["window", "--listen"],
+  ])("%s names the flag for a taken port", async (command, flag) => {
+    const { code, stderr } = await rankwire([command, flag, `127.0.0.1:${port}`]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(`EADDRINUSE.* with ${flag}\n$`)]);
+  });
+
   test("a signal stops it cleanly, and it never printed the token", async () => {
     world.child.kill("SIGTERM");
     const { code, stdout, stderr } = await world.finished;

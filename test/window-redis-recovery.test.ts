@@ -177,6 +177,24 @@ describeWithRedis("a job on two shards", () => {
     expect(await job.finished).toMatchObject({ code: 0, stdout: "running\ntrue\n", stderr: "" });
   });
 
+  test("outlasts a Redis that is out of memory for a moment", async () => {
+    const body = `
+      const win = await world.createWindow(new Int32Array(1));
+      let isMended = false;
+      process.on("SIGUSR2", () => (isMended = true));
+      console.log("running");
+      do await win.fence();
+      while (!isMended);
+      await win.free();`;
+    const job = startJob(1, program(body), { env: { RANKWIRE_REDIS: redis.url } });
+    await job.waitFor(/running/);
+    await redis.call("CONFIG", "SET", "maxmemory", 1);
+    await eventually(async () => /errorstat_OOM/.test(await redis.call("INFO", "errorstats")));
+    await redis.call("CONFIG", "SET", "maxmemory", 0);
+    job.child.kill("SIGUSR2");
+    expect((await job.finished).code).toBe(0);
+  });
+
   test("a shard is ready only while Redis takes its writes, and stays alive meanwhile", async () => {
     const env = { RANKWIRE_REDIS: redis.url, RANKWIRE_REDIS_TIMEOUT_SECONDS: "1" };
     const shard = startRankwire(["window", "--listen", "127.0.0.1:0"], { env });

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { parseAddress } from "../../lib/address";
+import { leaveInheritedPlace } from "../../job/inherited-place";
 import { MpiError } from "../../lib/errors";
 import { announce, type LogFields } from "../../lib/log";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
@@ -47,6 +48,7 @@ async function serveClients(settings: Settings): Promise<never> {
 
 async function startRank(program: string | undefined, args: string[], flags: AccessFlags): Promise<void> {
   const given = { ...settingsFromFlags(flags, { ...PLACEMENT, ...SETTINGS }), ...accessFromFlags(flags) };
+  leaveInheritedPlace(process.env);
   const placed = place(given, process.env);
   const settings = readSettings(process.env, placed);
   const count = Math.min(settings.ranksPerProcess, (settings.size ?? 1) - (settings.rank ?? 0));

@@ -1,7 +1,6 @@
 // The life of a rank under the launcher, whether it is a process or a thread.
 import { createRequire } from "node:module";
 import { installHost } from "../../job/host";
-import { claimPlace } from "../../job/inherited-place";
 import { describeThrown } from "../../lib/describe-thrown";
 import { onUncaught } from "../../job/uncaught";
 import { loadOrReportUnsettled } from "../loader/load";
@@ -42,7 +41,6 @@ export function runLaunchedRank(index: number): void {
   createRequire(OWN_LIBRARY)(OWN_LIBRARY);
   const start = readStart(index);
   Object.assign(process.env, start.environment);
-  claimPlace(process.env);
   const refusal = start.inspection && openInspector(start.inspection, rank());
   if (refusal !== undefined) fail(refusal);
   loadOrReportUnsettled(start, report).catch((thrown: unknown) => {

@@ -15,8 +15,8 @@
 {{- fail "program is a file's text, not its name: use --set-file program=FILE, or programPath for a file in the image" }}
 {{- end }}
 {{- /* The schema would print the URL, and its password with it. */}}
-{{- if and .redis.url (not (regexMatch "^rediss?://" (toString .redis.url))) }}
-{{- fail "redis.url must begin with redis:// or rediss://" }}
+{{- if and .redis.url (not (regexMatch "^rediss?([+](sentinel|cluster))?://" (toString .redis.url))) }}
+{{- fail "redis.url must begin with redis://, redis+sentinel:// or redis+cluster://, or with rediss for TLS" }}
 {{- end }}
 {{- if and .redis.url .redis.existingSecret }}{{ fail "set redis.url or redis.existingSecret, not both" }}{{ end }}
 {{- if and .jaeger.enabled .otlp.endpoint }}{{ fail "set jaeger.enabled or otlp.endpoint, not both" }}{{ end }}

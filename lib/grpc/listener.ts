@@ -29,6 +29,8 @@ export interface Listener {
 }
 
 export interface ListenOptions {
+  /** The flag that chooses the address. */
+  readonly flag?: string;
   /** Listens on a Unix socket too, in a private folder inside this one. */
   readonly socketFolder?: string | undefined;
   readonly isLocalToo?: boolean;
@@ -72,7 +74,7 @@ export async function listen(
   address: string,
   access: Access,
   onSocket: (socket: Socket) => void,
-  { isLocalToo = false, isForPeers = false, socketFolder = tmpdir() }: ListenOptions = {},
+  { flag = "--listen", isLocalToo = false, isForPeers = false, socketFolder = tmpdir() }: ListenOptions = {},
 ): Promise<Listener> {
   const { host, port: wantedPort } = parseAddress(address);
   checkExposure(host, access);
@@ -82,7 +84,8 @@ export async function listen(
   try {
     await once(network.listen({ host, port: wantedPort, backlog: BACKLOG }), "listening");
   } catch (error) {
-    throw new MpiError("MPI_ERR_OTHER", `cannot listen on ${address}: ${messageOf(error)}`, { cause: error });
+    const detail = `cannot listen on ${address} (${messageOf(error)}): choose another address with ${flag}`;
+    throw new MpiError("MPI_ERR_OTHER", detail, { cause: error });
   }
   // TLS is promised for every link, and Windows has no such sockets.
   const mayBeLocal = isLocalToo && access.tlsCert === undefined && process.platform !== "win32";

@@ -48,6 +48,7 @@ export class Call {
   end(status: Status = { code: Code.Ok, details: "" }): void {
     if (this.#ending) return;
     this.#ending = status;
+    this.#reader?.stop();
     this.#listener = this.#reader = this.#early = undefined;
     this.carrier?.forgetRoom();
     this.carrier?.finish(status);

@@ -1,13 +1,14 @@
 // Spliced calls on real sockets: against themselves, stock grpc-js, and node:http2 at its most awkward.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { connect, constants, createServer } from "node:http2";
 import { connect as connectSocket, createServer as createNetServer } from "node:net";
 import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Client } from "@grpc/grpc-js";
+import { eventually } from "../../../test/support/launch";
 import { callMetadata, dial } from "../dial";
 import { startServer } from "../server";
 import { openCall } from "./client";
@@ -236,6 +237,27 @@ describe("a spliced server", () => {
     const [trailers] = await once(stream, "trailers");
     expect(decodeURI(trailers["grpc-message"])).toMatch(/4294967295 bytes, and the limit is/);
     expect(heard).toEqual([{ code: Code.Internal, details: expect.stringMatching(/the limit is/) }]);
+  });
+
+  test("passes on nothing more once its listener has ended the call", async () => {
+    let heard = 0;
+    const answer = ({ call, accept }) =>
+      accept({ onMessage: () => void (heard++, call.end()), onEnd: () => undefined });
+    const server = keep(await startServer(LISTEN, ACCESS, [], { spliced: { path: PATH, answer } }));
+    const { call, ended } = splicedCall(server);
+    for (let count = 0; count < 3; count++) call.send(encodedMessage(randomBytes(8)));
+    await ended;
+    expect(heard).toBe(1);
+  });
+
+  test("and its client probe an idle TCP connection", async () => {
+    const server = await serveSpliced({});
+    await expectEchoes(splicedCall(server), [1]);
+    // In Linux's table of sockets, state 01 is an open connection, and timer 02 is the keepalive's.
+    const port = server.port.toString(16).toUpperCase().padStart(4, "0");
+    const probed = new RegExp(`:${port} (\\S+ )?01 \\S+ 02:`, "g");
+    if (process.platform === "linux")
+      await eventually(() => readFileSync("/proc/net/tcp", "utf8").match(probed)?.length === 2);
   });
 
   test.each([[[]], [[stockUnary]]])(

@@ -25,6 +25,7 @@ export class MessageReader {
   #head: Buffer | undefined = undefined;
   #headBytes = 0;
   #landing: Landing | undefined = undefined;
+  #isStopped = false;
 
   constructor(listener: MessageListener) {
     this.#listener = listener;
@@ -34,8 +35,13 @@ export class MessageReader {
     return this.#prefixBytes === 0;
   }
 
+  /** Also from within the listener: no further message is read. */
+  stop(): void {
+    this.#isStopped = true;
+  }
+
   read(bytes: Buffer, start: number, end: number): void {
-    for (let at = start; at < end;) {
+    for (let at = start; at < end && !this.#isStopped;) {
       if (this.#prefixBytes < PREFIX_BYTES) {
         while (at < end && this.#prefixBytes < PREFIX_BYTES) this.#prefix[this.#prefixBytes++] = bytes[at++]!;
         if (this.#prefixBytes < PREFIX_BYTES) return;

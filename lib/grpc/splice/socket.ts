@@ -68,6 +68,7 @@ export class AimedSocket {
 
   /** The next read does not go to the latest `room` after all, whose owner wants it back. */
   forgetRoom(): void {
+    // Node keeps some 50 bytes for each such call until the socket closes.
     if (this.#room) (this.stream as unknown as WithHandle)._handle?.useUserBuffer(stage!);
     this.#room = undefined;
   }
@@ -95,8 +96,11 @@ export class AimedSocket {
     const { fd } = (stream as unknown as WithHandle)._handle!;
     try {
       return Array.isArray(bytes) ? writevSync(fd, bytes) : writeSync(fd, bytes, 0, bytes.length, null);
-    } catch {
-      // The socket is full, or the stream is about to meet the same error and report it.
+    } catch (error) {
+      // The peer is gone. On that error the stream would drop the peer's last messages, so reading finds the end.
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === "EPIPE" || code === "ECONNRESET") return lengthOf([bytes].flat());
+      // The socket is full, or the stream is about to meet an error and report it.
       return 0;
     }
   }

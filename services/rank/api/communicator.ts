@@ -28,7 +28,7 @@ import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
 import { constructCall } from "./construct-call";
-import { checkKnownOptions, WINDOW_OPTIONS } from "./known-options";
+import { checkKnownOptions, warnOfOptions, WINDOW_OPTIONS } from "./known-options";
 import type { Abortable, Peer } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
 import { Window } from "./window";
@@ -156,12 +156,14 @@ export class Communicator extends RecoveryCalls {
    * MPI_Alloc_mem: `length` zeros that the other ranks of this process can read where they lie, so that a large
    * message goes straight to its destination. An ordinary array if there are none. It involves no other rank.
    */
-  allocateShared<A extends TypedArray>(type: new (length: number) => A, length: number): A {
-    return allocateArray(type, length, this.channel.endpoint.sharesMemory) as A;
+  allocateShared<A extends TypedArray>(type: new (length: number) => A, length: number): A;
+  allocateShared(type: new (length: number) => TypedArray, length: number, ignored?: unknown): TypedArray {
+    warnOfOptions("allocateShared", ignored, this.channel.endpoint);
+    return allocateArray(type, length, this.channel.endpoint.sharesMemory);
   }
 
-  override free(): void {
-    super.free();
+  override free(...ignored: []): void {
+    super.free(...ignored);
     this.releaseCollectives();
   }
 

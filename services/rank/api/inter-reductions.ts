@@ -68,8 +68,8 @@ export class InterReductions extends Messenger {
     return this.#refuse("exscan");
   }
 
-  override free(): void {
-    super.free();
+  override free(...ignored: []): void {
+    super.free(...ignored);
     this.#state?.release();
   }
 

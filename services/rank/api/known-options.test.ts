@@ -58,6 +58,14 @@ describe("an option that a call ignores", () => {
     ]);
   });
 
+  test("is found in calls that take none", async () => {
+    const warnings = await warningsOf(1, async (world) => {
+      (await world.dup()).free({ signal: new AbortController().signal });
+      world.allocateShared(Int32Array, 1, { label: "a" });
+    });
+    expect(named(warnings)).toEqual(["free signal", "allocateShared label"]);
+  });
+
   test("is found in messages and requests", async () => {
     const warnings = await warningsOf(1, async (world) => {
       const { signal } = new AbortController();

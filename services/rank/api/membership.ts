@@ -6,6 +6,7 @@ import type { Channel } from "../messaging/channel";
 import { shown } from "./arguments";
 import type { Side } from "./exchanges";
 import { checkGroup, Group, type GroupComparison } from "./group";
+import { warnOfOptions } from "./known-options";
 import { RequestCalls } from "./request-calls";
 import type { Runtime } from "./runtime";
 
@@ -70,7 +71,9 @@ export class Membership extends RequestCalls {
   }
 
   /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */
-  free(): void {
+  free(): void;
+  free(ignored?: unknown): void {
+    warnOfOptions("free", ignored, this.channel.endpoint);
     if (this.#permanent)
       throw new MpiError("MPI_ERR_COMM", `${this.name} cannot be freed: it lasts until the rank finalizes`);
     this.channel.free();

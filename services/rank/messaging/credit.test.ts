@@ -31,7 +31,7 @@ test("whatever peers ask, send and repay, their credit and their messages never 
     for (const { peer, deed, bytes } of steps) {
       const one = peers[peer];
       if (deed === 0 && one.held.length > 0) one.account.release(one.held.shift());
-      else if (bytes > one.credit) budget.onRequest(one.account, bytes);
+      else if (bytes > one.credit) budget.onRequest(one.account, bytes - one.credit);
       else {
         one.credit -= bytes;
         one.held.push(bytes);
@@ -69,6 +69,21 @@ test("a small bsend has left when it returns", async () => {
     lingerForEver(world);
     await world.bsend(1, { dest: 1 });
     expect(world.channel.sendQueueTo(1).unfinished()).toEqual([]);
+  });
+});
+
+test("a sender that once waited in vain waits for its later messages again", async () => {
+  await runWorld({ size: 2, settings: { receiveBudgetBytes: 8 * MIB } }, async (world) => {
+    if (world.rank === 1) for (let count = 0; count < 2; count++) await world.recv();
+    if (world.rank === 1) return;
+    const queue = world.channel.sendQueueTo(1);
+    world.channel.endpoint.clock.after = (_, giveUp) => (queueMicrotask(giveUp), () => undefined);
+    await world.bsend(1, { dest: 1 });
+    expect(queue.unfinished()).toHaveLength(1);
+    while (queue.unfinished().length > 0) await turns(1);
+    lingerForEver(world);
+    await world.bsend(2, { dest: 1 });
+    expect(queue.unfinished()).toEqual([]);
   });
 });
 

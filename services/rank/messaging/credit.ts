@@ -53,7 +53,7 @@ export class Budget {
     this.#poolBytes = budgetBytes - ranks * this.shareBytes;
   }
 
-  /** The peer has too little credit for a message that takes `neededBytes`. */
+  /** The peer needs so much more credit for its next message. */
   onRequest(account: Account, neededBytes: number): void {
     if (this.#lend(account, neededBytes)) return;
     this.#waiting.set(account, neededBytes);

@@ -178,7 +178,7 @@ export class Inbound implements FrameLanding {
   }
 
   #beginInflow(envelope: Frame, receipt: Receipt): Inflow {
-    const inflow = new Inflow(envelope, receipt);
+    const inflow = new Inflow(envelope, receipt, receipt instanceof Holding);
     this.#inflows.set(envelope.id, inflow);
     return inflow;
   }
@@ -188,7 +188,7 @@ export class Inbound implements FrameLanding {
     this.#inflows.delete(id);
     if (inflow && inflow === this.#current) {
       this.#current = undefined;
-      this.#wire.forgetRoom(this.peer);
+      if (inflow.isRoomInSink) this.#wire.forgetRoom(this.peer);
     }
     return inflow;
   }

@@ -24,9 +24,13 @@ export class Inflow {
   readonly #elementBytes: number;
   /** The start of an element that was cut in two. */
   #element: Uint8Array | undefined = undefined;
-  #isRoomInSink = false;
+  /** The latest `room` is the sink's own memory, which the transport must forget before the sink is given up. */
+  isRoomInSink = false;
+  readonly #isHeld: boolean;
 
-  constructor(envelope: Frame, receipt: Receipt) {
+  /** A held message offers no room in its sink: a receive may take it over, and each room forgotten leaks in Node. */
+  constructor(envelope: Frame, receipt: Receipt, isHeld = false) {
+    this.#isHeld = isHeld;
     this.envelope = envelope;
     this.receipt = receipt;
     this.#elementBytes = storageOf(envelope.type).bytes;
@@ -39,14 +43,14 @@ export class Inflow {
   room(mostBytes: number): Uint8Array | undefined {
     const length = Math.min(mostBytes, this.missingBytes);
     if (length === 0) return undefined;
-    const place = this.receipt.sink.placeOf?.(this.receivedBytes, length);
-    this.#isRoomInSink = place !== undefined;
+    const place = this.#isHeld ? undefined : this.receipt.sink.placeOf?.(this.receivedBytes, length);
+    this.isRoomInSink = place !== undefined;
     return place ?? this.#piece(Math.min(length, PIECE_BYTES));
   }
 
   filled(byteLength: number): void {
-    if (this.#isRoomInSink) this.receivedBytes += byteLength;
-    else this.#passElements(this.#piece(byteLength));
+    if (this.isRoomInSink) this.receivedBytes += byteLength;
+    else this.write(this.#piece(byteLength));
   }
 
   write(bytes: Uint8Array): void {

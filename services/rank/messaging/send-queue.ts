@@ -33,7 +33,7 @@ export class SendQueue {
   /** The copied messages whose senders wait for them to leave, and how to stop their timer. */
   #lingering: Set<Send> | undefined = undefined;
   #stopLingering: (() => void) | undefined = undefined;
-  /** Lingering was in vain, and no credit has come since. */
+  /** Lingering was in vain, and since then no credit has come, nor has the queue emptied. */
   #isPeerAway = false;
   #lastId = 0;
   #backlog: Backlog | undefined;
@@ -112,6 +112,7 @@ export class SendQueue {
     message.entry?.remove();
     if (this.#answerable.size > 0) this.#answerable.delete(message.frame.id);
     this.#backlog?.remove(message);
+    if (this.#isPeerAway && this.#unfinished.size === 0) this.#isPeerAway = false;
     if (this.#lingering?.delete(message) && this.#lingering.size === 0) this.#endLingering();
   };
 
@@ -126,7 +127,8 @@ export class SendQueue {
     if (signature && !isSmall) return FrameKind.Rts;
     const costBytes = (isSmall ? byteLength : 0) + MESSAGE_OVERHEAD_BYTES;
     if (costBytes <= this.#creditBytes) return isSmall ? FrameKind.Eager : FrameKind.Rts;
-    if (!this.#hasAsked) this.#wire.transmit(this.#peer, creditFrame(FrameKind.CreditRequest, costBytes));
+    const missingBytes = costBytes - this.#creditBytes;
+    if (!this.#hasAsked) this.#wire.transmit(this.#peer, creditFrame(FrameKind.CreditRequest, missingBytes));
     this.#hasAsked = true;
     return signature ? FrameKind.Rts : undefined;
   }

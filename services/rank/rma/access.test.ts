@@ -191,6 +191,7 @@ test('"noop" ignores its origin', async () => {
       await win.accumulate(data, "noop", { target: 0 });
     }
     expect(await read(new Int32Array(2))).toEqual([1, 2]);
+    expect(await read(new Int32Array(2), { into: new Int32Array(100) })).toEqual([1, 2]);
     expect(await read(new Int32Array(0), { offset: 1 })).toEqual([2, 3, 4]);
     await win.unlock(0);
     await win.free();

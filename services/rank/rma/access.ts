@@ -215,8 +215,11 @@ export function fetch(
     const source = code === NOOP ? undefined : packed(window, data);
     const into = options!.into === undefined ? undefined : checkElements(window, options!.into, "`into`");
     if (isView(into)) into.checkReceivable();
-    const wanted = source?.length ?? checkCount(options!) ?? into?.length ?? lengthOfUnused(data);
+    let wanted = source?.length ?? checkCount(options!);
     if (op === undefined) return operation.resolve(undefined);
+    // An `into` that is longer than the rest of the part cannot be meant as the count.
+    const isScratch = into !== undefined && into.length > window.lengths[op.peer]! - (options!.offset ?? 0);
+    wanted ??= isScratch ? (lengthOfUnused(data) ?? into.length) : (into?.length ?? lengthOfUnused(data));
     op.source = source;
     const count = aim(window, op, options!, wanted);
     if (into && into.length < count) {

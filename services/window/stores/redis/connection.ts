@@ -20,8 +20,8 @@ const PROBE = scriptOf(PROBE_SCRIPT);
 /** Patience runs out in this many ticks. A suspension of the process, however long, costs only one. */
 const PATIENCE_TICKS = 10;
 
-/** What Redis answers during a restart or a failover. Redis 6 wraps the errors of scripts in words of its own. */
-const PASSING_REPLY = /\b(LOADING|BUSY|TRYAGAIN|MASTERDOWN|CLUSTERDOWN|READONLY|NOREPLICAS|NOSCRIPT)\b/;
+/** What Redis answers during a restart, a failover or a shortage. Redis 6 wraps the errors of scripts in words of its own. */
+const PASSING_REPLY = /\b(LOADING|BUSY|TRYAGAIN|MASTERDOWN|CLUSTERDOWN|READONLY|NOREPLICAS|NOSCRIPT|OOM|MISCONF)\b/;
 
 function isReply(error: unknown): boolean {
   return (error as Error | undefined)?.name === "ReplyError";
@@ -39,6 +39,7 @@ export class RedisConnection {
   /** Why the last attempt to connect failed, until one succeeds. */
   #trouble: NodeJS.ErrnoException | undefined;
   #closed = false;
+  #passedProbes = 0;
 
   constructor(location: RedisLocation, timeoutMs: number) {
     this.#shown = location.shown;
@@ -54,8 +55,10 @@ export class RedisConnection {
   }
 
   /** Resolves once Redis has taken a write, and has published an empty message on `channel`. */
-  probe(channel: string, patienceMs: number): Promise<unknown> {
-    return this.#run(PROBE, [keyOf("probe"), channel], patienceMs);
+  async probe(channel: string, patienceMs: number): Promise<void> {
+    // The keys wander over a Cluster's primaries, and stay with one that fails.
+    await this.#run(PROBE, [keyOf(`probe-${this.#passedProbes}`), channel], patienceMs);
+    this.#passedProbes++;
   }
 
   /** Repeats `attempt`, which must be idempotent. Errors of ioredis hold commands, so none is kept as a cause. */
@@ -121,7 +124,7 @@ export class RedisConnection {
     const time = `${patienceMs / 1000} s`;
     if (this.#trouble === undefined && lastReply !== undefined)
       return this.error(
-        `has taken no write for ${time} (${messageOf(lastReply)}): check that it is the primary`,
+        `has taken no write for ${time} (${messageOf(lastReply)}): check that it is the primary, and has room`,
       );
     const cause = this.#trouble ? ` (${this.#trouble.message || this.#trouble.code!})` : "";
     return this.error(`has not answered for ${time}${cause}: check that it runs at that address`);
