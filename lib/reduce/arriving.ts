@@ -11,9 +11,6 @@ const VIEW_FROM_BYTES = 512;
 const staging = new Uint8Array(STAGING_BYTES);
 const stagingViews = ELEMENT_TYPES.map((): TypedArray | undefined => undefined);
 
-const viewOf = ({ buffer, byteOffset, byteLength }: TypedArray): DataView =>
-  new DataView(buffer, byteOffset, byteLength);
-
 /** Sets `out` to `own` combined with `bytes`, which go on the left if they are `fromLower`. */
 export function combineArriving(
   kernel: Kernel,
@@ -28,7 +25,7 @@ export function combineArriving(
     theirs = new type.Array(bytes.buffer, bytes.byteOffset, out.length);
   } else {
     const unaligned = bytes.length >= VIEW_FROM_BYTES ? unalignedForm(kernel) : undefined;
-    if (unaligned) return unaligned(out, viewOf(fromLower ? bytes : own), viewOf(fromLower ? own : bytes));
+    if (unaligned) return unaligned(out, fromLower ? bytes : own, fromLower ? own : bytes);
     if (bytes.length > STAGING_BYTES) {
       const step = STAGING_BYTES / type.bytes;
       for (let at = 0; at < out.length; at += step) {

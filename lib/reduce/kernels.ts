@@ -1,14 +1,14 @@
 import { copyElements, type ElementType, type TypedArray } from "../element-types";
 import { MpiError } from "../errors";
-import { LOOPS, UNALIGNED_FLOAT64_LOOPS } from "./generated/loops";
+import { LOOPS } from "./generated/loops";
 import { type AccumulateOp, type BuiltinOp, isBuiltinOp, unknownOperator } from "./operator-names";
 import { simdKernel } from "./simd";
 
 /** Sets `out[i] = left[i] op right[i]` for `out.length` elements. `out` may be `left` or `right`. */
 export type Kernel = (out: TypedArray, left: TypedArray, right: TypedArray) => void;
 
-/** The same, for operands at any address. */
-export type UnalignedKernel = (out: TypedArray, left: DataView, right: DataView) => void;
+/** For each kernel, what makes its SIMD form on first use. */
+const SIMD_FORMS = new Map<Kernel, () => Kernel | undefined>();
 
 /** From this length, SIMD repays copying the operands in and the result out. */
 const SIMD_FROM_ELEMENTS = 512;
@@ -22,22 +22,19 @@ const KERNELS: ReadonlyMap<string, ReadonlyMap<string, Kernel>> = new Map(
 );
 
 function fastest(op: string, typeName: string, loop: Kernel): Kernel {
+  let made: Kernel | undefined;
+  const simd = (): Kernel | undefined => (made ??= simdKernel(op, typeName));
+  const byLength: Kernel = (out, left, right) =>
+    ((out.length < SIMD_FROM_ELEMENTS ? loop : simd()) ?? loop)(out, left, right);
   // With two lanes and one instruction an element, the copies cost more than SIMD saves once data is not cached.
-  if (typeName === "Float64Array" && (op === "sum" || op === "prod")) return loop;
-  let long: Kernel | undefined;
-  return (out, left, right) => {
-    if (out.length < SIMD_FROM_ELEMENTS) loop(out, left, right);
-    else (long ??= simdKernel(op, typeName) ?? loop)(out, left, right);
-  };
+  const kernel = typeName === "Float64Array" && (op === "sum" || op === "prod") ? loop : byLength;
+  SIMD_FORMS.set(kernel, simd);
+  return kernel;
 }
 
-const UNALIGNED_FORMS = new Map(
-  Object.entries(UNALIGNED_FLOAT64_LOOPS).map(([op, loop]) => [LOOPS.Float64Array![op]!, loop]),
-);
-
-/** Only for the kernels that use no SIMD, as the others copy their operands anyway. */
-export function unalignedForm(kernel: Kernel): UnalignedKernel | undefined {
-  return UNALIGNED_FORMS.get(kernel);
+/** A form whose operands may be bytes at any address, as it copies them anyway. */
+export function unalignedForm(kernel: Kernel): Kernel | undefined {
+  return SIMD_FORMS.get(kernel)?.();
 }
 
 function copyPrefix(source: TypedArray, out: TypedArray): void {

@@ -1,5 +1,6 @@
 // Kernels in WebAssembly SIMD. It reaches only its own memory, so the operands pass through it in cached blocks.
-import { copyElements, elementTypeNamed } from "../element-types";
+import { copyBytes } from "../copy-bytes";
+import { bytesOf } from "../element-types";
 import { BLOCK_BYTES, LEFT_ADDRESS, MODULE_BASE64, RIGHT_ADDRESS } from "./generated/simd";
 import type { Kernel } from "./kernels";
 
@@ -22,25 +23,22 @@ function instantiate(): Exports | null {
   }
 }
 
-/** Undefined where WebAssembly cannot run, or has no lanes of the type. */
+/** Undefined where WebAssembly cannot run, or has no lanes of the type. An operand may be the bytes of its elements. */
 export function simdKernel(op: string, typeName: string): Kernel | undefined {
   if (instance === undefined) instance = instantiate();
   const combine = instance?.[`${typeName}.${op}`];
   if (instance === null || combine === undefined) return undefined;
-  const { Array: Elements, bytes } = elementTypeNamed(typeName)!;
-  const blockLength = BLOCK_BYTES / bytes;
-  const leftBlock = new Elements(instance.memory.buffer, LEFT_ADDRESS, blockLength);
-  const rightBlock = new Elements(instance.memory.buffer, RIGHT_ADDRESS, blockLength);
+  const leftBlock = new Uint8Array(instance.memory.buffer, LEFT_ADDRESS, BLOCK_BYTES);
+  const rightBlock = new Uint8Array(instance.memory.buffer, RIGHT_ADDRESS, BLOCK_BYTES);
   return (out, left, right) => {
-    const { buffer: leftBuffer, byteOffset: leftOffset } = left;
-    const { buffer: rightBuffer, byteOffset: rightOffset } = right;
-    const total = out.length;
-    for (let at = 0; at < total; at += blockLength) {
-      const length = Math.min(blockLength, total - at);
-      copyElements(new Elements(leftBuffer, leftOffset + at * bytes, length), leftBlock);
-      copyElements(new Elements(rightBuffer, rightOffset + at * bytes, length), rightBlock);
-      combine(length * bytes);
-      copyElements(length === blockLength ? leftBlock : leftBlock.subarray(0, length), out, at);
+    for (let at = 0; at < out.byteLength; at += BLOCK_BYTES) {
+      const length = Math.min(BLOCK_BYTES, out.byteLength - at);
+      const isWhole = length === BLOCK_BYTES;
+      const result = isWhole ? leftBlock : leftBlock.subarray(0, length);
+      copyBytes(bytesOf(left, at, length), result);
+      copyBytes(bytesOf(right, at, length), isWhole ? rightBlock : rightBlock.subarray(0, length));
+      combine(length);
+      copyBytes(result, bytesOf(out, at, length));
     }
   };
 }

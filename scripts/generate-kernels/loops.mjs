@@ -31,12 +31,8 @@ function expressions({ name, kind, bits }) {
   };
 }
 
-const element = (array, index) => `${array}[${index}]`;
-/** For fewer than 2^28 elements. */
-const float64At = (view, index) => `${view}.getFloat64((${index}) << 3, true)`;
-
-function loop([op, expression], read) {
-  const step = (index) => `a = ${read("l", index)}; b = ${read("r", index)}; o[${index}] = ${expression};`;
+function loop([op, expression]) {
+  const step = (index) => `a = l[${index}]; b = r[${index}]; o[${index}] = ${expression};`;
   // `| 0` spares an overflow check for each element; the plain loop finishes arrays too long for it.
   const steps = Array.from({ length: UNROLL }, (_, k) => step(`(i + ${k}) | 0`));
   return `${op}(o, l, r) {
@@ -50,20 +46,12 @@ for (; i < n; i++) { ${step("i")} }
 }
 
 export function loopsSource(types) {
-  const loops = (operators, read) =>
-    Object.entries(operators)
-      .map((entry) => loop(entry, read))
-      .join("\n");
-  const table = (type) => `${type.name}: {\n${loops(expressions(type), element)}\n},`;
-  const { sum, prod } = expressions({ kind: "f" });
+  const table = (type) => `${type.name}: {\n${Object.entries(expressions(type)).map(loop).join("\n")}\n},`;
   return `// @ts-nocheck
-import type { Kernel, UnalignedKernel } from "../kernels";
+import type { Kernel } from "../kernels";
 const TRUTHS = new BigInt64Array([0n, 1n]);
 export const LOOPS: Record<string, Record<string, Kernel>> = {
 ${types.map(table).join("\n")}
-};
-export const UNALIGNED_FLOAT64_LOOPS: Record<string, UnalignedKernel> = {
-${loops({ sum, prod }, float64At)}
 };
 `;
 }

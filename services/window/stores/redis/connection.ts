@@ -21,7 +21,8 @@ const PROBE = scriptOf(PROBE_SCRIPT);
 const PATIENCE_TICKS = 10;
 
 /** What Redis answers during a restart, a failover or a shortage. Redis 6 wraps the errors of scripts in words of its own. */
-const PASSING_REPLY = /\b(LOADING|BUSY|TRYAGAIN|MASTERDOWN|CLUSTERDOWN|READONLY|NOREPLICAS|NOSCRIPT|OOM|MISCONF)\b/;
+const PASSING_REPLY =
+  /\b(LOADING|BUSY|TRYAGAIN|MASTERDOWN|CLUSTERDOWN|READONLY|NOREPLICAS|NOSCRIPT|OOM|MISCONF)\b/;
 
 function isReply(error: unknown): boolean {
   return (error as Error | undefined)?.name === "ReplyError";
