@@ -41,7 +41,8 @@ export class TwoHosts {
   /** Runs a program as one rank on each host, and gives rank 0's output. */
   async run(...program: string[]): Promise<string> {
     const ranks = this.#names.map((name, rank) => {
-      const env = { ...this.#environment, RANKWIRE_RANK: String(rank) };
+      // Ranks of one node would pass by the link, on a Unix socket.
+      const env = { ...this.#environment, RANKWIRE_RANK: String(rank), RANKWIRE_NODE: name };
       return promisify(execFile)("ip", ["netns", "exec", name, ...rankwire("rank", ...program)], { env });
     });
     return (await Promise.all(ranks))[0]!.stdout;
