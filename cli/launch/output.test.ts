@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
+import { text as textOf } from "node:stream/consumers";
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { MergedOutput } from "./output";
@@ -19,7 +20,7 @@ test("however writes are cut and interleaved, each rank's lines arrive whole, ta
     for (const [rank, text] of pieces) sources[rank].write(text);
     for (const source of sources) source.end();
     await closed;
-    const lines = String(target.read() ?? "").split(/(?<=\n)/);
+    const lines = (await textOf(target.end())).split(/(?<=\n)/);
     for (const rank of [0, 1, 2]) {
       const written = pieces.flatMap(([writer, text]) => (writer === rank ? text : [])).join("");
       const shown = lines.filter((line) => line.startsWith(`${rank}:`)).map((line) => line.slice(2));

@@ -22,8 +22,8 @@ export interface Listener {
   readonly port: number;
   /** The Unix socket, if one was asked for and could be made. */
   readonly socketPath: string | undefined;
-  /** Takes no more connections. */
-  stop(): void;
+  /** Takes no more connections, and calls back once those that it took have closed. */
+  stop(onEmpty: () => void): void;
   /** Also ends those that it took. */
   close(): void;
 }
@@ -104,7 +104,11 @@ export async function listen(
     address: formatAddress({ host, port }),
     port,
     socketPath: local?.address() as string | undefined,
-    stop,
+    stop(onEmpty) {
+      stop();
+      const closings = [...sockets].map((socket) => new Promise((resolve) => socket.once("close", resolve)));
+      void Promise.all(closings).then(() => onEmpty());
+    },
     close() {
       stop();
       for (const socket of sockets) socket.destroy();

@@ -93,10 +93,11 @@ export async function startServer(
     listener.close();
   };
   const drain = (seconds: number): Promise<void> =>
-    new Promise<unknown>((resolve) => {
-      listener.stop();
-      server.tryShutdown(resolve);
-      after(seconds, () => resolve(undefined));
+    new Promise<void>((resolve) => {
+      listener.stop(resolve);
+      // From Node 24 on, this calls back before the last answers have left.
+      server.tryShutdown(() => undefined);
+      after(seconds, resolve);
     }).then(close);
   return { address: listener.address, port: listener.port, socketPath: listener.socketPath, close, drain };
 }

@@ -1,7 +1,9 @@
 import fc from "fast-check";
+import { readSettings } from "../../../lib/settings";
 import { runWorld } from "../../../test/support/world";
-import { FrameKind } from "../ports/frames";
+import { Frame, FrameKind } from "../ports/frames";
 import { Account, Budget } from "./credit";
+import { SendQueue } from "./send-queue";
 import { creditCost } from "./wire";
 
 const MIB = 2 ** 20;
@@ -72,19 +74,27 @@ test("a small bsend has left when it returns", async () => {
   });
 });
 
-test("a sender that once waited in vain waits for its later messages again", async () => {
-  await runWorld({ size: 2, settings: { receiveBudgetBytes: 8 * MIB } }, async (world) => {
-    if (world.rank === 1) for (let count = 0; count < 2; count++) await world.recv();
-    if (world.rank === 1) return;
-    const queue = world.channel.sendQueueTo(1);
-    world.channel.endpoint.clock.after = (_, giveUp) => (queueMicrotask(giveUp), () => undefined);
-    await world.bsend(1, { dest: 1 });
-    expect(queue.unfinished()).toHaveLength(1);
-    while (queue.unfinished().length > 0) await turns(1);
-    lingerForEver(world);
-    await world.bsend(2, { dest: 1 });
-    expect(queue.unfinished()).toEqual([]);
-  });
+test("a sender that once waited in vain waits again, once its queue has emptied", () => {
+  const [departures, timers, returned] = [[], [], []];
+  const wire = {
+    settings: readSettings({}),
+    bufferedBytes: 0,
+    clock: { after: (_, giveUp) => (timers.push(giveUp), () => undefined) },
+    transmit: (_peer, _frame, departure) => departures.push(departure),
+  };
+  const queue = new SendQueue(wire, 1, MIB, false);
+  const bsend = (name) =>
+    queue.send(new Frame(FrameKind.Eager), new Uint8Array(0), "buffered", {
+      resolve: () => returned.push(name),
+    });
+  bsend("in vain");
+  timers[0]();
+  bsend("at once");
+  for (const departure of departures.splice(0)) departure.departed();
+  bsend("waits");
+  expect(returned).toEqual(["in vain", "at once"]);
+  departures[0].departed();
+  expect(returned).toContain("waits");
 });
 
 test.each([1, 2, 3])(
