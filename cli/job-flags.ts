@@ -19,7 +19,7 @@ export interface JobFlags {
   readonly timeout?: number;
 }
 
-function parseTimeout(text: string): number {
+export function parseTimeout(text: string): number {
   const seconds = parseSeconds(text);
   if (seconds !== undefined && seconds > 0) return seconds;
   const detail = `--timeout must be a time above 0, such as 90s, 10m or 2h, not ${JSON.stringify(text)}`;

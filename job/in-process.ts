@@ -1,4 +1,4 @@
-// A whole job in one thread: a job of one rank, tests, and simulation.
+// A whole job in one thread: a job of one rank, and tests.
 import { randomBytes } from "node:crypto";
 import type { Settings } from "../lib/settings";
 import { Coordinator, type CoordinatorParts } from "../services/coordinator/core/coordinator";
@@ -24,8 +24,6 @@ export interface InProcessJob {
   /** Makes the lanes between the ranks and the services. */
   readonly newLane: () => Lane;
   readonly equip: (roster: Roster) => Omit<ReturnType<JoinParts["equip"]>, "dialWindow">;
-  /** Stands between a rank and its line to the coordinator. */
-  readonly tapControl?: ((rank: number, line: ControlLine) => ControlLine) | undefined;
   /** By default, one shard in this thread. */
   readonly shards?: WindowShards | undefined;
   /** Has the coordinator poll the ranks with these timers. `equip` must then give probes. */
@@ -71,8 +69,7 @@ export function startInProcess(job: InProcessJob): Promise<Session[]> {
   const isWatched = job.after !== undefined;
   return Promise.all(
     members.map((member, rank) => {
-      const line = controlLine(coordinator, newLane(), newLane());
-      const control = job.tapControl?.(rank, line) ?? line;
+      const control = controlLine(coordinator, newLane(), newLane());
       return joinSession({ settings: { ...settings, size, rank }, member, control, equip, isWatched });
     }),
   );

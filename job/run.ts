@@ -51,7 +51,7 @@ async function exitOnFailure({ session, settings }: Joined, concerns = () => tru
   const failure = await session.failed;
   if (!concerns()) return;
   const log = rankLog(settings, session.endpoint.roster);
-  if (failure.rank !== session.world.rank) exitAsBystander(failure, settings.graceSeconds, log);
+  if (failure.rank !== session.endpoint.rank) exitAsBystander(failure, settings.graceSeconds, log);
   else await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds, log);
 }
 
@@ -75,7 +75,7 @@ export async function run<T>(
     session.abort(1, thrown);
     // If the coordinator does not answer, the error must still be told.
     const cancel = after(settings.graceSeconds, () => {
-      const text = `rank ${session.world.rank} failed\n${describeThrown(thrown)}`;
+      const text = `rank ${session.endpoint.rank} failed\n${describeThrown(thrown)}`;
       void exitAtFault(text, 1, settings.graceSeconds);
     });
     void session.failed.then(cancel);

@@ -5,6 +5,7 @@ import { parseSeconds } from "../lib/quantities";
 import { MAX_SEED } from "../lib/random";
 import { readSettings, type Settings } from "../lib/settings";
 import { checkInteger } from "../services/rank/api/arguments";
+import type { Outage } from "./engine/virtual-coordinator";
 import { virtualSettings } from "./engine/virtual-transport";
 import { type Platform, type PlatformOptions, resolvePlatform } from "./platform/platform";
 
@@ -20,6 +21,10 @@ export interface SimulationOptions {
   platform?: PlatformOptions | undefined;
   /** Ends these ranks without warning, each at its virtual time. */
   kills?: readonly { rank: number; at: number | string }[] | undefined;
+  /** The coordinator dies at each `at`, and a new one that knows nothing starts at `until`. */
+  outages?: readonly { at: number | string; until: number | string }[] | undefined;
+  /** One more rank starts at each of these times, as with `--join`, and waits for `grow`. */
+  joins?: readonly (number | string)[] | undefined;
   /** The other ranks go on after a kill, as with `--fault-tolerant`. By default, what the environment says. */
   faultTolerant?: boolean | undefined;
   /** Fails the job at this virtual time, which ends a loop that polls for ever. */
@@ -38,6 +43,9 @@ export interface Plan {
   readonly platform: Platform;
   readonly settings: Settings;
   readonly kills: readonly { readonly rank: number; readonly atSeconds: number }[];
+  readonly outages: readonly Outage[];
+  /** In order. */
+  readonly joinSeconds: readonly number[];
   readonly limitSeconds: number;
   readonly measureCompute: boolean;
   readonly timeline: boolean;
@@ -52,6 +60,8 @@ const KEYS = [
   "jitter",
   "platform",
   "kills",
+  "outages",
+  "joins",
   "faultTolerant",
   "timeLimit",
   "measureCompute",
@@ -62,6 +72,18 @@ function checkTime(given: unknown, name: string): number {
   const seconds = parseSeconds(String(given));
   if (seconds !== undefined) return seconds;
   throw new MpiError("MPI_ERR_ARG", `${name} must be a time such as 0.5 or "2ms", not ${String(given)}`);
+}
+
+function checkOutages(given: SimulationOptions["outages"] = []): Outage[] {
+  const outages = given
+    .map(({ at, until }) => ({
+      atSeconds: checkTime(at, "the start of an outage"),
+      untilSeconds: checkTime(until, "the end of an outage"),
+    }))
+    .sort((a, b) => a.atSeconds - b.atSeconds);
+  const times = outages.flatMap(({ atSeconds, untilSeconds }) => [atSeconds, untilSeconds]);
+  if (times.every((time, index) => index === 0 || time > times[index - 1]!)) return outages;
+  throw new MpiError("MPI_ERR_ARG", "each outage must end after it begins, and before the next one does");
 }
 
 /** Settings come from the environment as in a real job, but the platform decides how messages travel. */
@@ -96,6 +118,10 @@ export function planOf(options: Partial<SimulationOptions> | undefined, settings
       rank: checkInteger(rank, "the rank to kill", 0, size - 1, "MPI_ERR_RANK"),
       atSeconds: checkTime(at, "the time of a kill"),
     })),
+    outages: checkOutages(options!.outages),
+    joinSeconds: (options!.joins ?? [])
+      .map((at) => checkTime(at, "the time of a join"))
+      .sort((a, b) => a - b),
     limitSeconds: timeLimit === undefined ? Infinity : checkTime(timeLimit, "timeLimit"),
     measureCompute,
     timeline,

@@ -49,7 +49,7 @@ export class Simulation<T> {
   /** The ranks whose code has not ended. */
   readonly #running: Set<VirtualRank>;
   readonly #thrown = new Map<number, unknown>();
-  #sessions: readonly Session[] = [];
+  #sessions: Session[] = [];
   #failure: SimulationError | undefined;
   #wake: (() => void) | undefined;
 
@@ -59,7 +59,7 @@ export class Simulation<T> {
     this.#job = new VirtualJob(plan);
     this.#outside = script.isClosed ? undefined : new OutsideWork(this.#job.stage, plan.measureCompute);
     this.#results = Array.from({ length: plan.size });
-    this.#inJob = new Set(this.#job.stage.ranks);
+    this.#inJob = new Set(this.#job.stage.ranks.slice(0, plan.size));
     this.#running = new Set(this.#inJob);
   }
 
@@ -70,7 +70,7 @@ export class Simulation<T> {
       (thrown) => this.#abort(outside!.currentRank!, thrown),
     );
     try {
-      this.#sessions = await this.#job.start();
+      this.#sessions = await this.#job.start((newcomer) => this.#launchRank(newcomer));
       this.#launch();
       await this.#drive();
       // A program may go on after it has finalized.
@@ -86,17 +86,21 @@ export class Simulation<T> {
   }
 
   #launch(): void {
-    const { agenda, ranks, stirred } = this.#job.stage;
+    const { agenda, ranks } = this.#job.stage;
     for (const { rank, atSeconds } of this.#plan.kills)
       agenda.at(atSeconds, 0, () => this.#kill(ranks[rank]!));
-    for (const rank of ranks) {
-      const session = this.#sessions[rank.index]!;
-      void session.failed.then((failure) => this.#onJobFailed(failure));
-      session.onLateAbort = (exitCode, detail) =>
-        this.#fail({ rank: rank.index, cause: new MpiError("MPI_ERR_PROC_ABORTED", detail), exitCode });
-      stirred.add(rank);
-      void (this.#outside?.runAs(rank, () => this.#runRank(rank)) ?? this.#runRank(rank));
-    }
+    for (const session of this.#sessions) this.#launchRank(session);
+  }
+
+  #launchRank(session: Session): void {
+    const { ranks, stirred } = this.#job.stage;
+    const rank = ranks[session.endpoint.rank]!;
+    this.#sessions[rank.index] = session;
+    void session.failed.then((failure) => this.#onJobFailed(failure));
+    session.onLateAbort = (exitCode, detail) =>
+      this.#fail({ rank: rank.index, cause: new MpiError("MPI_ERR_PROC_ABORTED", detail), exitCode });
+    for (const set of [this.#inJob, this.#running, stirred]) set.add(rank);
+    void (this.#outside?.runAs(rank, () => this.#runRank(rank)) ?? this.#runRank(rank));
   }
 
   async #runRank(rank: VirtualRank): Promise<void> {

@@ -1,5 +1,5 @@
-import { startInProcess } from "../job/in-process";
 import { bothObservers } from "../services/rank/both-observers";
+import { joinSession } from "../services/rank/join-session";
 import type { ControlLine } from "../services/rank/ports/control";
 import type { Session } from "../services/rank/session";
 import { rankObservers } from "../services/rank/tracing";
@@ -7,6 +7,7 @@ import { warnerFor } from "../services/rank/warnings";
 import { Agenda } from "./engine/agenda";
 import { Fabric } from "./engine/fabric";
 import { Timeline } from "./engine/timeline";
+import { VirtualCoordinator } from "./engine/virtual-coordinator";
 import { type Stage, VirtualRank } from "./engine/virtual-rank";
 import { virtualShards } from "./engine/window-lines";
 import type { Plan } from "./options";
@@ -29,38 +30,58 @@ export class VirtualJob {
     const fabric = new Fabric(agenda, platform);
     this.#plan = plan;
     this.stage = { agenda, fabric, platform, ranks, seed, jitterSeconds, timeline, stirred: new Set() };
-    for (const node of placeRanks(platform, size))
+    for (const node of placeRanks(platform, size + plan.joinSeconds.length))
       ranks.push(new VirtualRank(this.stage, ranks.length, node));
+    // Until the job takes a newcomer in, nothing waits for it.
+    for (const newcomer of ranks.slice(size)) newcomer.endedAt = 0;
   }
 
-  /** Takes no virtual time. */
-  async start(): Promise<Session[]> {
+  /** Takes no virtual time. Gives the sessions of the first ranks, and later tells of each newcomer's. */
+  async start(onNewcomer: (session: Session) => void): Promise<Session[]> {
     const { agenda, ranks } = this.stage;
-    const { settings } = this.#plan;
+    const { settings, size, outages, joinSeconds } = this.#plan;
     const trace = this.#plan.traced ? await rankObservers(settings) : undefined;
     // Spans are in virtual time, counted from the real time of the start.
     const startMs = Date.now();
-    let lanes = 0;
-    const sessions = startInProcess({
-      settings,
-      members: ranks.map(({ index, socket }) => {
-        const node = `node-${socket.node}`;
-        return { address: "", node, host: node, process: `process-${index}` };
-      }),
-      newLane: () => {
-        const tie = ++lanes;
-        return (task) => void agenda.at(agenda.now, tie, task);
-      },
-      shards: virtualShards(this.stage, settings),
-      tapControl: (rank, line) => this.#severable(ranks[rank]!, line),
-      equip: (roster) => {
-        const rank = ranks[roster.rank]!;
-        const { transport, clock } = rank;
-        const tracer = trace?.(roster, () => startMs + clock.time * 1000);
-        return { transport, clock, observer: bothObservers(tracer, rank), warn: warnerFor(roster.rank) };
-      },
-    });
+    const shards = virtualShards(this.stage, settings);
+    const coordinator = new VirtualCoordinator(
+      this.stage,
+      shards.addresses,
+      outages,
+      settings.joinTimeoutSeconds,
+    );
+    const join = (own: VirtualRank): Promise<Session> => {
+      const { index, socket } = own;
+      const node = `node-${socket.node}`;
+      const control = this.#severable(own, coordinator.connect());
+      return joinSession({
+        // No rank can be late, and a timer that never ends would hide a deadlock.
+        settings: { ...settings, size, rank: index, join: index >= size, joinTimeoutSeconds: Infinity },
+        member: { address: "", node, host: node, process: `process-${index}` },
+        control,
+        equip: (roster) => {
+          const rank = ranks[roster.rank]!;
+          const { transport, clock } = rank;
+          rank.endedAt = undefined;
+          const tracer = trace?.(roster, () => startMs + clock.time * 1000);
+          const observer = bothObservers(tracer, rank);
+          return {
+            transport,
+            clock,
+            observer,
+            warn: warnerFor(roster.rank),
+            dialWindow: shards.dialerFor(roster.rank),
+          };
+        },
+      });
+    };
+    const sessions = Promise.all(ranks.slice(0, size).map(join));
     agenda.advance();
+    coordinator.schedule();
+    joinSeconds.forEach((seconds, index) => {
+      // One that the job never takes in is turned away at its end.
+      agenda.at(seconds, 0, () => void join(ranks[size + index]!).then(onNewcomer, () => undefined));
+    });
     return sessions;
   }
 

@@ -62,10 +62,14 @@ test("a replacement is refused, a kill is told to all with no lease, and a new g
   coordinator.child.kill();
 });
 
-slowTest("the coordinator's death is named, and ends even a rank that never yields", async () => {
+slowTest("a coordinator that stays away is named, and ends even a rank that never yields", async () => {
   const { coordinator, address, startRanks } = await startCoordinator();
   const body = `await world.barrier(); require("fs").writeSync(1, "in"); while (world.rank === 1); await world.barrier();`;
-  const ranks = startRanks([0, 1], 2, body, { RANKWIRE_LEASE_SECONDS: "4", RANKWIRE_GRACE_SECONDS: "0.2" });
+  const ranks = startRanks([0, 1], 2, body, {
+    RANKWIRE_LEASE_SECONDS: "2",
+    RANKWIRE_JOIN_TIMEOUT_SECONDS: "4",
+    RANKWIRE_GRACE_SECONDS: "0.2",
+  });
   await allPrint(ranks, /in/);
   coordinator.child.kill("SIGKILL");
   const [waiting, spinning] = await endsOf(ranks);

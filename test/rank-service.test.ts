@@ -6,58 +6,68 @@ import { eventually, program, rankwire, scratchFolder, startRankwire } from "./s
 const serving = (address: string, name = "") =>
   eventually(async () => (await health(address, name)) === "SERVING", `${address} serves "${name}"`);
 
-slowTest("ranks wait for the coordinator, and form anew after a rank or the coordinator dies", async () => {
-  const port = await freePorts(4);
-  const [first, second, head, shard] = [0, 1, 2, 3].map((offset) => `127.0.0.1:${port + offset}`);
-  const access = ["--token-file", join(scratchFolder({ token: `\ufeff${TOKEN}\r\n` }), "token")];
-  const startHead = () => startRankwire(["coordinator", "--listen", head, "--window", shard, ...access]);
-  const startRank = (index: number) =>
-    startRankwire(["rank", "--coordinator", head, "--client-listen", [first, second][index], ...access], {
-      env: { JOB_COMPLETION_INDEX: String(index), RANKWIRE_SIZE: "2" },
-    });
-  const ranks = [startRank(0), startRank(1)];
-  startRankwire(["window", "--listen", shard, ...access]);
-  const clients = [connect(first), connect(second)];
-  const formed = async () => {
-    await Promise.all([serving(first), serving(second)]);
-    await eventually(() => clients[1]("Info").catch(() => undefined), "the client has reconnected");
-    const sums = await Promise.all(
-      clients.map((call) => call("Allreduce", { op: "OP_SUM", data: float64(2) })),
+slowTest(
+  "ranks wait for the coordinator, form anew after a rank dies, and outlive the coordinator",
+  async () => {
+    const port = await freePorts(4);
+    const [first, second, head, shard] = [0, 1, 2, 3].map((offset) => `127.0.0.1:${port + offset}`);
+    const access = ["--token-file", join(scratchFolder({ token: `\ufeff${TOKEN}\r\n` }), "token")];
+    const startHead = () => startRankwire(["coordinator", "--listen", head, "--window", shard, ...access]);
+    const startRank = (index: number) =>
+      startRankwire(["rank", "--coordinator", head, "--client-listen", [first, second][index], ...access], {
+        env: { JOB_COMPLETION_INDEX: String(index), RANKWIRE_SIZE: "2" },
+      });
+    const ranks = [startRank(0), startRank(1)];
+    startRankwire(["window", "--listen", shard, ...access]);
+    const clients = [connect(first), connect(second)];
+    const formed = async () => {
+      await Promise.all([serving(first), serving(second)]);
+      await eventually(() => clients[1]("Info").catch(() => undefined), "the client has reconnected");
+      const sums = await Promise.all(
+        clients.map((call) => call("Allreduce", { op: "OP_SUM", data: float64(2) })),
+      );
+      expect(sums).toEqual([{ data: float64(4) }, { data: float64(4) }]);
+      return (await clients[0]("Info")).generation;
+    };
+    const failureOfCallDuring = async (event: () => void) => {
+      const before = (await clients[0]("Info")).nextSequence;
+      const stuck = clients[0]("Barrier").catch((error) => error);
+      await eventually(
+        async () => (await clients[0]("Info")).nextSequence !== before,
+        "the barrier has begun",
+      );
+      event();
+      const { code, details } = await stuck;
+      expect(code).toBe(10);
+      return details;
+    };
+
+    await serving(first, "liveness");
+    expect(await health(first)).toBe("NOT_SERVING");
+    await expect(clients[0]("Info")).rejects.toMatchObject({ code: 14 });
+    const coordinator = startHead();
+    const generations = [await formed()];
+    await Promise.all([serving(head), serving(shard)]);
+
+    expect(await failureOfCallDuring(() => ranks[1].child.kill("SIGKILL"))).toMatch(
+      /^MPI_ERR_PROC_FAILED.*rank 1/,
     );
-    expect(sums).toEqual([{ data: float64(4) }, { data: float64(4) }]);
-    return (await clients[0]("Info")).generation;
-  };
-  const failureOfCallDuring = async (event: () => void) => {
-    const stuck = clients[0]("Barrier").catch((error) => error);
-    await eventually(async () => (await clients[0]("Info")).nextSequence === "2", "the barrier has begun");
-    event();
-    const { code, details } = await stuck;
-    expect(code).toBe(10);
-    return details;
-  };
+    expect(await health(first)).toBe("NOT_SERVING");
+    startRank(1);
+    generations.push(await formed());
 
-  await serving(first, "liveness");
-  expect(await health(first)).toBe("NOT_SERVING");
-  await expect(clients[0]("Info")).rejects.toMatchObject({ code: 14 });
-  const coordinator = startHead();
-  const generations = [await formed()];
-  await Promise.all([serving(head), serving(shard)]);
+    expect(new Set(generations).size).toBe(2);
 
-  expect(await failureOfCallDuring(() => ranks[1].child.kill("SIGKILL"))).toMatch(
-    /^MPI_ERR_PROC_FAILED.*rank 1/,
-  );
-  expect(await health(first)).toBe("NOT_SERVING");
-  startRank(1);
-  generations.push(await formed());
+    coordinator.child.kill("SIGKILL");
+    await coordinator.finished;
+    startHead();
+    await Promise.all(clients.map((call) => call("Dup")));
+    expect((await clients[0]("Info")).generation).toBe(generations[1]);
 
-  expect(await failureOfCallDuring(() => coordinator.child.kill("SIGKILL"))).toMatch("lost the coordinator");
-  startHead();
-  generations.push(await formed());
-  expect(new Set(generations).size).toBe(3);
-
-  expect(await failureOfCallDuring(() => ranks[0].child.kill("SIGTERM"))).toMatch("stopped by SIGTERM");
-  expect((await ranks[0].finished).code).toBe(0);
-});
+    expect(await failureOfCallDuring(() => ranks[0].child.kill("SIGTERM"))).toMatch("stopped by SIGTERM");
+    expect((await ranks[0].finished).code).toBe(0);
+  },
+);
 
 test("with a program, ranks take their place from Slurm and exit with its code", async () => {
   const head = `127.0.0.1:${await freePorts(1)}`;

@@ -39,6 +39,8 @@ async function serveCoordinator(flags: CoordinatorFlags): Promise<void> {
         const text = describeFailure(failure);
         log.error({ job, rank: failure.rank }, text, `job ${JSON.stringify(job)}: ${text}`);
       },
+      onNews: (job, text, isFailure) =>
+        log[isFailure ? "error" : "info"]({ job }, text, `job ${JSON.stringify(job)}: ${text}`),
       onRankFailed: (job, rank, { detail }) =>
         log.error(
           { job, rank },

@@ -17,9 +17,32 @@ import { place } from "../rank/placement";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
-const { coordinator, job, rank, size, node, listen, advertise, clientListen, ranksPerProcess } =
-  PLACEMENT_SETTINGS;
-const PLACEMENT = { coordinator, job, rank, size, ranksPerProcess, node, listen, advertise, clientListen };
+const {
+  coordinator,
+  job,
+  rank,
+  size,
+  node,
+  listen,
+  advertise,
+  clientListen,
+  ranksPerProcess,
+  join,
+  restarts,
+} = PLACEMENT_SETTINGS;
+const PLACEMENT = {
+  coordinator,
+  job,
+  rank,
+  size,
+  ranksPerProcess,
+  node,
+  listen,
+  advertise,
+  clientListen,
+  join,
+  restarts,
+};
 const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
 
 const HELP = `
@@ -51,15 +74,23 @@ async function startRank(program: string | undefined, args: string[], flags: Acc
   leaveInheritedPlace(process.env);
   const placed = place(given, process.env);
   const settings = readSettings(process.env, placed);
-  const count = Math.min(settings.ranksPerProcess, (settings.size ?? 1) - (settings.rank ?? 0));
+  const remaining = (settings.size ?? (settings.join ? Infinity : 1)) - (settings.rank ?? 0);
+  const count = Math.min(settings.ranksPerProcess, remaining);
   checkProcesses(count, count);
   if (program === undefined && settings.ranksPerProcess > 1)
     throw new MpiError(
       "MPI_ERR_ARG",
       "a rank that serves clients has a process to itself: name a program, or drop --ranks-per-process",
     );
+  if (program === undefined && settings.restarts !== undefined)
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      "--restarts needs a program: a rank that serves clients joins again by itself",
+    );
   if (program === undefined) return serveClients(settings);
   const file = findProgram(program);
+  if (settings.restarts !== undefined && settings.supervisor === undefined)
+    return (await import("../rank/supervise.js")).superviseRanks(settings, count);
   Object.assign(process.env, toEnvironment(placed));
   if (count > 1) return (await import("../rank/threads.js")).runAsThreads(file, args, settings, count);
   const { runAsRank } = await import("../rank/program.js");

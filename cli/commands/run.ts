@@ -1,11 +1,14 @@
 import { Command } from "commander";
 import { MpiError } from "../../lib/errors";
+import { PLACEMENT_SETTINGS } from "../../lib/settings/table";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
 import { addInspectFlags, type InspectFlags, inspectionsFromFlags } from "../launch/inspect-flags";
 import { findProgram } from "../loader/program-file";
+import { addSettingFlags } from "../setting-flags";
 
 interface RunFlags extends JobFlags, InspectFlags {
   readonly stdin?: string;
+  readonly restarts?: number;
 }
 
 function inputRank({ stdin = "0", ranks }: RunFlags): number | "none" {
@@ -22,6 +25,7 @@ export function runCommand(): Command {
     .argument("[args...]", "passed to every rank")
     .option("--stdin <rank>", "the rank that gets standard input, or none (default: 0)")
     .passThroughOptions();
+  addSettingFlags(command, { restarts: PLACEMENT_SETTINGS.restarts }, "Options:");
   addInspectFlags(addJobFlags(command));
   return command.action(async (program: string, args: string[], flags: RunFlags) => {
     const inspections = inspectionsFromFlags(flags, flags.ranks);
@@ -31,6 +35,7 @@ export function runCommand(): Command {
       args,
       inspections,
       inputRank: inputRank(flags),
+      restarts: flags.restarts,
     };
     const { runLocalJob } = await import("../launch/local-job.js");
     process.exitCode = await runLocalJob(plan);

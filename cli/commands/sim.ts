@@ -27,6 +27,16 @@ function addKill(text: string, kills: SimFlags["kill"] = []): SimFlags["kill"] {
   );
 }
 
+function addOutage(text: string, outages: SimFlags["outage"] = []): SimFlags["outage"] {
+  const [, at, until] = /^(.+?)\.\.(.+)$/.exec(text) ?? [];
+  if (at !== undefined && until !== undefined) return [...outages, { at, until }];
+  throw new MpiError("MPI_ERR_ARG", `--outage takes two times, such as 2ms..5s, not ${JSON.stringify(text)}`);
+}
+
+function addJoin(at: string, joins: SimFlags["join"] = []): SimFlags["join"] {
+  return [...joins, at];
+}
+
 export function simCommand(): Command {
   const command = new Command("sim")
     .description("run a program on simulated ranks, in virtual time")
@@ -50,6 +60,12 @@ export function simCommand(): Command {
     )
     .option("--jitter <time>", "the longest that a seed holds a message back (default: 20 latencies)")
     .option("--kill <rank@time>", "end a rank at a virtual time; may be repeated", addKill)
+    .option(
+      "--outage <from..until>",
+      "lose the coordinator for that virtual time; may be repeated",
+      addOutage,
+    )
+    .option("--join <time>", "start one more rank then, which waits for grow(); may be repeated", addJoin)
     .option("--time-limit <time>", "fail at this virtual time")
     .option("--measure-compute", "charge each rank the real time that its code runs");
   return addPredictionFlags(command).action(async (program: string, args: string[], flags: SimFlags) => {

@@ -14,6 +14,7 @@ import { checkOpenFiles } from "./open-files";
 import type { Inspection } from "./rank-link";
 import { Supervisor } from "./supervisor";
 import { limitTime } from "./time-limit";
+import type { Outcome } from "./verdict";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -29,7 +30,9 @@ export interface JobShape {
   readonly windowReplicas: number;
   /** The rank that gets standard input. The default is 0. */
   readonly inputRank?: number | "none" | undefined;
+  /** For all attempts together. */
   readonly timeoutSeconds?: number | undefined;
+  readonly restarts?: number | undefined;
   /** These win over the environment. Without a token among them, the job gets a fresh one. */
   readonly settings: Partial<Settings>;
 }
@@ -64,8 +67,25 @@ async function compile({ program, isBuiltIn, inspections }: JobPlan, folder: str
  * this process's standard streams and signals meanwhile, and prints the first cause of a failure.
  */
 export async function runLocalJob(plan: JobPlan): Promise<number> {
-  const { size, program, args, windowReplicas } = plan;
   leaveInheritedPlace(process.env);
+  const { restarts } = readSettings(process.env, { restarts: plan.restarts });
+  const startMs = performance.now();
+  if (restarts === undefined) return (await runAttempt(plan, 0)).exitCode;
+  // Each attempt leaves its listeners behind.
+  for (const emitter of [process, process.stdout, process.stderr]) emitter.setMaxListeners(0);
+  for (let attempt = 0; ; attempt++) {
+    const spentSeconds = (performance.now() - startMs) / 1000;
+    const { exitCode, isFinal } = await runAttempt(
+      { ...plan, settings: { ...plan.settings, attempt } },
+      spentSeconds,
+    );
+    if (exitCode === 0 || isFinal || attempt === restarts) return exitCode;
+    process.stderr.write(`rankwire: restart ${attempt + 1} of ${restarts}\n`);
+  }
+}
+
+async function runAttempt(plan: JobPlan, spentSeconds: number): Promise<Outcome> {
+  const { size, program, args, windowReplicas } = plan;
   const shared: Partial<Settings> = {
     token: randomBytes(32).toString("base64url"),
     job: `local-${randomBytes(6).toString("hex")}`,
@@ -107,7 +127,9 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
       ? (await import("../status/ask.js")).askStatus(services.coordinator, settings, settings.job)
       : [];
   const liftLimit =
-    plan.timeoutSeconds === undefined ? undefined : limitTime(plan.timeoutSeconds, supervisor, askStatus);
+    plan.timeoutSeconds === undefined
+      ? undefined
+      : limitTime(plan.timeoutSeconds, spentSeconds, supervisor, askStatus);
   try {
     const compiled = compile(plan, folder);
     // Awaited below, once the services can be closed.

@@ -6,15 +6,15 @@ import { after } from "../../lib/timer";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
 import { type LaunchedRank, type ProcessOptions, RankProcess } from "./rank-process";
-import { signalExitCode, Verdict } from "./verdict";
+import { type Outcome, signalExitCode, Verdict } from "./verdict";
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** Batch systems send these before they preempt a job. What they mean is up to the program. */
-const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
+export const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
 
 /** After a failure, ranks that are not computing end by themselves, through their own `finally` blocks. */
-const UNWIND_SECONDS = 0.5;
+export const UNWIND_SECONDS = 0.5;
 
 /** A process that a rank left running may hold its output open for ever. */
 const LAST_OUTPUT_MS = 1000;
@@ -103,8 +103,8 @@ export class Supervisor {
     this.#signalAll("SIGKILL");
   }
 
-  /** Waits for every rank and all output, prints the first cause of failure, and gives the exit code. */
-  async finish(): Promise<number> {
+  /** Waits for every rank and all output, prints the first cause of failure, and gives the outcome. */
+  async finish(): Promise<Outcome> {
     await Promise.all(this.#processes.map(({ exited }) => exited));
     for (const [signal, handler] of this.#signalHandlers) process.off(signal, handler);
     this.#stdout.drain();
@@ -118,13 +118,13 @@ export class Supervisor {
     }
     await Promise.all(this.#forwarded);
     for (const cancel of this.#cancelTimers) cancel();
-    const { exitCode, message } = this.#verdict.outcome;
-    if (message !== undefined) this.#stderr.say(`rankwire: ${message}`);
+    const { outcome } = this.#verdict;
+    if (outcome.message !== undefined) this.#stderr.say(`rankwire: ${outcome.message}`);
     if (this.#overstayed.size > 0) {
       const ranks = formatRanks([...this.#overstayed]);
       this.#stderr.say(`rankwire: ${describeOverstay(ranks, this.#options.graceSeconds)}`);
     }
-    return exitCode;
+    return outcome;
   }
 
   #spawn(first: number): RankProcess {
@@ -175,7 +175,7 @@ export class Supervisor {
     // npm passes on a Ctrl-C that this process has had already, so a repeat does not cut the grace period short.
     if (this.#wasSignalled) return;
     this.#wasSignalled = true;
-    this.#verdict.end({ exitCode: signalExitCode(signal) });
+    this.#verdict.end({ exitCode: signalExitCode(signal), isFinal: true });
     this.#signalAll(signal);
     this.#killAfterGrace();
   }
@@ -186,7 +186,7 @@ export class Supervisor {
     const outcome = isClosed
       ? { exitCode: signalExitCode("SIGPIPE") }
       : { exitCode: 1, message: `cannot write the job's output: ${error.message}` };
-    this.judge((verdict) => verdict.end(outcome));
+    this.judge((verdict) => verdict.end({ ...outcome, isFinal: true }));
   }
 
   #killAfterGrace(): void {

@@ -7,18 +7,21 @@ import { formatJob } from "../status/table";
 import type { Supervisor } from "./supervisor";
 
 /** The exit code is that of timeout(1). */
-const TIMED_OUT = { exitCode: 124 };
+const TIMED_OUT = { exitCode: 124, isFinal: true };
 
-/** `askStatus` asks the job's coordinator. Gives the function that lifts the limit. */
+/** Earlier attempts took `spentSeconds`. `askStatus` asks the job's coordinator. Gives the function that lifts the limit. */
 export function limitTime(
   seconds: number,
+  spentSeconds: number,
   supervisor: Supervisor,
   askStatus: () => Promise<JobStatus[]>,
 ): () => void {
   async function report(): Promise<string> {
     const [job] = await askStatus();
-    // The coordinator knows nothing of a job before its first rank has joined, or after all have finalized.
-    return job ? formatJob(job) : `running outside run() and init(): ${formatRanks(supervisor.remaining)}`;
+    // The coordinator knows nothing of the ranks before the first has joined, or after all have finalized.
+    return job && job.state !== "succeeded"
+      ? formatJob(job)
+      : `running outside run() and init(): ${formatRanks(supervisor.remaining)}`;
   }
 
   async function expire(): Promise<void> {
@@ -29,7 +32,7 @@ export function limitTime(
     supervisor.judge((verdict) => verdict.end(TIMED_OUT));
   }
 
-  return after(seconds, () => {
+  return after(Math.max(seconds - spentSeconds, 0), () => {
     if (supervisor.remaining.length > 0 && !supervisor.isStopping) void expire();
   });
 }

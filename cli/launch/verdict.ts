@@ -8,6 +8,8 @@ export interface Outcome {
   readonly exitCode: number;
   /** What to tell the user, if anything. */
   readonly message?: string;
+  /** The launcher was made to end the job, so it must not start again. */
+  readonly isFinal?: boolean;
 }
 
 interface RankState {
@@ -30,6 +32,7 @@ export class Verdict {
   #firstCause: (() => Outcome) | undefined;
 
   #isUrgent = false;
+  #isFinal = false;
   #toleratesDeaths = false;
 
   constructor(size: number) {
@@ -42,7 +45,7 @@ export class Verdict {
   }
 
   get outcome(): Outcome {
-    return this.#firstCause?.() ?? { exitCode: 0 };
+    return { exitCode: 0, ...this.#firstCause?.(), isFinal: this.#isFinal };
   }
 
   /** The launcher ends the job for a reason of its own. */
@@ -54,6 +57,7 @@ export class Verdict {
   /** Makes `outcome` the first cause, unless there is one, but leaves the ranks running. */
   settle(outcome: Outcome): void {
     this.#firstCause ??= () => outcome;
+    this.#isFinal ||= outcome.isFinal === true;
   }
 
   /** From the roster on, only the coordinator can say that the death of a rank ends a fault-tolerant job. */

@@ -20,7 +20,7 @@ import { LOCATION_NAMES, locationsPlugin } from "./locations";
 import { writeWorkFile } from "./work-folder";
 
 const MAX_ERRORS_SHOWN = 5;
-const COMPUTED_IMPORT = "unsupported-dynamic-import";
+export const COMPUTED_IMPORT = "unsupported-dynamic-import";
 
 export interface CompileOptions {
   /** A folder of the caller's, by its real path, that receives the module. */
@@ -41,7 +41,7 @@ export interface CompiledProgram {
 type Outcome = Pick<BuildFailure, "errors" | "warnings"> & { readonly metafile?: Metafile };
 
 /** The conditions by which Node itself chooses among a package's exports, beside those that esbuild sets. */
-function nodeConditions(): string[] {
+export function nodeConditions(): string[] {
   const { values } = parseArgs({
     args: process.env.NODE_OPTIONS?.split(/\s+/) ?? [],
     options: { conditions: { type: "string", short: "C", multiple: true }, "no-addons": { type: "boolean" } },
@@ -103,7 +103,7 @@ async function bundle(
   }
 }
 
-async function explain(errors: Message[]): Promise<string> {
+export async function explain(errors: Message[]): Promise<string> {
   const shown = errors.slice(0, MAX_ERRORS_SHOWN).map((error) => ({
     ...error,
     pluginName: "",

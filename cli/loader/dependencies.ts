@@ -20,7 +20,7 @@ function isEsModule(path: string): boolean {
 }
 
 /** The folder of the installed package that holds a file. */
-function installedPackage(path: string): string | undefined {
+export function installedPackage(path: string): string | undefined {
   return /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path.replaceAll(sep, "/"))?.[0];
 }
 

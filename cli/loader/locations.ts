@@ -37,7 +37,7 @@ function locationModule(path: string, isMain: boolean): string {
 }
 
 /** Answers `require.main === module` in place, in as many characters, so that no column moves. */
-function answerIfMain(source: string, isMain: boolean): string {
+export function answerIfMain(source: string, isMain: boolean): string {
   return source.replace(ASKS_IF_MAIN, (question: string, sign?: string, otherSign?: string) =>
     String(((sign ?? otherSign) === "=") === isMain).padEnd(question.length),
   );

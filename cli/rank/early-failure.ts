@@ -14,7 +14,7 @@ export function watchForEarlyFailure(): (thrown: unknown) => Promise<void> {
   });
   return async (thrown) => {
     const settings = readSettings(process.env);
-    if (hasJoined || settings.coordinator === undefined) return;
+    if (hasJoined || settings.join || settings.coordinator === undefined) return;
     process.stderr.write("rankwire: joining the job, to stop its other ranks\n");
     const { joinJob } = await import("../../job/join.js");
     // If the job cannot form, there is nobody to tell.

@@ -22,7 +22,9 @@ export function place(flags: Partial<Settings>, environment: Environment): Parti
       placed[name] ??= scale * parseSetting(name, environment[variable]!, variable)!;
     }
   }
-  const { coordinator, rank = 0, size } = readSettings(environment, placed);
+  const { coordinator, rank = 0, size, join } = readSettings(environment, placed);
+  if (join && coordinator !== undefined) return placed;
+  if (join) throw new MpiError("MPI_ERR_ARG", "--join needs the job's coordinator: pass --coordinator");
   if (coordinator === undefined && (rank > 0 || (size ?? 1) > 1)) {
     const detail =
       "a job of several ranks needs a coordinator: pass --coordinator, or set RANKWIRE_COORDINATOR";

@@ -22,6 +22,8 @@ export interface SimFlags
   readonly seed?: number;
   readonly seeds?: number;
   readonly kill?: SimulationOptions["kills"];
+  readonly outage?: SimulationOptions["outages"];
+  readonly join?: SimulationOptions["joins"];
 }
 
 /** Gives the file that stands for "rankwire", and makes it what the program's dependencies get too. */
@@ -97,11 +99,21 @@ export async function simulateProgram(
     seed: firstSeed = 0,
     seeds = 1,
     kill: kills,
+    outage: outages,
+    join: joins,
     jitter,
     timeLimit,
     measureCompute,
   } = flags;
-  const common = { platform: platformFromFlags(flags), kills, jitter, timeLimit, measureCompute };
+  const common = {
+    platform: platformFromFlags(flags),
+    kills,
+    outages,
+    joins,
+    jitter,
+    timeLimit,
+    measureCompute,
+  };
   const wantsTimeline = flags.html !== undefined && sizes.length === 1;
   const settings = jobSettingsFromFlags(flags);
   checkWritable(flags.html, "--html");

@@ -19,7 +19,8 @@ function addressIn({ coordinator, listen }: Settings): string | undefined {
 async function askLocal({ job, pid, program, coordinator, access }: JobCard): Promise<ShownJob[]> {
   const blank = { job, size: 0, detail: "", ranks: [], stragglers: [], pid, program };
   try {
-    const jobs = await askStatus(coordinator, access, "");
+    // A launcher that still runs has ranks that work on after they have finalized.
+    const jobs = (await askStatus(coordinator, access, "")).filter(({ state }) => state !== "succeeded");
     return jobs.length > 0
       ? jobs.map((found) => ({ ...found, pid, program }))
       : [{ ...blank, state: "unjoined" }];

@@ -3,7 +3,7 @@ import { MpiError } from "../../lib/errors";
 
 const COMMAND_IN_IMAGE = ["node", "/app/dist/cli/main.js", "status"];
 
-function checkName(flag: string, name: string): string {
+export function checkName(flag: string, name: string): string {
   if (/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/.test(name)) return name;
   throw new MpiError("MPI_ERR_ARG", `${flag} must be a Kubernetes name, not ${JSON.stringify(name)}`);
 }

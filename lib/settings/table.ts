@@ -12,6 +12,18 @@ export const PLACEMENT_SETTINGS = {
   rank: integer(undefined, "the rank to ask for; without it the coordinator assigns one"),
   size: integer(undefined, "the number of ranks in the job", 1),
   ranksPerProcess: integer(1, "run this many ranks in each process, as threads that share memory", 1),
+  join: toggle("wait until the running job takes this rank in with `grow`"),
+  restarts: integer(undefined, "start all ranks again after a failure, up to this many times"),
+  attempt: integer(undefined, "set for the program, under `restarts`: how often the job has started again"),
+  runId: text(
+    undefined,
+    "under `restarts`, what tells this job from an earlier one of its name, such as a Job's UID",
+  ),
+  supervisor: text(undefined, "set for the program, under `restarts`: the ID of the process that started it"),
+  holdFile: text(
+    undefined,
+    "under `restarts`, a file to make when the job has ended; the process stays until it is removed",
+  ),
   node: text(undefined, "the name of this rank's node (default: the host name)"),
   hostName: text(
     undefined,
@@ -80,7 +92,14 @@ export const JOB_SETTINGS = {
     "a folder in which to record a trace of the job, for `rankwire replay` and SimGrid",
   ),
   pollSeconds: seconds(0.0003, "how long a waiting rank with a core to itself polls before it sleeps"),
-  joinTimeoutSeconds: seconds(120, "how long ranks wait for each other at the start"),
+  joinTimeoutSeconds: seconds(
+    120,
+    "how long ranks wait for each other at the start, and for a coordinator that is away",
+  ),
+  startTimeoutSeconds: seconds(
+    3600,
+    "under `restarts`, how long supervisors wait for those that have not started",
+  ),
   graceSeconds: seconds(3, "how long ranks have to end after a failure or a signal, before they are killed"),
   leaseSeconds: seconds(20, "how long a rank or a service may be silent before it counts as dead", 0.1),
   watchSeconds: seconds(0.5, "how often the coordinator asks the ranks whether they make progress", 0.01),

@@ -20,6 +20,7 @@ export function beginJobSpans(
   size: number,
   nowMs: () => number,
   startMs = nowMs(),
+  hasRoot = false,
 ): (error: JobError | undefined) => void {
   const { root, outcome } = jobTrace(identity);
   const attributes = {
@@ -27,7 +28,7 @@ export function beginJobSpans(
     "rankwire.generation": identity.generation,
     "rankwire.size": size,
   };
-  recorder.record({ ...root, source, name: "job", startMs, endMs: startMs, attributes });
+  if (!hasRoot) recorder.record({ ...root, source, name: "job", startMs, endMs: startMs, attributes });
   const end = (name: string, error?: JobError): void => {
     withdraw();
     recorder.record({

@@ -7,6 +7,7 @@ import {
   type CoordinatorServiceServer,
   CoordinatorServiceService,
 } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import type { SuperviseRequest } from "../../proto/generated/rankwire/internal/v1/supervision";
 import { Coordinator, type CoordinatorParts } from "./core/coordinator";
 import { observeJobs } from "./tracing";
 
@@ -15,7 +16,7 @@ export async function startCoordinator(
   settings: Partial<Settings>,
   options: Pick<
     CoordinatorParts,
-    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed"
+    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed" | "onNews"
   >,
   otherServices: readonly Service[] = [],
 ): Promise<RunningServer> {
@@ -37,6 +38,16 @@ export async function startCoordinator(
       });
       stream.on("end", () => stream.end());
       stream.on("close", () => attendance.onClosed());
+    },
+    supervise(stream) {
+      const supervision = coordinator.supervise({
+        send(orders) {
+          if (stream.writable) stream.write(orders);
+        },
+      });
+      stream.on("data", (report: SuperviseRequest) => supervision.onReport(report));
+      stream.on("end", () => stream.end());
+      stream.on("close", () => supervision.onClosed());
     },
     renew: ({ request }, respond) => respond(null, coordinator.renew(request)),
     status: ({ request }, respond) =>

@@ -18,13 +18,14 @@ export async function observeJobs(settings: Partial<Settings>): Promise<Coordina
     ["rankwire.jobs", counts.finished, { outcome: "finished" }],
     ["rankwire.jobs", counts.failed, { outcome: "failed" }],
   ]);
-  return (job, generation, size) => {
+  return (job, generation, size, earlierStartMs) => {
+    const [traceStartMs, isResumed] = [earlierStartMs ?? epochMs(), earlierStartMs !== undefined];
     const identity = { job, generation };
-    const traceStartMs = epochMs();
-    const endSpans = telemetry && beginJobSpans(telemetry, source, identity, size, epochMs, traceStartMs);
+    const endSpans =
+      telemetry && beginJobSpans(telemetry, source, identity, size, epochMs, traceStartMs, isResumed);
     counts.jobs++;
     counts.ranks += size;
-    log.info({ ...identity, size }, "job started");
+    log.info({ ...identity, size }, isResumed ? "job resumed" : "job started");
     const ended: JobObservation["ended"] = (failure) => {
       const error = failure && { code: failure.cause?.code ?? "MPI_ERR_OTHER", rank: failure.rank };
       counts.jobs--;

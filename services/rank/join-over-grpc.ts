@@ -8,10 +8,11 @@ import type { Settings } from "../../lib/settings";
 import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { LeasedLine } from "./diagnosis/lease";
 import { joinSession } from "./join-session";
+import { ResumingLine } from "./resuming-line";
 import type { Session } from "./session";
 import { rankObservers } from "./tracing";
 import { affinity, crowdsOutShard, hasCoreToItself, usableCores } from "./transports/cores";
-import { connectControlLine } from "./transports/grpc/control-line";
+import { connectControlLine, redialler } from "./transports/grpc/control-line";
 import { PeerTransport } from "./transports/grpc/peer-transport";
 import { RealClock } from "./transports/real-clock";
 import { Arena } from "./transports/shared-memory/arena";
@@ -36,7 +37,7 @@ export async function joinOverGrpc(
   settings: Settings,
   program?: ProgramVersion,
 ): Promise<Session> {
-  const { size } = settings;
+  const size = settings.join ? 0 : settings.size;
   if (size === undefined) {
     throw new MpiError(
       "MPI_ERR_ARG",
@@ -44,11 +45,16 @@ export async function joinOverGrpc(
     );
   }
   const coordinatorAddress = parseAddress(coordinator);
-  const seat = findSeat();
+  // The threads of one process may be taken in at different times, so newcomers share no memory.
+  const seat = settings.join ? undefined : findSeat();
   const arena = seat && seat.count > 1 ? new Arena(seat) : undefined;
   const observe = await rankObservers(settings);
   const line = await connectControlLine(coordinator, settings, settings.joinTimeoutSeconds);
-  const control = new LeasedLine(line, coordinator, settings);
+  const control = new LeasedLine(
+    new ResumingLine(line, redialler(coordinator, settings)),
+    coordinator,
+    settings,
+  );
   let transport: PeerTransport | undefined;
   try {
     const own = await ownHosts(coordinatorAddress, settings);
@@ -72,6 +78,7 @@ export async function joinOverGrpc(
         cores: usableCores(),
         affinity: affinity(),
         socketPath: peers.socketPath,
+        supervisor: settings.supervisor,
       },
       control,
       isWatched: true,

@@ -32,7 +32,9 @@ export function joinSession({
         if (session) session.onEvent(event);
         else if (event.$case === "roster") {
           // At once, because the next event may be for the session already.
-          const parts = withRecording({ roster: event.value, settings, control, ...equip(event.value) });
+          const roster = event.value;
+          const adopted = settings.join ? { ...settings, faultTolerant: roster.faultTolerant } : settings;
+          const parts = withRecording({ roster, settings: adopted, control, ...equip(roster) });
           resolve((session = new Session(parts)));
         } else if (event.$case === "jobFailed") {
           control.close();
@@ -60,6 +62,8 @@ export function joinSession({
         faultTolerant,
         vigilance,
         program,
+        attempt: settings.attempt,
+        isNewcomer: settings.join,
         protocolVersion: PROTOCOL_VERSION,
       },
     });

@@ -1,7 +1,8 @@
 import { describeThrown } from "../../lib/describe-thrown";
 import { abridged, type Failure, fromFailure, messageOf, MpiError, toFailure } from "../../lib/errors";
 import { WORLD_CONTEXT } from "../../lib/protocol";
-import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import { admissionOf, appendGrowth } from "../../lib/roster";
+import type { Growth, JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { Communicator } from "./api/communicator";
 import { CommunicatorFactory } from "./api/communicator-factory";
 import { Completions } from "./api/completions";
@@ -67,9 +68,12 @@ export class Session implements Runtime, ControlListener {
     this.failed = new Promise((resolve) => (this.#announceFailure = resolve));
     this.#ended = new Promise((resolve) => (this.#end = resolve));
     const { roster, transport } = parts;
+    const admission = admissionOf(roster);
+    const members = admission?.team ?? membersOfWorld(roster);
+    const ownRank = admission ? members.indexOf(roster.rank) : roster.rank;
     this.world = new Communicator(
       this,
-      this.endpoint.openChannel(WORLD_CONTEXT, "world", membersOfWorld(roster), roster.rank),
+      this.endpoint.openChannel(admission?.context ?? WORLD_CONTEXT, "world", members, ownRank),
     );
     parts.observer?.joined?.(() => {
       const mailboxes = [...this.endpoint.mailboxes().values()];
@@ -122,7 +126,7 @@ export class Session implements Runtime, ControlListener {
   }
 
   onEvent(event: ControlEvent): void {
-    if (this.#closed) return;
+    if (this.#closed || event.$case === "rollCall") return;
     if (event.$case !== "poll" && event.$case !== "warning") this.reporter.noteEvent();
     switch (event.$case) {
       case "poll":
@@ -144,13 +148,22 @@ export class Session implements Runtime, ControlListener {
         return this.#fail(event.value);
       case "finalized":
         return void this.#conclude(event.value.frames);
+      case "growth":
+        return this.#grow(event.value);
       case "roster":
+      case "regather":
         return;
     }
   }
 
   onLost(error: MpiError): void {
     if (!this.#closed) this.#fail({ cause: toFailure(error), exitCode: 1, report: "" });
+  }
+
+  #grow(growth: Growth): void {
+    appendGrowth(this.#parts.roster, growth);
+    this.reporter.onGrowth();
+    this.#parts.transport.onGrowth?.();
   }
 
   async #finalize(): Promise<void> {

@@ -34,6 +34,8 @@ export class VirtualTransport implements Transport {
   /** For each peer with a held-back frame on its way, the time of the latest. */
   readonly #heldUntil = new Map<number, number>();
   #receiver: FrameReceiver | undefined;
+  /** Until the rank listens: a newcomer may be sent frames before it has its roster. */
+  #early: [peer: number, frame: Frame][] | undefined = [];
 
   constructor(rank: VirtualRank, ranks: readonly VirtualRank[], agenda: Agenda, fabric: Fabric) {
     this.#rank = rank;
@@ -44,6 +46,8 @@ export class VirtualTransport implements Transport {
 
   listen(receiver: FrameReceiver): void {
     this.#receiver = receiver;
+    for (const [peer, frame] of this.#early ?? []) receiver.onFrame(peer, frame);
+    this.#early = undefined;
   }
 
   send(peer: number, frame: Frame, departure?: Departure): void {
@@ -135,6 +139,7 @@ export class VirtualTransport implements Transport {
 
   #deliver(to: VirtualRank, frame: Frame, departure: Departure | undefined): void {
     if (this.#rank.clock.stopped) return;
+    to.transport.#early?.push([this.#rank.index, frame.clone()]);
     // Only an envelope is kept by its receiver.
     to.transport.#receiver?.onFrame(this.#rank.index, frame.kind === FrameKind.Rts ? frame.clone() : frame);
     departure?.departed();

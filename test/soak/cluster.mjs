@@ -62,6 +62,7 @@ export class Cluster {
   members = [];
   proxies = [];
   ranks = [];
+  #coordinatorFlags;
 
   #killAll = () => this.members.forEach(({ child }) => child.kill("SIGKILL"));
 
@@ -77,27 +78,43 @@ export class Cluster {
     };
   }
 
-  async start({ size, isTolerant, usesRedis }) {
-    if (usesRedis) await this.#startRedis();
+  async start(plan) {
+    if (plan.usesRedis) await this.#startRedis();
     const shardProxy = await this.#proxy();
+    this.#coordinatorFlags = ["--window", shardProxy.address];
     [this.shard, this.coordinator] = await Promise.all([
       this.#service("window", [], [shardProxy]),
-      this.#service("coordinator", ["--window", shardProxy.address], []),
+      this.#service("coordinator", this.#coordinatorFlags, []),
     ]);
-    for (let rank = 0; rank < size; rank++) {
-      const [control, peers] = [await this.#proxy(this.coordinator.address), await this.#proxy()];
-      peers.target = { host: BEHIND, port: peers.port };
-      this.coordinator.proxies.push(control);
-      const member = this.#spawn(process.execPath, [PROGRAM], {
+    for (let rank = 0; rank < plan.size; rank++) await this.startRank(rank, plan);
+  }
+
+  /** With `isSupervised`, it is what a pod runs. */
+  async startRank(rank, { size, isTolerant, isSupervised }) {
+    const [control, peers] = [await this.#proxy(this.coordinator.address), await this.#proxy()];
+    peers.target = { host: BEHIND, port: peers.port };
+    this.coordinator.proxies.push(control);
+    const member = this.#spawn(
+      process.execPath,
+      isSupervised ? [CLI, "rank", "--restarts=1", PROGRAM] : [PROGRAM],
+      {
         RANKWIRE_COORDINATOR: control.address,
         RANKWIRE_LISTEN: `${BEHIND}:${peers.port}`,
         RANKWIRE_ADVERTISE: BEFORE,
         RANKWIRE_RANK: rank,
         RANKWIRE_SIZE: size,
+        RANKWIRE_RUN_ID: "soak",
         RANKWIRE_FAULT_TOLERANT: isTolerant ? "1" : "",
-      });
-      this.ranks.push(Object.assign(member, { control, peers, proxies: [control, peers] }));
-    }
+        // Otherwise ranks of one host would pass their proxies by.
+        ...(isSupervised && { RANKWIRE_HOST_NAME: `pod-${this.members.length}` }),
+      },
+    );
+    this.ranks.push(Object.assign(member, { control, peers, proxies: [control, peers] }));
+  }
+
+  /** The ranks' proxies lead to the new one, as a Service would. */
+  async replaceCoordinator() {
+    this.coordinator = await this.#service("coordinator", this.#coordinatorFlags, this.coordinator.proxies);
   }
 
   async destroy() {

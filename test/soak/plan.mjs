@@ -1,4 +1,5 @@
 import { seededRandom } from "../../dist/lib/random.js";
+import { RECOVERIES } from "./recovery.mjs";
 
 export const ROUNDS = 8;
 
@@ -30,7 +31,7 @@ export function planOf(seed) {
   ]);
   const isTolerant = victim === "rank" && random() < 0.5;
   const isEarly = random() < 0.08;
-  return {
+  const plan = {
     seed,
     size,
     isTolerant,
@@ -43,10 +44,33 @@ export function planOf(seed) {
     delayMs: below(isEarly ? 400 : 15),
     answer: ROUNDS * (ROUNDS + 1) * size * (size + 1),
   };
+  if (random() < 0.6) return plan;
+  const recovery = pick(Object.keys(RECOVERIES));
+  const isSupervised = !recovery.startsWith("the coordinator") || random() < 0.5;
+  return {
+    ...plan,
+    recovery,
+    isSupervised,
+    isTolerant: random() < 0.5,
+    usesRedis: false,
+    round: 1 + below(ROUNDS / 2),
+  };
 }
 
-export function describePlan({ seed, size, isTolerant, victim, rank, fault, round, delayMs }) {
+export function describePlan({
+  seed,
+  size,
+  isTolerant,
+  victim,
+  rank,
+  fault,
+  round,
+  delayMs,
+  recovery,
+  isSupervised,
+}) {
   const moment = `${delayMs} ms after ${round === 0 ? "the start" : `round ${round} began`}`;
   const whom = victim === "rank" ? `rank ${rank}` : victim;
-  return `seed ${seed}: ${size} ranks${isTolerant ? ", fault-tolerant" : ""}; ${whom}: ${fault}, ${moment}`;
+  const what = recovery ? `${isSupervised ? "supervised, " : ""}${recovery}` : `${whom}: ${fault}`;
+  return `seed ${seed}: ${size} ranks${isTolerant ? ", fault-tolerant" : ""}; ${what}, ${moment}`;
 }

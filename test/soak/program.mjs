@@ -35,28 +35,36 @@ function orUndefined(error) {
   if (!["MPI_ERR_PROC_FAILED", "MPI_ERR_REVOKED"].includes(error.code)) throw error;
 }
 
-/** The same sum, with the dead ranks' shares taken over by the survivors. */
+/** The same sum, with the dead ranks' shares taken over by the survivors, and by those that join. */
 async function faultTolerant(world) {
-  const window = await world.allocateWindow(Float64Array, 1).catch(orUndefined);
+  const window = world.joined ? undefined : await world.allocateWindow(Float64Array, 1).catch(orUndefined);
   let team = world;
-  let total = 0;
-  for (let round = 1; round <= ROUNDS;) {
-    if (team.rank === 0) console.log(`round ${round}`);
+  let state = { round: 1, total: 0 };
+  while (state.round <= ROUNDS) {
+    if (team.rank === 0) console.log(`round ${state.round}`);
     // A rank that dies with the lock must not keep it.
     if (window && (await window.lock(0).then(() => true, orUndefined)))
       await sleep(1).then(() => window.unlock(0));
-    let share = 0;
-    for (let part = team.rank; part < world.size; part += team.size) share += 4 * round * (part + 1);
-    const sums = await team.allreduce(new Float64Array(RING_ELEMENTS).fill(share), "sum").catch(orUndefined);
-    if (sums === undefined) team.revoke();
-    if (await team.agree(sums !== undefined)) {
-      total += sums.at(-1);
-      round++;
-    } else team = await team.shrink();
+    const next = await playRound(team, state).catch(orUndefined);
+    if (next === undefined) team.revoke();
+    if (!(await team.agree(next !== undefined))) team = await team.shrink();
+    else if ((state = next).round <= ROUNDS) team = await team.grow();
   }
   await window?.free().catch(orUndefined);
-  return total;
+  return state.total;
 }
 
+async function playRound(team, own) {
+  const { round, total } = await team.bcast(own, { root: 0 });
+  let share = 0;
+  for (let part = team.rank; part < process.env.RANKWIRE_SIZE; part += team.size)
+    share += 4 * round * (part + 1);
+  const sums = await team.allreduce(new Float64Array(RING_ELEMENTS).fill(share), "sum");
+  return { round: round + 1, total: total + sums.at(-1) };
+}
+
+process.on("SIGUSR2", () => {
+  throw new Error("struck");
+});
 const answer = await run(process.env.RANKWIRE_FAULT_TOLERANT ? faultTolerant : failFast);
 console.log(`answer ${answer}`);

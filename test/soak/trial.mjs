@@ -1,6 +1,7 @@
 // One run: start a job, strike it, and judge how it ends.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster } from "./cluster.mjs";
+import { objectionToRecovery, RECOVERIES } from "./recovery.mjs";
 
 const PAUSE_MS = 200;
 /** Several times the longest wait that a fault can cause, which is the join timeout and a lease. */
@@ -73,6 +74,13 @@ export async function runTrial(plan, leaseSeconds) {
     )
       return trouble("hang before the fault");
     await sleep(plan.delayMs);
+    if (plan.recovery) {
+      const lost = await RECOVERIES[plan.recovery](cluster, plan, leaseSeconds);
+      const remaining = ranks.filter((rank) => rank !== lost);
+      if (!(await allEnd(remaining, patienceSeconds))) return trouble("hang");
+      const problem = objectionToRecovery(plan, remaining);
+      return problem ? trouble(problem) : { outcome: "right answer" };
+    }
     await strike(plan, victim);
 
     const awake = ranks.filter((rank) => rank !== victim || plan.fault !== "stop");

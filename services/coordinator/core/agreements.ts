@@ -1,4 +1,6 @@
-import type { Agree, Agreed } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+import type { Agree, Agreed, Growth } from "../../../proto/generated/rankwire/internal/v1/coordinator";
+
+type Verdict = Omit<Agreed, "requestId">;
 
 interface Ballot {
   readonly first: Agree;
@@ -9,16 +11,28 @@ interface Ballot {
   readonly missing: Set<number>;
   flags: number;
   failure: Agreed["failure"];
+  /** What an earlier coordinator has told some of the members. */
+  recalled?: Verdict;
 }
 
 export interface AgreementParts {
+  /** The size of the world. */
   readonly size: number;
   readonly failed: ReadonlyMap<number, unknown>;
   readonly newContext: () => number;
+  /** Takes in the ranks that wait. Asked again with one request, it gives the same. */
+  readonly grow: (request: Agree, members: readonly number[]) => Pick<Growth, "context" | "team">;
   readonly answer: (rank: number, agreed: Agreed) => void;
+  /** Every member has been answered. */
+  readonly onDecided: (requestIds: ReadonlyMap<number, number>) => void;
 }
 
-/** Decides `agree` and `shrink`. With one decider, survivors get the same answer whoever dies, and whenever. */
+function callOf({ shrink, grow }: Agree): string {
+  if (grow) return "grow";
+  return shrink ? "shrink" : "agree";
+}
+
+/** Decides `agree`, `shrink` and `grow`. With one decider, survivors get the same answer whoever dies, and whenever. */
 export class Agreements {
   readonly #parts: AgreementParts;
   readonly #open = new Map<string, Ballot>();
@@ -27,16 +41,19 @@ export class Agreements {
     this.#parts = parts;
   }
 
-  onAgree(rank: number, agree: Agree): void {
+  /** With `recalled`, the rank has had that answer already, and it stands. */
+  onAgree(rank: number, agree: Agree, recalled?: Verdict): void {
     const key = `${agree.context}/${agree.sequence}`;
     const ballot = this.#open.get(key) ?? this.#openBallot(agree);
     this.#open.set(key, ballot);
-    if (agree.shrink !== ballot.first.shrink) {
+    if (callOf(agree) !== callOf(ballot.first)) {
       const [other] = ballot.asked.keys();
-      const [shrinks, agrees] = agree.shrink ? [rank, other!] : [other!, rank];
-      const detail = `rank ${shrinks} called shrink, but rank ${agrees} called agree: all must make them in one order`;
+      const calls = [`rank ${rank} called ${callOf(agree)}`, `rank ${other!} called ${callOf(ballot.first)}`];
+      if (callOf(agree) === "agree") calls.reverse();
+      const detail = `${calls.join(", but ")}: all must make them in one order`;
       ballot.failure ??= { code: "MPI_ERR_NOT_SAME", detail };
     }
+    if (recalled) ballot.recalled = recalled;
     ballot.asked.set(rank, agree.requestId);
     ballot.flags &= agree.flags;
     this.#strike(key, ballot, rank);
@@ -54,13 +71,21 @@ export class Agreements {
     return { first, members, asked: new Map(), missing, flags: -1, failure: undefined };
   }
 
-  #strike(key: string, { first, members, asked, missing, flags, failure }: Ballot, rank: number): void {
-    missing.delete(rank);
-    if (missing.size > 0) return;
+  #strike(key: string, ballot: Ballot, rank: number): void {
+    ballot.missing.delete(rank);
+    if (ballot.missing.size > 0) return;
     this.#open.delete(key);
+    const verdict = ballot.recalled ?? this.#decide(ballot);
+    for (const [asker, requestId] of ballot.asked) this.#parts.answer(asker, { ...verdict, requestId });
+    this.#parts.onDecided(ballot.asked);
+  }
+
+  #decide({ first, members, flags, failure }: Ballot): Verdict {
     const failed = members.filter((member) => this.#parts.failed.has(member));
-    const context = first.shrink ? this.#parts.newContext() : 0;
-    for (const [asker, requestId] of asked)
-      this.#parts.answer(asker, { requestId, flags, failed, context, failure });
+    const verdict = { flags, failed, failure, context: 0, newcomers: [] };
+    if (failure) return verdict;
+    if (!first.grow) return first.shrink ? { ...verdict, context: this.#parts.newContext() } : verdict;
+    const { context, team } = this.#parts.grow(first, members);
+    return { ...verdict, context, newcomers: team.slice(members.length) };
   }
 }

@@ -1,58 +1,173 @@
 import { type Failure, messageOf } from "../../../lib/errors";
+import { MAX_RANKS } from "../../../lib/protocol";
+import { appendGrowth, foundingSize } from "../../../lib/roster";
 import type {
   Abort,
+  Agree,
+  Decision,
+  Growth,
   JobFailed,
   Member,
   RenewRequest,
+  Resume,
+  Roster,
 } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { JobStatus, Poll } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { Agreements } from "./agreements";
-import type { RankEvent, RankRequest } from "./attendee";
+import type { Attendee, RankEvent, RankRequest } from "./attendee";
 import { ContextAllocator } from "./context-allocator";
 import { FinalCheck } from "./final-check";
+import { type Gathered, type History, isSameMember } from "./gathering";
 import type { Candidate } from "./lobby";
 import { malformation } from "./malformed";
+import { Receipts } from "./receipts";
 import { type After, Watch, type Watched } from "./watch";
 
 export interface JobParts {
-  readonly generation: string;
   readonly after: After;
+  /** From now on, this line's requests are the job's. */
+  readonly onSeated: (attendee: Attendee, rank: number) => void;
+  readonly takeNewcomers: (most: number) => readonly Candidate[];
   readonly onRankFailed: (rank: number, cause: Failure) => void;
+  /** A rank that lives has given up its line. */
+  readonly onDetached: () => void;
   readonly onEnd: (failure: JobFailed | undefined) => void;
 }
 
 /** A job from its roster to its end. */
 export class Job implements Watched {
-  readonly generation: string;
-  readonly members: readonly Member[];
+  readonly roster: Roster;
+  readonly worldSize: number;
   /** The ranks that a fault-tolerant job goes on without. */
   readonly failed = new Map<number, Failure>();
-  readonly #ranks: readonly Candidate[];
+  readonly #attendees = new Map<number, Attendee>();
   readonly #parts: JobParts;
-  readonly #contexts = new ContextAllocator();
+  readonly #epoch: number;
+  readonly #contexts: ContextAllocator;
   readonly #revoked = new Set<number>();
   readonly #agreements: Agreements;
+  readonly #receipts = new Receipts((callFor) => {
+    const live = [...this.members.keys()].filter((rank) => !this.failed.has(rank));
+    for (const rank of live)
+      this.#attendees.get(rank)?.send({ $case: "rollCall", value: { ...callFor(rank), epoch: this.#epoch } });
+    return live;
+  });
   readonly #finalCheck = new FinalCheck();
   readonly #watch: Watch | undefined;
   /** The ranks that have neither finalized nor failed. */
   readonly #working: Set<number>;
   #ended = false;
 
-  constructor(ranks: readonly Candidate[], parts: JobParts) {
-    this.generation = parts.generation;
-    this.members = ranks.map(({ member }) => member);
-    this.#ranks = ranks;
+  /** `welcome` or `restore` must follow. */
+  constructor({ roster, failures, epoch }: History, parts: JobParts) {
+    this.roster = { ...roster };
+    this.worldSize = foundingSize(roster);
     this.#parts = parts;
-    this.#working = new Set(ranks.keys());
+    this.#epoch = epoch;
+    for (const { rank, cause = { code: "MPI_ERR_PROC_FAILED", detail: "" } } of failures)
+      this.failed.set(rank, cause);
+    this.#working = new Set([...roster.members.keys()].filter((rank) => !this.failed.has(rank)));
+    const onDecided = (requestIds: ReadonlyMap<number, number>): void => {
+      if (roster.isResumable) this.#receipts.onDecided(requestIds);
+    };
+    this.#contexts = new ContextAllocator(epoch, onDecided);
     this.#agreements = new Agreements({
-      size: ranks.length,
+      size: this.worldSize,
       failed: this.failed,
       newContext: () => this.#contexts.fresh(),
+      grow: (request, members) => this.#grow(request, members),
       answer: (rank, value) => this.#tell(rank, { $case: "agreed", value }),
+      onDecided,
     });
-    const { vigilance } = ranks[0]!.join;
     const after: After = (seconds, expire) => parts.after(seconds, () => this.#contain(expire));
-    this.#watch = vigilance && new Watch(this, vigilance, after);
+    this.#watch = roster.vigilance && new Watch(this, roster.vigilance, after);
+  }
+
+  get members(): readonly Member[] {
+    return this.roster.members;
+  }
+
+  /** Seats the last ranks of the roster. */
+  welcome(attendees: readonly Attendee[]): void {
+    const first = this.members.length - attendees.length;
+    attendees.forEach((attendee, index) => this.#seat(first + index, attendee, undefined));
+  }
+
+  /** Goes on where an earlier coordinator stopped. Whatever that has told any rank, the others are told too. */
+  restore({ returned, lost }: Gathered): void {
+    this.#contain(() => {
+      for (const [rank, { attendee, resume }] of returned) this.#seat(rank, attendee, resume);
+      const live = [...returned].filter(([rank]) => !this.failed.has(rank));
+      for (const [rank, { resume }] of live) {
+        for (const { context, cause } of resume?.revocations ?? [])
+          this.revoke(context, [...returned.keys()], cause);
+        for (const decision of resume?.decisions ?? []) this.#recall(rank, decision);
+      }
+      for (const [rank, cause] of lost) this.lose(rank, cause);
+      for (const [rank, { requests }] of live) for (const request of requests) this.onRequest(rank, request);
+    });
+  }
+
+  /** Ends this object's part with no outcome, and has the ranks come back on new lines. */
+  disband(): History {
+    this.#ended = true;
+    this.#watch?.stop();
+    this.#tellAll({ $case: "regather", value: {} });
+    const failures = [...this.failed].map(([rank, cause]) => ({ rank, cause }));
+    return { roster: this.roster, failures, epoch: this.#epoch };
+  }
+
+  /** Why the rank with this roster cannot come back. */
+  whyOut({ rank, members }: Roster): string | undefined {
+    if (isSameMember(this.members[rank], members[rank])) return this.failed.get(rank)?.detail;
+    return `job "${this.roster.job}" has gone on without this rank`;
+  }
+
+  /** Tells the rank what it does not know yet. */
+  #seat(rank: number, attendee: Attendee, known: Resume | undefined): void {
+    this.#attendees.set(rank, attendee);
+    this.#parts.onSeated(attendee, rank);
+    const cause = this.failed.get(rank);
+    if (cause) return attendee.send({ $case: "jobFailed", value: { rank, cause, report: "" } });
+    if (known === undefined) attendee.send({ $case: "roster", value: { ...this.roster, rank } });
+    else {
+      for (const value of this.roster.growths.slice(known.roster!.growths.length))
+        attendee.send({ $case: "growth", value });
+    }
+    const heard = new Set(known?.failures.map((failure) => failure.rank));
+    for (const [other, cause] of this.failed)
+      if (!heard.has(other)) attendee.send({ $case: "rankFailed", value: { rank: other, cause } });
+  }
+
+  #recall(rank: number, decision: Decision): void {
+    const [request, answer] = [decision.request?.message, decision.answer?.message];
+    if (request?.$case === "agree" && answer?.$case === "agreed")
+      this.#agreements.onAgree(rank, request.value, answer.value);
+    else if (request?.$case === "allocateContext" && answer?.$case === "contextAllocated")
+      this.#contexts.allocate(rank, request.value, answer.value.context);
+  }
+
+  #grow({ context: parent, sequence }: Agree, members: readonly number[]): Growth {
+    const earlier = this.roster.growths.find((one) => one.parent === parent && one.sequence === sequence);
+    if (earlier) return earlier;
+    const first = this.members.length;
+    const taken = this.#parts.takeNewcomers(MAX_RANKS - first);
+    const ranks = taken.map((_, index) => first + index);
+    const newcomers = taken.map(({ member }) => member);
+    const growth = {
+      parent,
+      sequence,
+      context: this.#contexts.fresh(),
+      team: [...members, ...ranks],
+      newcomers,
+    };
+    if (taken.length === 0) return growth;
+    this.#tellAll({ $case: "growth", value: growth });
+    appendGrowth(this.roster, growth);
+    for (const rank of ranks) this.#working.add(rank);
+    this.#watch?.onGrowth();
+    this.welcome(taken.map(({ attendee }) => attendee));
+    return growth;
   }
 
   onRequest(rank: number, request: RankRequest): void {
@@ -78,7 +193,10 @@ export class Job implements Watched {
   #serve(rank: number, request: RankRequest): void {
     switch (request.$case) {
       case "allocateContext": {
-        const value = { requestId: request.value.requestId, context: this.#contexts.allocate(request.value) };
+        const value = {
+          requestId: request.value.requestId,
+          context: this.#contexts.allocate(rank, request.value),
+        };
         return this.#tell(rank, { $case: "contextAllocated", value });
       }
       case "revoke": {
@@ -97,7 +215,12 @@ export class Job implements Watched {
       case "finalize":
         this.#finalCheck.onFinalize(request.value);
         return this.#retire(rank);
+      case "present":
+        return this.#receipts.onPresent(rank, request.value.number);
+      case "detach":
+        return this.#parts.onDetached();
       case "join":
+      case "resume":
         return;
     }
   }
@@ -117,7 +240,7 @@ export class Job implements Watched {
   async status(): Promise<Pick<JobStatus, "ranks" | "stragglers"> | undefined> {
     const round = await this.#watch?.inspect();
     if (round === undefined) return this.#ended ? undefined : { ranks: [], stragglers: [] };
-    const ranks = this.members.map(({ host }, rank) => {
+    const ranks = this.members.slice(0, round.scene.size).map(({ host }, rank) => {
       const status = { ...round.statusOf(rank), host };
       const cause = this.failed.get(rank);
       return cause ? { ...status, state: "failed", doing: cause.detail, seconds: 0, busy: 0 } : status;
@@ -126,11 +249,11 @@ export class Job implements Watched {
   }
 
   poll(rank: number, value: Poll): void {
-    this.#ranks[rank]!.attendee.send({ $case: "poll", value });
+    this.#attendees.get(rank)?.send({ $case: "poll", value });
   }
 
   warn(rank: number, text: string): void {
-    this.#ranks[rank]!.attendee.send({ $case: "warning", value: { text } });
+    this.#attendees.get(rank)?.send({ $case: "warning", value: { text } });
   }
 
   /** Only a context's first revocation is passed on, so that all who hear of it get one cause. */
@@ -144,13 +267,14 @@ export class Job implements Watched {
   lose(rank: number, cause: Failure): void {
     if (this.#ended || this.failed.has(rank)) return;
     const failure = { rank, cause, report: "" };
-    const isTolerated = this.#ranks[0]!.join.faultTolerant && this.failed.size + 1 < this.members.length;
+    const isTolerated = this.roster.faultTolerant && this.failed.size + 1 < this.members.length;
     if (!isTolerated) return this.#fail(failure);
     // If it is only frozen or cut off, this is the first thing that it hears when it is back.
     this.#tell(rank, { $case: "jobFailed", value: failure });
     this.failed.set(rank, cause);
     this.#parts.onRankFailed(rank, cause);
     this.#tellAll({ $case: "rankFailed", value: { rank, cause } });
+    this.#receipts.onRankFailed(rank);
     this.#agreements.onRankFailed(rank);
     this.#retire(rank);
   }
@@ -179,7 +303,7 @@ export class Job implements Watched {
     const disagreement = check?.failure;
     if (disagreement) return this.fail(disagreement);
     this.#end(undefined);
-    for (const other of this.#ranks.keys())
+    for (const other of this.members.keys())
       this.#tell(other, { $case: "finalized", value: { frames: check?.framesTo(other) } });
   }
 
@@ -197,12 +321,12 @@ export class Job implements Watched {
   }
 
   #tellAll(event: RankEvent): void {
-    for (const rank of this.#ranks.keys()) this.#tell(rank, event);
+    for (const rank of this.members.keys()) this.#tell(rank, event);
   }
 
   #tell(rank: number, event: RankEvent): void {
     if (this.failed.has(rank)) return;
     this.#watch?.disturb(rank);
-    this.#ranks[rank]?.attendee.send(event);
+    this.#attendees.get(rank)?.send(event);
   }
 }

@@ -1,3 +1,5 @@
+import { MAX_RANKS } from "../../../lib/protocol";
+import type { Resume } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { RankRequest } from "./attendee";
 
 /** Every list of world ranks in a request. */
@@ -26,4 +28,15 @@ export function malformation(request: RankRequest, size: number): string | undef
     if (stranger !== undefined) return `there is no rank ${stranger} in a job of ${size}`;
   }
   return undefined;
+}
+
+export function resumeMalformation({ roster, failures, decisions }: Resume): string | undefined {
+  const size = roster?.members.length ?? 0;
+  const ranks = [roster?.rank ?? 0, ...failures.map(({ rank }) => rank)];
+  const isSound =
+    size <= MAX_RANKS &&
+    ranks.every((rank) => rank < size) &&
+    (roster?.vigilance?.leaseSeconds ?? 1) > 0 &&
+    decisions.every(({ request }) => request?.message && malformation(request.message, size) === undefined);
+  return isSound ? undefined : "this rank sent the coordinator a malformed resume";
 }

@@ -19,6 +19,8 @@ const SETTLING_ROUNDS = 4;
 /** What the watch can do to its job. */
 export interface Watched {
   readonly members: readonly Member[];
+  /** The ranks beyond this have joined later. */
+  readonly worldSize: number;
   readonly failed: ReadonlyMap<number, Failure>;
   poll(rank: number, poll: Poll): void;
   warn(rank: number, text: string): void;
@@ -34,7 +36,7 @@ export class Watch {
   readonly #vigilance: Vigilance;
   readonly #after: After;
   readonly #roundSeconds: number;
-  readonly #vitals: readonly Vitals[];
+  readonly #vitals: Vitals[];
   readonly #cutLinks = new CutLinks();
   #number = 0;
   #settlingRounds = 0;
@@ -56,6 +58,12 @@ export class Watch {
     this.#nextWarningSeconds = warningSeconds;
     this.#vitals = job.members.map(() => new Vitals());
     this.#schedule();
+  }
+
+  onGrowth(): void {
+    const since = { heardRound: this.#number, activeRound: this.#number };
+    while (this.#vitals.length < this.#job.members.length)
+      this.#vitals.push(Object.assign(new Vitals(), since));
   }
 
   onPulse(rank: number, pulse: Pulse): void {
@@ -92,11 +100,11 @@ export class Watch {
   }
 
   #endRound(): void {
-    const { members, failed } = this.#job;
+    const { members, failed, worldSize } = this.#job;
     const snapshots = this.#vitals.flatMap((vitals, rank) =>
       failed.has(rank) ? [] : (vitals.snapshotOf(this.#number) ?? []),
     );
-    const scene = new Scene(members.length, snapshots, new Set(failed.keys()));
+    const scene = new Scene(members.length, snapshots, new Set(failed.keys()), worldSize);
     const timing = { roundSeconds: this.#roundSeconds, leaseSeconds: this.#vigilance.leaseSeconds };
     const round = (this.#latest = new Round(this.#number, timing, scene, this.#vitals));
     for (const { due, show } of this.#onlookers) if (due <= this.#number) show(round);

@@ -2,6 +2,7 @@ import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { SELF_CONTEXT, WORLD_CONTEXT } from "../../../lib/protocol";
 import { formatRanks } from "../../../lib/rank-list";
+import { admissionOf } from "../../../lib/roster";
 import type { Channel } from "../messaging/channel";
 import { shown } from "./arguments";
 import type { Side } from "./exchanges";
@@ -35,6 +36,11 @@ export class Membership extends RequestCalls {
     this.size = own.size;
     this.own = own;
     this.peers = peers;
+  }
+
+  /** This is the world of a rank that was started with `--join`, and that a running job has taken in with `grow`. */
+  get joined(): boolean {
+    return this.channel.id === admissionOf(this.channel.endpoint.roster)?.context;
   }
 
   /** MPI_Comm_group. */
@@ -119,6 +125,6 @@ export class Membership extends RequestCalls {
   }
 
   get #permanent(): boolean {
-    return this.channel.id === WORLD_CONTEXT || this.channel.id === SELF_CONTEXT;
+    return this.channel.id === WORLD_CONTEXT || this.channel.id === SELF_CONTEXT || this.joined;
   }
 }

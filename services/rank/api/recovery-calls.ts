@@ -72,6 +72,19 @@ export class RecoveryCalls extends CollectiveCalls {
     });
   }
 
+  /**
+   * A new communicator of these ranks, in their order, and then of all that wait to join the job, which may be
+   * none. It is their `world`. Ranks that have died stay in it, so `shrink` first.
+   */
+  grow(options?: Abortable): Promise<Communicator> {
+    const { channel, runtime } = this;
+    const suffix = `grow${this.#agreements}`;
+    // It inherits no choice of algorithms, as the newcomers would not know it.
+    return this.#decide("grow", true, options, ({ newcomers, context }) =>
+      runtime.communicators.plain(openChild(channel, context, suffix, [...channel.members, ...newcomers])),
+    );
+  }
+
   /** A signal ends only this rank's wait. Its contribution stands, so that no other rank is left waiting. */
   #decide<T>(
     name: string,
@@ -88,7 +101,8 @@ export class RecoveryCalls extends CollectiveCalls {
       const flags = bitsOf(flag);
       const members = context === WORLD_CONTEXT ? [] : [...channel.members];
       const sequence = this.#agreements++;
-      return endpoint.coordinator.agree({ context, sequence, members, flags, shrink: name === "shrink" });
+      const [shrink, grow] = [name === "shrink", name === "grow"];
+      return endpoint.coordinator.agree({ context, sequence, members, flags, shrink, grow });
     };
     return endpoint.operations.start<T>(
       name,

@@ -12,8 +12,15 @@ import { Wakers } from "./wakers";
 
 const TICKS_PER_LEASE = 10;
 
+/** A line that looks for another coordinator when it has lost one. */
+interface Resumable extends ControlLine {
+  /** Why it has none. */
+  readonly absence: string | undefined;
+  abandon(why: string): void;
+}
+
 /**
- * A control line that is lost when the coordinator falls silent, and that keeps the rank's own lease while the
+ * A control line that is lost when no coordinator has answered for too long, and that keeps the rank's own lease while the
  * program holds the event loop. Silence is counted in ticks, so that the time in which this rank computes or is
  * suspended is held against nobody.
  */
@@ -21,16 +28,17 @@ export class LeasedLine implements ControlLine, Probes {
   readonly journal = new Journal();
   readonly shards: ShardWatch;
   readonly #wakers = new Wakers();
-  readonly #line: ControlLine;
+  readonly #line: Resumable;
   readonly #address: string;
   readonly #settings: Settings;
   readonly #tickSeconds: number;
   #timer: NodeJS.Timeout | undefined;
   #thread: Worker | undefined;
   #silentTicks = 0;
+  #absentTicks = 0;
   #hasRoster = false;
 
-  constructor(line: ControlLine, address: string, settings: Settings) {
+  constructor(line: Resumable, address: string, settings: Settings) {
     this.#line = line;
     this.#address = address;
     this.#settings = settings;
@@ -69,11 +77,24 @@ export class LeasedLine implements ControlLine, Probes {
     const { leaseSeconds, joinTimeoutSeconds } = this.#settings;
     this.journal.noteTurn();
     this.shards.pass(this.#tickSeconds);
+    const { absence } = this.#line;
+    this.#absentTicks = absence === undefined ? 0 : this.#absentTicks + 1;
+    const silentSeconds = ++this.#silentTicks * this.#tickSeconds;
+    const silence = (limit: number): string =>
+      `the coordinator at ${this.#address} has been silent for ${limit} s: it is frozen or cut off`;
     // Until the job has formed, the coordinator has nothing to say.
-    const limit = leaseSeconds + (this.#hasRoster ? 0 : joinTimeoutSeconds);
-    if (++this.#silentTicks * this.#tickSeconds < limit) return;
+    const isForming = !this.#hasRoster && !this.#settings.join;
+    let detail: string | undefined;
+    if (absence !== undefined && this.#absentTicks * this.#tickSeconds >= joinTimeoutSeconds)
+      detail = `${absence}, and none has answered there within ${joinTimeoutSeconds} s`;
+    else if (isForming && silentSeconds >= leaseSeconds + joinTimeoutSeconds)
+      detail = absence ?? silence(leaseSeconds + joinTimeoutSeconds);
+    else if (!isForming && silentSeconds >= leaseSeconds) {
+      this.#silentTicks = 0;
+      this.#line.abandon(silence(leaseSeconds));
+    }
+    if (detail === undefined) return;
     this.close();
-    const detail = `the coordinator at ${this.#address} has been silent for ${limit} s: it is frozen or cut off`;
     listener.onLost(new MpiError("MPI_ERR_PROC_FAILED", detail));
   }
 

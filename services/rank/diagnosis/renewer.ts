@@ -21,7 +21,7 @@ export interface LeaseOrders {
 export class Renewer {
   readonly #orders: LeaseOrders;
   readonly #journal: Journal;
-  readonly #client: CoordinatorServiceClient;
+  #client: CoordinatorServiceClient;
   #failures = 0;
 
   constructor(orders: LeaseOrders, journal: Journal) {
@@ -34,9 +34,15 @@ export class Renewer {
     const { coordinator, seat, settings, tickSeconds } = this.#orders;
     const request = { ...seat, recent: this.#journal.recent() };
     const deadline = Date.now() + 4 * tickSeconds * 1000;
-    this.#client.renew(request, callMetadata(settings), { deadline }, (error, response) => {
+    const client = this.#client;
+    client.renew(request, callMetadata(settings), { deadline }, (error, response) => {
       this.#failures = error ? this.#failures + 1 : 0;
-      if (this.#failures * tickSeconds >= settings.leaseSeconds)
+      if (error && client === this.#client) {
+        // A connection to a lost node stays open, and would never reach the coordinator that takes its place.
+        this.#client = dial(CoordinatorServiceClient, coordinator, settings);
+        client.close();
+      }
+      if (this.#failures * tickSeconds >= settings.leaseSeconds + settings.joinTimeoutSeconds)
         this.#giveUp(`lost the coordinator at ${coordinator}`);
       else if (!error && response.ended) this.#giveUp(response.ended.detail);
     });

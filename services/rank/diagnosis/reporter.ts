@@ -61,6 +61,13 @@ export class Reporter {
     endpoint.operations.journal = probes.journal;
   }
 
+  onGrowth(): void {
+    const { endpoint } = this.#subject;
+    const widened = (counts: Uint32Array): Uint32Array =>
+      Uint32Array.from(endpoint.roster.members, (_, peer) => counts[peer] ?? 0);
+    endpoint.frames &&= { sent: widened(endpoint.frames.sent), received: widened(endpoint.frames.received) };
+  }
+
   /** Something other than a frame may have woken the rank. */
   noteEvent(): void {
     this.#events++;

@@ -32,7 +32,7 @@ export class Account {
     this.#heldBytes -= bytes;
     this.owedBytes += bytes;
     // In quarters of what is not held: rare while there is plenty, prompt when there is little.
-    const isDue = 4 * this.owedBytes >= this.#budget.shareBytes + this.loanBytes - this.#heldBytes;
+    const isDue = 4 * this.owedBytes >= this.#budget.shareWith(this.peer) + this.loanBytes - this.#heldBytes;
     if (isDue && this.owedBytes > 0) this.#budget.settle(this);
   }
 }
@@ -40,6 +40,8 @@ export class Account {
 /** One rank's receive budget. */
 export class Budget {
   readonly shareBytes: number;
+  readonly #budgetBytes: number;
+  readonly #ranks: number;
   #poolBytes: number;
   readonly #wire: Pick<Wire, "transmit">;
   /** Those with a loan that has not been reclaimed. */
@@ -51,6 +53,13 @@ export class Budget {
     this.#wire = wire;
     this.shareBytes = evenShare(budgetBytes, ranks);
     this.#poolBytes = budgetBytes - ranks * this.shareBytes;
+    this.#budgetBytes = budgetBytes;
+    this.#ranks = ranks;
+  }
+
+  /** Both ends must reckon alike, so a pair with a newcomer gets the share of a job that ends with the later one. */
+  shareWith(peer: number): number {
+    return peer < this.#ranks ? this.shareBytes : evenShare(this.#budgetBytes, peer + 1);
   }
 
   /** The peer needs so much more credit for its next message. */
@@ -78,7 +87,7 @@ export class Budget {
 
   /** Doubles the peer's credit, as far as the threshold allows. It lends nothing unless that meets the need. */
   #lend(account: Account, neededBytes: number): boolean {
-    const wishedBytes = Math.max(neededBytes, this.shareBytes + account.loanBytes);
+    const wishedBytes = Math.max(neededBytes, this.shareWith(account.peer) + account.loanBytes);
     const bytes = Math.max(Math.min(wishedBytes, Math.floor((this.#poolBytes - account.loanBytes) / 2)), 0);
     if (account.owedBytes + bytes < neededBytes) return false;
     this.#poolBytes -= bytes;

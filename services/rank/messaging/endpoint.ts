@@ -1,5 +1,6 @@
 import { BufferPool } from "../../../lib/buffer-pool";
 import { MpiError } from "../../../lib/errors";
+import { foundingSize } from "../../../lib/roster";
 import type { Settings } from "../../../lib/settings";
 import type { Clock } from "../ports/clock";
 import type { ControlLine, Roster } from "../ports/control";
@@ -78,7 +79,11 @@ export class Endpoint implements Wire {
     this.warn = warn;
     this.operations = new Operations(clock, settings.maxPendingCalls, observer);
     this.coordinator = new CoordinatorClient(control);
-    this.#budget = new Budget(this, settings.receiveBudgetBytes, roster.members.length);
+    this.#budget = new Budget(
+      this,
+      settings.receiveBudgetBytes,
+      Math.max(foundingSize(roster), roster.rank + 1),
+    );
     this.buffersCollectives = transport.buffersCollectives === true;
     this.sharesMemory = transport.sharesMemory === true;
     this.#transport = transport;
@@ -124,7 +129,7 @@ export class Endpoint implements Wire {
       sendQueue = new SendQueue(
         this,
         peer,
-        this.#budget.shareBytes,
+        this.#budget.shareWith(peer),
         this.#transport.isInProcess?.(peer) ?? false,
       );
       this.#sendQueues.set(peer, sendQueue);

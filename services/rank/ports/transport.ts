@@ -42,5 +42,7 @@ export interface Transport {
   recall?(peer: number, frame: Frame): void;
   /** Once this returns, nothing is read into the `room` that the landing for this peer has given. */
   forgetRoom?(peer: number): void;
+  /** The roster has more members now. */
+  onGrowth?(): void;
   close(): void;
 }

@@ -1,3 +1,4 @@
+import { WORLD_CONTEXT } from "../../../../lib/protocol";
 import type {
   LockClaim,
   Place,
@@ -33,11 +34,20 @@ export class Scene {
   readonly #failed: ReadonlySet<number>;
 
   /** Ranks that have `failed` count as members of nothing. */
-  constructor(size: number, snapshots: readonly Snapshot[], failed: ReadonlySet<number> = new Set()) {
+  constructor(
+    size: number,
+    snapshots: readonly Snapshot[],
+    failed: ReadonlySet<number> = new Set(),
+    worldSize = size,
+  ) {
     this.size = size;
     this.snapshots = new Map(snapshots.map((snapshot) => [snapshot.rank, snapshot]));
     this.#failed = failed;
     this.#world = Array.from({ length: size }, (_, rank) => rank).filter((rank) => !failed.has(rank));
+    this.#members.set(
+      WORLD_CONTEXT,
+      this.#world.filter((rank) => rank < worldSize),
+    );
     for (const { rank, scopes, locks } of snapshots) {
       for (const { context, members } of scopes) {
         if (members.length > 0 && !this.#members.has(context))

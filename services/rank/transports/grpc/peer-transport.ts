@@ -6,6 +6,7 @@ import type { CallListener } from "../../../../lib/grpc/splice/call";
 import { openCall } from "../../../../lib/grpc/splice/client";
 import { type IncomingCall, SplicedServer } from "../../../../lib/grpc/splice/server";
 import { Code, type Status } from "../../../../lib/grpc/splice/status";
+import { MAX_RANKS } from "../../../../lib/protocol";
 import type { Roster } from "../../ports/control";
 import type { Frame } from "../../ports/frames";
 import type { Departure, FrameReceiver, Transport } from "../../ports/transport";
@@ -14,6 +15,8 @@ import { FrameWriter } from "../codec/frame-writer";
 import { Link, RestOfFrame } from "./link";
 
 const LINK_PATH = "/rankwire.internal.v1.PeerService/Link";
+/** The caller may be a newcomer, of whom the coordinator is about to tell. */
+const NOT_YET_KNOWN = "not yet known";
 
 export interface PeerWiring {
   readonly roster: Roster;
@@ -22,12 +25,17 @@ export interface PeerWiring {
 }
 
 /** The metadata of a call. peer.proto describes it. */
-function greeting({ job, generation }: Roster, caller: number, callee: number): Record<string, string> {
+function greeting(
+  { job, generation, members }: Roster,
+  caller: number,
+  callee: number,
+): Record<string, string> {
   return {
     "rankwire-job": encodeURIComponent(Buffer.from(job).toString()),
     "rankwire-generation": generation,
     "rankwire-caller": String(caller),
     "rankwire-callee": String(callee),
+    "rankwire-process": encodeURIComponent(members[caller]?.process ?? ""),
   };
 }
 
@@ -37,7 +45,7 @@ export class PeerTransport implements Transport {
   readonly #writer = new FrameWriter();
   readonly #reader = new FrameReader();
   readonly #links = new Map<number, Link>();
-  /** A peer may have its roster, and call, before this rank has. */
+  /** A peer may have its roster, and call, before this rank has that roster too. */
   readonly #earlyCalls: IncomingCall[] = [];
   readonly #server: SplicedServer;
   #listener!: Listener;
@@ -72,6 +80,10 @@ export class PeerTransport implements Transport {
 
   listen(receiver: FrameReceiver): void {
     this.#receiver = receiver;
+    this.onGrowth();
+  }
+
+  onGrowth(): void {
     for (const call of this.#earlyCalls.splice(0)) this.#answer(call);
   }
 
@@ -122,6 +134,7 @@ export class PeerTransport implements Transport {
     const peer = Number(metadata["rankwire-caller"]);
     const link = this.#links.get(peer) ?? new Link(this.#writer);
     const details = this.#objection(metadata, peer, link);
+    if (details === NOT_YET_KNOWN) return void this.#earlyCalls.push(incoming);
     if (details !== undefined) return call.end({ code: Code.FailedPrecondition, details });
     if (link.stands || (link.dialled && this.#wiring.roster.rank < peer))
       return call.end({
@@ -140,7 +153,8 @@ export class PeerTransport implements Transport {
     if (differs("rankwire-job") || differs("rankwire-generation"))
       return "that address belongs to another job, or another run of it";
     if (differs("rankwire-callee")) return `that address belongs to rank ${roster.rank}`;
-    if (peer === roster.rank || roster.members[peer] === undefined)
+    if (peer >= roster.members.length && peer < MAX_RANKS) return NOT_YET_KNOWN;
+    if (peer === roster.rank || roster.members[peer] === undefined || differs("rankwire-process"))
       return `rank ${peer} is no peer of this rank`;
     return link.isLost ? `rank ${roster.rank} has lost rank ${peer}` : undefined;
   }

@@ -69,6 +69,10 @@ export class RingTransport implements Transport {
     this.#remote.listen(receiver);
   }
 
+  onGrowth(): void {
+    this.#remote.onGrowth?.();
+  }
+
   send(peer: number, frame: Frame, departure?: Departure): void {
     const writer = this.#writerTo.get(peer);
     if (writer === undefined) this.#remote.send(peer, frame, departure);
