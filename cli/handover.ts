@@ -5,7 +5,7 @@ import { MpiError } from "../lib/errors";
 import { PROGRAM_EXTENSION } from "./loader/program-file";
 import { OWN_MANIFEST, ownVersion } from "./own-package";
 
-const COMMANDS_WITH_PROGRAM: readonly (string | undefined)[] = ["run", "rank", "sim"];
+const COMMANDS_WITH_PROGRAM: readonly (string | undefined)[] = ["run", "rank", "sim", "submit"];
 
 interface Manifest {
   readonly version?: string;

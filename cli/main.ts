@@ -11,6 +11,7 @@ import { runCommand } from "./commands/run";
 import { serveCommand } from "./commands/serve";
 import { statusCommand } from "./commands/status";
 import { simCommand } from "./commands/sim";
+import { submitCommand } from "./commands/submit";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
 import { ignoreDebugSignal } from "./debug-signal";
@@ -20,6 +21,7 @@ import { ownVersion } from "./own-package";
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
 const COMMANDS: readonly (() => Command)[] = [
   runCommand,
+  submitCommand,
   serveCommand,
   rankCommand,
   statusCommand,

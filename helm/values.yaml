@@ -12,13 +12,25 @@ args: []
 ranksPerProcess: 1
 # How often a job that has failed starts again, on all ranks.
 restarts: 0
+# The other ranks go on when one dies, and the replacement of a lost pod waits for grow().
+faultTolerant: false
+# Ends the job after this many seconds, which include any wait for pods. 0 is no limit.
+activeDeadlineSeconds: 0
+# Removes the Job and its pods this many seconds after its end. Without a number, they stay.
+ttlSecondsAfterFinished:
+# A writable folder in each rank's pod. When the job has ended, the pod stays until /tmp/rankwire-hold is removed,
+# so that the folder can be copied. `rankwire submit --output` does that.
+outputPath: ""
 
 # The ranks' environment: NAME: text, or NAME: {valueFrom: ...}, or a list as in a pod.
+# Text arrives as it is. In NAME: {expand: text}, Kubernetes replaces each $(OTHER), also $(RANKWIRE_NODE_IP).
 # Names that begin with RANKWIRE_ or OTEL_ also reach the coordinator and the window replicas.
 env:
+envFrom: []
+workingDir: ""
 
 image:
-  repository: rankwire
+  repository: docker.io/library/rankwire
   # The default is the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
@@ -33,6 +45,8 @@ extraVolumeMounts: []
 # With ranksPerProcess, RANKWIRE_RANKS_PER_PROCESS takes the place of RANKWIRE_RANK.
 # One with restartPolicy: Always is a sidecar, which does not keep a Job from ending.
 extraContainers: []
+# These run to their end before the rank starts, and are given the same.
+initContainers: []
 affinity: {}
 topologySpreadConstraints: []
 schedulerName: ""
@@ -45,7 +59,10 @@ workloadLabels: {}
 workloadAnnotations: {}
 
 # For every pod. Each service below also takes a nodeSelector, tolerations and an affinity of its own.
+commonPodLabels: {}
+commonPodAnnotations: {}
 nodeSelector: {}
+# Unless these say otherwise, a pod is replaced 30 s after its node has been found unreachable or not ready.
 tolerations: []
 priorityClassName: ""
 terminationGracePeriodSeconds: 10
@@ -65,12 +82,13 @@ coordinator:
     requests: { cpu: 25m, memory: 96Mi }
 
 window:
+  # 0 leaves out the window service and Redis, for a program that has no windows.
   replicas: 1
   resources:
     requests: { cpu: 50m, memory: 128Mi }
 
 redis:
-  image: redis:7-alpine
+  image: docker.io/library/redis:7-alpine
   # An outside Redis in place of the chart's own: its URL, or a Secret that holds the URL.
   url: ""
   existingSecret: ""
@@ -93,7 +111,7 @@ tls:
 
 jaeger:
   enabled: false
-  image: jaegertracing/jaeger:2.20.0
+  image: docker.io/jaegertracing/jaeger:2.20.0
   # In place of the image's entrypoint.
   command: []
   resources:
@@ -102,9 +120,19 @@ jaeger:
 otlp:
   # An outside collector for traces, such as http://collector.monitoring:4318.
   endpoint: ""
+  # Or else the port on which a collector listens on every node, such as 4318.
+  hostPort: 0
 
 metrics:
-  # Serves Prometheus metrics on the port named "metrics", 9464.
+  # Serves Prometheus metrics on the port named "metrics", 9464. A pod's further ranks take the next ports.
+  enabled: false
+  # For the Prometheus Operator. Its labels must match that Prometheus's podMonitorSelector.
+  podMonitor:
+    enabled: false
+    labels: {}
+
+disruptionBudget:
+  # Keeps a drain or an autoscaler from evicting ranks and window shards.
   enabled: false
 
 networkPolicy:

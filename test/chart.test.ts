@@ -54,7 +54,7 @@ describeChart("the chart", () => {
     const { version, bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
     const { pod } = await render({});
     expect(pod("rank").containers[0]).toMatchObject({
-      image: `rankwire:${version}`,
+      image: `docker.io/library/rankwire:${version}`,
       command: ["node", `/app/${bin.rankwire}`, "rank"],
     });
     expect(readFileSync(join(ROOT, "docker-compose.yml"), "utf8")).toContain(`rankwire:${version}`);
@@ -75,6 +75,8 @@ describeChart("the chart", () => {
     [{ program: "/".repeat(500_001) }, /over 500,000 bytes/],
     [{ args: ["a"] }, /args needs a program/],
     [{ ranksPerProcess: 2 }, /ranksPerProcess needs a program/],
+    [{ activeDeadlineSeconds: 60 }, /activeDeadlineSeconds needs a program/],
+    [{ otlp: { hostPort: 4318, endpoint: "http://a" } }, /only one of/],
     [{ tls: { mutual: true } }, /tls.mutual needs/],
     [{ podLabels: { "app.kubernetes.io/instance": "x" } }, /podLabels/],
   ])("refuses a wrong value by name (%#)", async (values, message) => {
@@ -197,7 +199,7 @@ describeChart("the chart", () => {
     expect(workload("rank").metadata.labels["kueue.x-k8s.io/queue-name"]).toBe("lab");
     expect(workload("rank").spec.template).toMatchObject({
       metadata: { labels: { size: "4" }, annotations: { "scheduling.k8s.io/group-name": "demo" } },
-      spec: placement,
+      spec: { ...placement, tolerations: expect.arrayContaining(placement.tolerations) },
     });
     expect([pod("window").nodeSelector.pool, pod("redis").nodeSelector.pool]).toEqual(["big", "small"]);
   });
@@ -213,6 +215,79 @@ describeChart("the chart", () => {
     expect(containers[1].image).toBe("python");
     expect(environmentOf(containers[1]).RANKWIRE_ADDRESS).toBe("elsewhere:1");
     expect(environmentOf(initContainers[0]).RANKWIRE_ADDRESS).toBe("127.0.0.1:7000");
+  });
+
+  test("replaces pods on a lost node soon, unless the user's tolerations say otherwise", async () => {
+    const own = { key: "node.kubernetes.io/unreachable", operator: "Exists", tolerationSeconds: 600 };
+    const { workload, pod } = await render({ ...PROGRAM, restarts: 2, coordinator: { tolerations: [own] } });
+    expect(workload("rank").spec).toMatchObject({
+      backoffLimitPerIndex: 2,
+      podReplacementPolicy: "TerminatingOrFailed",
+    });
+    expect(workload("window").kind).toBe("Deployment");
+    const seconds = (component) =>
+      pod(component).tolerations.map(({ tolerationSeconds }) => tolerationSeconds);
+    expect(["rank", "window", "redis", "coordinator"].map(seconds)).toEqual([
+      [30, 30],
+      [30, 30],
+      [30, 30],
+      [600, 30],
+    ]);
+  });
+
+  test("takes limits for the job, leaves out the window service, and sets up the ranks' container", async () => {
+    const limits = { activeDeadlineSeconds: 60, ttlSecondsAfterFinished: 0 };
+    const container = { workingDir: "/tmp", envFrom: [{ secretRef: { name: "keys" } }] };
+    const { of, workload, pod } = await render({
+      ...{ ...PROGRAM, ...limits, ...container },
+      env: { RANKWIRE_FAULT_TOLERANT: true },
+      window: { replicas: 0 },
+      initContainers: [{ name: "fetch", command: ["true"] }],
+      extraContainers: [{ name: "proxy", restartPolicy: "Always" }],
+    });
+    expect(workload("rank").spec).toMatchObject({ ...limits, backoffLimitPerIndex: 3 });
+    expect(pod("rank")).toMatchObject({
+      containers: [container],
+      initContainers: [{ name: "proxy" }, { name: "fetch" }],
+    });
+    expect([...of("window"), ...of("redis")]).toEqual([]);
+  });
+
+  test("marks every pod, guards ranks and shards, and shows Prometheus each rank of a pod", async () => {
+    const marks = { "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" };
+    const { all, workload, pod } = await render({
+      ...{ ...PROGRAM, ...EVERYTHING, ranks: 5, ranksPerProcess: 3, commonPodLabels: { team: 7 } },
+      commonPodAnnotations: marks,
+      disruptionBudget: { enabled: true },
+      metrics: { enabled: true, podMonitor: { enabled: true } },
+    });
+    const pods = all.flatMap((one) => (one.kind === "Pod" ? one : (one.spec?.template ?? [])));
+    expect(pods).toMatchObject(
+      new Array(6).fill({ metadata: { labels: { team: "7" }, annotations: marks } }),
+    );
+    const specsOf = (wanted) => all.filter(({ kind }) => kind === wanted).map(({ spec }) => spec);
+    expect(specsOf("PodDisruptionBudget").map(({ minAvailable }) => minAvailable)).toEqual([2, 1]);
+    const { ports } = pod("rank").containers[0];
+    expect(ports.map(({ containerPort }) => containerPort)).toEqual([9464, 9465, 9466]);
+    expect(specsOf("PodMonitor")[0].podMetricsEndpoints).toEqual(ports.map(({ name }) => ({ port: name })));
+    const scrape = (component) =>
+      ["scrape", "port"].map(
+        (key) => workload(component).spec.template.metadata.annotations[`prometheus.io/${key}`],
+      );
+    expect(["rank", "window"].map(scrape)).toEqual([
+      ["true", undefined],
+      ["true", "9464"],
+    ]);
+  });
+
+  test("expands a variable only where it is asked to, after those that it may name", async () => {
+    const { env } = await render({ otlp: { hostPort: 4318 }, env: { A: { expand: "$(B)" }, B: "$(C)" } });
+    expect(Object.entries(env("rank")).slice(-4)).toEqual([
+      ["RANKWIRE_NODE_IP", { fieldRef: { fieldPath: "status.hostIP" } }],
+      ["OTEL_EXPORTER_OTLP_ENDPOINT", "http://$(RANKWIRE_NODE_IP):4318"],
+      ["B", "$$(C)"],
+      ["A", "$(B)"],
+    ]);
   });
 
   test("has a NetworkPolicy that covers and admits the release's pods, and no other's", async () => {

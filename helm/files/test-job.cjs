@@ -4,6 +4,7 @@ const { equal } = require("node:assert/strict");
 
 async function rank(world) {
   equal(await world.allreduce(world.rank + 1, "sum"), 3);
+  if (process.env.SHARDS === "0") return world.rank === 0 && console.log("allreduce on 2 ranks gave 3");
   const window = await world.createWindow(new Int32Array(1));
   await window.fence();
   await window.put(Int32Array.of(world.rank + 1), { target: 1 - world.rank });

@@ -1,19 +1,25 @@
-{{/* The value `env`, as a list. Takes (list $ PATTERN), and keeps the names that match. */}}
+{{/* The value `env`, as a list. Takes (list $ PATTERN), and keeps the names that match.
+Kubernetes expands only the names that stand before a variable, so those that ask for it come last. */}}
 {{- define "rankwire.userEnv" -}}
 {{- $pattern := last . }}
-{{- range $key, $entry := (first .).Values.env }}
+{{- $variables := (first .).Values.env }}
+{{- range $isExpanded := list false true }}
+{{- range $key, $entry := $variables }}
 {{- $variable := kindIs "map" $entry | ternary $entry (dict "value" $entry) }}
 {{- $name := $variable.name | default $key }}
-{{- if regexMatch "^RANKWIRE_(COORDINATOR|JOB|RANK|SIZE|RANKS_PER_PROCESS|NODE|HOST_NAME|(CLIENT_|METRICS_)?LISTEN|TOKEN|REDIS|TLS_.*|MUTUAL_TLS)$|^OTEL_EXPORTER_OTLP_ENDPOINT$" $name }}
+{{- if regexMatch "^RANKWIRE_(COORDINATOR|JOB|RANK|SIZE|RANKS_PER_PROCESS|NODE|HOST_NAME|RESTARTS|ATTEMPT|RUN_ID|SUPERVISOR|JOIN|(CLIENT_|METRICS_)?LISTEN|TOKEN|REDIS|TLS_.*|MUTUAL_TLS)$|^OTEL_EXPORTER_OTLP_ENDPOINT$" $name }}
 {{- fail (printf "env: the chart sets %s itself, from values such as ranks, token, tls, redis, metrics and otlp" $name) }}
 {{- end }}
-{{- if regexMatch $pattern $name }}
+{{- if and (regexMatch $pattern $name) (eq $isExpanded (hasKey $variable "expand")) }}
 - name: {{ quote $name }}
   {{- if $variable.valueFrom }}
   valueFrom: {{ toJson $variable.valueFrom }}
+  {{- else if $isExpanded }}
+  value: {{ $variable.expand | quote | replace "<" "\\u003c" }}
   {{- else if hasKey $variable "value" }}
   value: {{ include "rankwire.literal" $variable.value }}
   {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -41,8 +47,13 @@
 {{- end }}
 
 {{- define "rankwire.telemetryEnv" -}}
+{{- if or .Values.otlp.hostPort (contains "$(RANKWIRE_NODE_IP)" (toJson .Values.env)) }}
+- { name: RANKWIRE_NODE_IP, valueFrom: { fieldRef: { fieldPath: status.hostIP } } }
+{{- end }}
 {{- if .Values.jaeger.enabled }}
 - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://{{ include "rankwire.name" . }}-jaeger:4318" }
+{{- else if .Values.otlp.hostPort }}
+- { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://$(RANKWIRE_NODE_IP):{{ int .Values.otlp.hostPort }}" }
 {{- else if .Values.otlp.endpoint }}
 - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ include "rankwire.literal" .Values.otlp.endpoint }} }
 {{- end }}
@@ -74,4 +85,22 @@
       {{- end }}
 {{- end }}
 - { name: RANKWIRE_SIZE, value: "{{ int .Values.ranks }}" }
+{{- end }}
+
+{{/* Has a Job's pod stay, and start its ranks again in place. */}}
+{{- define "rankwire.supervisionEnv" -}}
+- { name: RANKWIRE_RESTARTS, value: "{{ int .Values.restarts }}" }
+- name: RANKWIRE_RUN_ID
+  valueFrom: { fieldRef: { fieldPath: "metadata.labels['batch.kubernetes.io/controller-uid']" } }
+{{- if .Values.outputPath }}
+- { name: RANKWIRE_HOLD_FILE, value: /tmp/rankwire-hold }
+{{- end }}
+{{- end }}
+
+{{/* Whether the job is fault-tolerant, by the value or by the variable. */}}
+{{- define "rankwire.isFaultTolerant" -}}
+{{- if .Values.faultTolerant }}true{{ end }}
+{{- range include "rankwire.userEnv" (list . "^RANKWIRE_FAULT_TOLERANT$") | fromYamlArray }}
+{{- if or .valueFrom (regexMatch "(?i)^\\s*(1|true|yes|on)\\s*$" (toString .value)) }}true{{ end }}
+{{- end }}
 {{- end }}

@@ -31,8 +31,12 @@ be changed, and a rolling update would wait for ever for a new rank whose peers 
 {{ if or .Values.program .Values.programPath }}true{{ end }}
 {{- end }}
 
+{{- define "rankwire.rankPodCount" -}}
+{{ divf .Values.ranks .Values.ranksPerProcess | ceil | int }}
+{{- end }}
+
 {{- define "rankwire.hasOwnRedis" -}}
-{{ if not (or .Values.redis.url .Values.redis.existingSecret) }}true{{ end }}
+{{ if and .Values.window.replicas (not (or .Values.redis.url .Values.redis.existingSecret)) }}true{{ end }}
 {{- end }}
 
 {{/* These three take (list $ COMPONENT). */}}

@@ -17,11 +17,39 @@ priorityClassName: {{ quote . }}
 nodeSelector:
   {{- include "rankwire.texts" . | trim | nindent 2 }}
 {{- end }}
-{{- with $own.tolerations | default $all.tolerations }}
-tolerations: {{ toJson . }}
+{{- /* By default, Kubernetes leaves a pod on a lost node for 300 s, which is longer than ranks wait. */}}
+{{- $tolerations := $own.tolerations | default $all.tolerations | default list }}
+{{- range $key := list "node.kubernetes.io/unreachable" "node.kubernetes.io/not-ready" }}
+{{- $isGiven := false }}
+{{- range $tolerations }}
+{{- if and (has (.key | default "") (list $key "")) (has (.effect | default "") (list "NoExecute" "")) }}{{ $isGiven = true }}{{ end }}
 {{- end }}
+{{- if not $isGiven }}
+{{- $tolerations = append $tolerations (dict "key" $key "operator" "Exists" "effect" "NoExecute" "tolerationSeconds" 30) }}
+{{- end }}
+{{- end }}
+tolerations: {{ toJson $tolerations }}
 {{- with $own.affinity }}
 affinity: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{/* A pod's labels, after those of its selector, and its annotations. Takes (list $ LABELS ANNOTATIONS). */}}
+{{- define "rankwire.podMetadata" -}}
+{{- $all := (first .).Values }}
+{{- $labels := mergeOverwrite (dict) ($all.commonPodLabels | default dict) (index . 1 | default dict) }}
+{{- include "rankwire.texts" $labels | indent 2 }}
+{{- with mergeOverwrite (dict) ($all.commonPodAnnotations | default dict) (last . | default dict) }}
+annotations:
+  {{- include "rankwire.texts" . | trim | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* The annotations by which Prometheus finds a service's metrics, as YAML. */}}
+{{- define "rankwire.scrape" -}}
+{{- if .Values.metrics.enabled }}
+prometheus.io/scrape: "true"
+prometheus.io/port: "9464"
 {{- end }}
 {{- end }}
 

@@ -38,25 +38,29 @@
 
 {{- define "rankwire.rankPod" -}}
 {{- $isJob := include "rankwire.isJob" . }}
-{{- $sidecars := list }}
+{{- $first := list }}
 {{- $beside := list }}
 {{- range .Values.extraContainers }}
-{{- if eq (toString .restartPolicy) "Always" }}{{ $sidecars = append $sidecars . }}
+{{- if eq (toString .restartPolicy) "Always" }}{{ $first = append $first . }}
 {{- else }}{{ $beside = append $beside . }}{{ end }}
 {{- end }}
+{{- $annotations := include "rankwire.scrape" . | fromYaml }}
+{{- /* With no port named, Prometheus scrapes each port that the pod declares. */}}
+{{- if gt (int .Values.ranksPerProcess) 1 }}{{ $_ := unset $annotations "prometheus.io/port" }}{{ end }}
+{{- $_ := set $annotations "kubectl.kubernetes.io/default-container" "rank" }}
+{{- $annotations = mergeOverwrite $annotations (.Values.podAnnotations | default dict) }}
 {{- $mountPaths := list }}
-{{- range .Values.extraVolumeMounts }}{{ $mountPaths = append $mountPaths (clean .mountPath) }}{{ end -}}
+{{- range .Values.extraVolumeMounts }}{{ $mountPaths = append $mountPaths (clean .mountPath) }}{{ end }}
+{{- $hasOwnOutput := and .Values.outputPath (not (has (clean .Values.outputPath) (append $mountPaths "/tmp"))) -}}
 metadata:
   labels:
     {{- include "rankwire.generationSelector" (list . "rank") | nindent 4 }}
-    {{- include "rankwire.texts" .Values.podLabels | indent 4 }}
-  annotations:
-    {{- merge (dict) (.Values.podAnnotations | default dict) (dict "kubectl.kubernetes.io/default-container" "rank") | include "rankwire.texts" | trim | nindent 4 }}
+  {{- include "rankwire.podMetadata" (list . .Values.podLabels $annotations) | indent 2 }}
 spec:
   {{- include "rankwire.pod" (list . .Values) | nindent 2 }}
   {{- if $isJob }}
   restartPolicy: Never
-  {{- /* A rank that never yields ends itself with SIGKILL, which a first process would ignore. */}}
+  {{- /* The pod's own first process then reaps what an attempt leaves behind. */}}
   shareProcessNamespace: true
   {{- end }}
   {{- range $field := list "schedulerName" "serviceAccountName" "topologySpreadConstraints" }}
@@ -64,7 +68,7 @@ spec:
   {{ $field }}: {{ toJson . }}
   {{- end }}
   {{- end }}
-  {{- with $sidecars }}
+  {{- with concat $first (.Values.initContainers | default list) }}
   initContainers:
     {{- range . }}
     - {{ include "rankwire.extraContainer" (list $ .) }}
@@ -84,6 +88,12 @@ spec:
         - {{ include "rankwire.literal" . }}
         {{- end }}
         {{- end }}
+      {{- with .Values.workingDir }}
+      workingDir: {{ quote . }}
+      {{- end }}
+      {{- with .Values.envFrom }}
+      envFrom: {{ toJson . }}
+      {{- end }}
       env:
         {{- include "rankwire.indexEnv" . | nindent 8 }}
         - { name: RANKWIRE_COORDINATOR, value: "{{ include "rankwire.name" . }}-coordinator:7400" }
@@ -92,6 +102,11 @@ spec:
         - { name: RANKWIRE_HOST_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
         {{- if not $isJob }}
         - { name: RANKWIRE_CLIENT_LISTEN, value: "0.0.0.0:7000" }
+        {{- else }}
+        {{- include "rankwire.supervisionEnv" . | nindent 8 }}
+        {{- end }}
+        {{- if .Values.faultTolerant }}
+        - { name: RANKWIRE_FAULT_TOLERANT, value: "1" }
         {{- end }}
         {{- include "rankwire.accessEnv" . | nindent 8 }}
         {{- include "rankwire.telemetryEnv" . | indent 8 }}
@@ -101,6 +116,9 @@ spec:
       {{- else if .Values.metrics.enabled }}
       ports:
         {{- include "rankwire.metricsPort" . | indent 8 }}
+        {{- range untilStep 1 (int .Values.ranksPerProcess) 1 }}
+        - { name: metrics-{{ . }}, containerPort: {{ add 9464 . }} }
+        {{- end }}
       {{- end }}
       volumeMounts:
         {{- if not (has "/tmp" $mountPaths) }}
@@ -110,6 +128,9 @@ spec:
         {{- if .Values.program }}
         # Under /app, where it finds the image's packages.
         - { name: rankwire-program, mountPath: /app/program.ts, subPath: program.ts, readOnly: true }
+        {{- end }}
+        {{- if $hasOwnOutput }}
+        - { name: rankwire-output, mountPath: {{ quote .Values.outputPath }} }
         {{- end }}
         {{- range .Values.extraVolumeMounts }}
         - {{ toJson . }}
@@ -121,6 +142,9 @@ spec:
     {{- include "rankwire.volumes" . | nindent 4 }}
     {{- if .Values.program }}
     - { name: rankwire-program, configMap: { name: {{ include "rankwire.ranksName" . }} } }
+    {{- end }}
+    {{- if $hasOwnOutput }}
+    - { name: rankwire-output, emptyDir: {} }
     {{- end }}
     {{- range .Values.extraVolumes }}
     - {{ toJson . }}

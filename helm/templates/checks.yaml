@@ -7,7 +7,7 @@
 {{- end }}
 {{- if not (include "rankwire.isJob" $) }}
 {{- if gt (int .ranksPerProcess) 1 }}{{ fail "ranksPerProcess needs a program: set program or programPath" }}{{ end }}
-{{- range $name := list "args" "restarts" }}
+{{- range $name := list "args" "restarts" "activeDeadlineSeconds" "ttlSecondsAfterFinished" "outputPath" }}
 {{- if get $.Values $name }}{{ fail (printf "%s needs a program: set program or programPath" $name) }}{{ end }}
 {{- end }}
 {{- end }}
@@ -20,10 +20,15 @@
 {{- end }}
 {{- if and .redis.url .redis.existingSecret }}{{ fail "set redis.url or redis.existingSecret, not both" }}{{ end }}
 {{- if and .jaeger.enabled .otlp.endpoint }}{{ fail "set jaeger.enabled or otlp.endpoint, not both" }}{{ end }}
+{{- if and .otlp.hostPort (or .jaeger.enabled .otlp.endpoint) }}{{ fail "set only one of jaeger.enabled, otlp.endpoint and otlp.hostPort" }}{{ end }}
+{{- if and (.metrics.podMonitor | default dict).enabled (not .metrics.enabled) }}{{ fail "metrics.podMonitor needs metrics.enabled" }}{{ end }}
+{{- if and .faultTolerant (include "rankwire.userEnv" (list $ "^RANKWIRE_FAULT_TOLERANT$")) }}
+{{- fail "set faultTolerant or env.RANKWIRE_FAULT_TOLERANT, not both" }}
+{{- end }}
 {{- if and .tls.mutual (not .tls.existingSecret) }}{{ fail "tls.mutual needs tls.existingSecret" }}{{ end }}
-{{- range $name := list "podLabels" "workloadLabels" }}
+{{- range $name := list "podLabels" "commonPodLabels" "workloadLabels" }}
 {{- range $key, $_ := get $.Values $name | default dict }}
-{{- if regexMatch "^(app\\.kubernetes\\.io/(name|instance|component|version|managed-by)|rankwire/generation)$" $key }}
+{{- if regexMatch "^(app\\.kubernetes\\.io/(name|instance|component|version|managed-by)|rankwire/(generation|shard))$" $key }}
 {{- fail (printf "%s: the chart sets %s itself" $name $key) }}
 {{- end }}
 {{- end }}

@@ -17,6 +17,7 @@ spec:
     metadata:
       labels:
         {{- include "rankwire.generationSelector" (list . "coordinator") | nindent 8 }}
+      {{- include "rankwire.podMetadata" (list . dict (include "rankwire.scrape" . | fromYaml)) | indent 6 }}
     spec:
       {{- include "rankwire.pod" (list . .Values.coordinator) | nindent 6 }}
       containers:
@@ -28,7 +29,7 @@ spec:
             - /app/dist/cli/main.js
             - coordinator
             {{- range until (int .Values.window.replicas) }}
-            - --window={{ $windows }}-{{ . }}.{{ $name }}-window:7401
+            - --window={{ $windows }}-{{ . }}:7401
             {{- end }}
           env:
             - { name: RANKWIRE_LISTEN, value: "0.0.0.0:7400" }

@@ -15,6 +15,7 @@ spec:
     metadata:
       labels:
         {{- include "rankwire.selector" (list . "jaeger") | nindent 8 }}
+      {{- include "rankwire.podMetadata" (list . dict dict) | indent 6 }}
     spec:
       {{- include "rankwire.pod" (list . .Values.jaeger) | nindent 6 }}
       containers:

@@ -1,5 +1,5 @@
 {{- if include "rankwire.isJob" . }}
-{{- $pods := divf .Values.ranks .Values.ranksPerProcess | ceil | int }}
+{{- $pods := include "rankwire.rankPodCount" . }}
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -8,10 +8,17 @@ spec:
   completionMode: Indexed
   completions: {{ $pods }}
   parallelism: {{ $pods }}
-  # Ranks fail together, so a retry of each index is a restart of the whole job. They also stop by themselves:
-  # at a limit for the whole Job, Kubernetes would delete the other pods, and their logs with them.
-  backoffLimitPerIndex: {{ int .Values.restarts }}
-  podReplacementPolicy: Failed
+  # Ranks start again inside their pods, so this limit is for pods that are lost. It is for each index because, at
+  # a limit for the whole Job, Kubernetes would delete the other pods, and their logs with them.
+  backoffLimitPerIndex: {{ add .Values.restarts (include "rankwire.isFaultTolerant" . | empty | ternary 0 3) }}
+  # A pod on a lost node stays Terminating until someone removes the node.
+  podReplacementPolicy: TerminatingOrFailed
+  {{- with .Values.activeDeadlineSeconds }}
+  activeDeadlineSeconds: {{ int . }}
+  {{- end }}
+  {{- if not (kindIs "invalid" .Values.ttlSecondsAfterFinished) }}
+  ttlSecondsAfterFinished: {{ int .Values.ttlSecondsAfterFinished }}
+  {{- end }}
   template:
     {{- include "rankwire.rankPod" . | nindent 4 }}
 {{- end }}

@@ -16,6 +16,7 @@ spec:
     metadata:
       labels:
         {{- include "rankwire.selector" (list . "redis") | nindent 8 }}
+      {{- include "rankwire.podMetadata" (list . dict dict) | indent 6 }}
     spec:
       {{- include "rankwire.pod" (list . .Values.redis) | nindent 6 }}
       containers:

@@ -1,21 +1,29 @@
 {{- $name := include "rankwire.name" . }}
+{{- /*
+Each part of a window has one owner, which ranks dial by its own name. So each shard is a Deployment with a Service:
+a StatefulSet would never replace a pod on a lost node.
+*/}}
+{{- range $shard := until (int .Values.window.replicas) }}
+{{- with $ }}
+{{- $selector := printf "%s\nrankwire/shard: \"%d\"" (include "rankwire.generationSelector" (list . "window")) $shard }}
+---
 apiVersion: apps/v1
-kind: StatefulSet
+kind: Deployment
 metadata:
-  name: {{ include "rankwire.windowsName" . }}
+  name: {{ include "rankwire.windowsName" . }}-{{ $shard }}
   labels:
     {{- include "rankwire.labels" (list . "window") | nindent 4 }}
 spec:
-  replicas: {{ int .Values.window.replicas }}
-  serviceName: {{ $name }}-window
-  podManagementPolicy: Parallel
+  replicas: 1
+  strategy: { type: Recreate }
   selector:
     matchLabels:
-      {{- include "rankwire.generationSelector" (list . "window") | nindent 6 }}
+      {{- $selector | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- include "rankwire.generationSelector" (list . "window") | nindent 8 }}
+        {{- $selector | nindent 8 }}
+      {{- include "rankwire.podMetadata" (list . dict (include "rankwire.scrape" . | fromYaml)) | indent 6 }}
     spec:
       {{- include "rankwire.pod" (list . .Values.window) | nindent 6 }}
       containers:
@@ -46,14 +54,30 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
+  name: {{ include "rankwire.windowsName" . }}-{{ $shard }}
+  labels:
+    {{- include "rankwire.labels" (list . "window") | nindent 4 }}
+spec:
+  selector:
+    {{- $selector | nindent 4 }}
+  ports:
+    - { name: grpc, port: 7401 }
+{{- end }}
+{{- end }}
+{{- if .Values.window.replicas }}
+---
+# All shards, under a name that outlasts generations.
+apiVersion: v1
+kind: Service
+metadata:
   name: {{ $name }}-window
   labels:
     {{- include "rankwire.labels" (list . "window") | nindent 4 }}
 spec:
-  # Each part of a window has one owner, which ranks dial by its own name.
   clusterIP: None
   publishNotReadyAddresses: true
   selector:
     {{- include "rankwire.selector" (list . "window") | nindent 4 }}
   ports:
     - { name: grpc, port: 7401 }
+{{- end }}

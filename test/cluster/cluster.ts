@@ -82,6 +82,11 @@ export class Release {
     return kubectl("logs", "--tail=-1", selector, "--container", container).catch(() => "");
   }
 
+  /** What the program has printed. On a crowded node, ranks also say whom they wait for. */
+  async output() {
+    return (await this.logs()).replace(/^rankwire: waiting for .*\n/gm, "");
+  }
+
   waitForLog(pattern: RegExp, count: number, container = "rank") {
     return until(`${this.name} logs ${pattern} ${count} times`, async () => {
       const matches = (await this.logs("rank", container)).match(new RegExp(pattern, "gm")) ?? [];
@@ -89,11 +94,11 @@ export class Release {
     });
   }
 
-  /** "Complete" or "Failed". */
-  outcome() {
+  /** The first of these conditions that the Job has. */
+  outcome(endings = ["Complete", "Failed"]) {
     return until(`the job of ${this.name} ends`, async () => {
       const [job] = await this.get("jobs");
-      return job.status.conditions?.find(({ type }) => ["Complete", "Failed"].includes(type))?.type;
+      return job.status.conditions?.find(({ type }) => endings.includes(type))?.type;
     });
   }
 

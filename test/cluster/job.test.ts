@@ -21,7 +21,7 @@ test("program, arguments and environment arrive unchanged, and the Job completes
   await job.apply(values, `--set-file=program=${file}`);
 
   expect(await job.outcome()).toBe("Complete");
-  expect(JSON.parse(await job.logs())).toEqual({
+  expect(JSON.parse(await job.output())).toEqual({
     all: (await job.get("pods")).map(({ spec }, index) => [index, String(index), spec.nodeName]),
     digest: createHash("sha256").update(text).digest("hex"),
     args: ["--size", "10000000", "", AWKWARD],
@@ -54,7 +54,7 @@ test("a rank that never yields stops too, when another fails", async () => {
   await job.apply({ ranks: 2, program: text, env: { RANKWIRE_LEASE_SECONDS: 60 } });
 
   expect(await job.outcome()).toBe("Failed");
-  expect(await job.logs()).toContain("rank 0 does not yield, and is killed");
+  expect(await job.logs()).toContain("killed rank 0 at the end of the grace period");
 });
 
 test("a rank that fails before it joins stops the others, with its cause", async () => {
@@ -72,7 +72,7 @@ test("ranksPerProcess runs several ranks in each pod", async () => {
 
   expect(await job.outcome()).toBe("Complete");
   const [first, second] = await job.rankPods();
-  expect(JSON.parse(await job.logs())).toEqual([first, first, second]);
+  expect(JSON.parse(await job.output())).toEqual([first, first, second]);
 });
 
 test("a rank that is killed for memory stops all, and the cause names rank and pod", async () => {

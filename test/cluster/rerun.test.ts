@@ -114,5 +114,5 @@ test("the benchmark runs from the image", async () => {
     env: { RANKWIRE_POLL_SECONDS: 0 },
   });
   expect(await again.outcome()).toBe("Complete");
-  expect(JSON.parse(await again.logs())).toEqual({ case: "allreduce:8", microseconds: expect.any(Number) });
+  expect(JSON.parse(await again.output())).toEqual({ case: "allreduce:8", microseconds: expect.any(Number) });
 });

@@ -42,10 +42,11 @@ test("the trace reaches Jaeger", async () => {
   await until("Jaeger has an allreduce", async () => /allreduce/i.test(await kubectl("get", "--raw", path)));
 });
 
-test("so does a deleted coordinator", async () => {
+test("the world outlives a deleted coordinator", async () => {
   await kubectl("delete", "pod", demo.selector("coordinator"));
-  await demo.waitForLog(/^in flight: MPI_ERR_PROC_FAILED.*coordinator at demo-coordinator:7400/, 2, "client");
-  await demo.waitForLog(/^sum 3$/, 5, "client");
+  await until("the ranks are back", async () => (await demo.logs("coordinator")).includes("have come back"));
+  expect(await status()).toMatch(/: running, 2 ranks/);
+  expect(await demo.logs("rank", "client")).not.toContain("coordinator");
 });
 
 test("an upgrade to three ranks and mutual TLS keeps the token, and passes helm test", async () => {

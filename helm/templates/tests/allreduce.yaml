@@ -5,7 +5,9 @@ metadata:
   name: {{ $name }}-test
   labels:
     {{- include "rankwire.labels" (list . "test") | nindent 4 }}
+    {{- include "rankwire.texts" .Values.commonPodLabels | indent 4 }}
   annotations:
+    {{- include "rankwire.texts" .Values.commonPodAnnotations | indent 4 }}
     helm.sh/hook: test
     # Uninstall does not remove a hook, so Helm shows its log and removes it at once.
     helm.sh/hook-output-log-policy: hook-succeeded,hook-failed
@@ -25,6 +27,7 @@ spec:
       {{- end }}
       env:
         - { name: RANKWIRE_COORDINATOR, value: "{{ $name }}-coordinator:7400" }
+        - { name: SHARDS, value: "{{ int .Values.window.replicas }}" }
         {{- include "rankwire.accessEnv" . | nindent 8 }}
       volumeMounts:
         {{- include "rankwire.tmpMount" . | nindent 8 }}
