@@ -1,14 +1,13 @@
 // A rank that gRPC clients drive. Its port stays open while generations of the job come and go.
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, MpiError } from "../lib/errors";
-import { startServer } from "../lib/grpc/server";
 import { standardServices } from "../lib/grpc/standard-services";
 import type { LogFields } from "../lib/log";
 import type { Settings } from "../lib/settings";
 import { openTelemetry } from "../lib/tracing";
 import { Gateway } from "../services/rank/gateway/gateway";
 import type { Generation } from "../services/rank/gateway/generation";
-import { RANK_SERVICE_NAME, rankService } from "../services/rank/gateway/service";
+import { RANK_SERVICE_NAME, startGatewayServer } from "../services/rank/gateway/server";
 import { joinJob } from "./join";
 
 /** Between attempts to join. A refusal often passes, as when old pods are still leaving. */
@@ -33,8 +32,7 @@ export async function startServedRank(settings: Settings): Promise<ServedRank> {
   await openTelemetry(settings);
   const gateway = new Gateway(settings);
   const standard = standardServices(RANK_SERVICE_NAME, false);
-  const services = [rankService(gateway), ...standard.services];
-  const server = await startServer(settings.clientListen, settings, services, { flag: "--client-listen" });
+  const server = await startGatewayServer(settings.clientListen, settings, gateway, standard.services);
   let current: Generation | undefined;
   let stopped: MpiError | undefined;
 

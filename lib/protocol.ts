@@ -21,3 +21,6 @@ export const FIRST_ALLOCATED_CONTEXT = 2;
 export const CONTEXTS_PER_EPOCH = 2 ** 32;
 /** Added to a communicator's context, gives that of its sideline. No job allocates so many. */
 export const SIDELINE_CONTEXT_OFFSET = 2 ** 48;
+
+/** What a snapshot says may wake a rank whose gRPC client has not promised to wait. */
+export const CLIENT_WAKER = "its client";

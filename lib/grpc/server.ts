@@ -56,12 +56,8 @@ function guarded(handler: UntypedHandleCall, access: Access): UntypedHandleCall 
   };
 }
 
-export async function startServer(
-  address: string,
-  access: Access,
-  services: readonly Service[],
-  { spliced, ...listenOptions }: ServerOptions = {},
-): Promise<RunningServer> {
+/** A grpc-js server that has no port yet. */
+export function stockServer(access: Access, services: readonly Service[]): Server {
   const server = new Server(SHARED_OPTIONS);
   for (const { definition, implementation, isPublic } of services) {
     const handlers = Object.entries(implementation).map(
@@ -69,6 +65,16 @@ export async function startServer(
     );
     server.addService(definition, Object.fromEntries(handlers));
   }
+  return server;
+}
+
+export async function startServer(
+  address: string,
+  access: Access,
+  services: readonly Service[],
+  { spliced, ...listenOptions }: ServerOptions = {},
+): Promise<RunningServer> {
+  const server = stockServer(access, services);
   // The listener has done the TLS.
   const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
   const inject = (socket: Socket): void => {

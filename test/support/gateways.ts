@@ -1,8 +1,7 @@
 import { MpiError } from "../../lib/errors";
-import { startServer } from "../../lib/grpc/server";
 import { readSettings, type Settings } from "../../lib/settings";
 import { Gateway } from "../../services/rank/gateway/gateway";
-import { rankService } from "../../services/rank/gateway/service";
+import { startGatewayServer } from "../../services/rank/gateway/server";
 import { connect, TOKEN } from "./clients";
 import { startWorld } from "./world";
 
@@ -14,10 +13,12 @@ export async function startGateways(size: number, settings: Partial<Settings> = 
   const sessions = await startWorld({ size, settings });
   const generations = [];
   const ranks = [];
+  const addresses = [];
   for (const session of sessions) {
     const gateway = new Gateway(readSettings({}, settings));
     generations.push(gateway.attach(session));
-    const server = await startServer("127.0.0.1:0", { token: TOKEN }, [rankService(gateway)]);
+    const server = await startGatewayServer("127.0.0.1:0", { token: TOKEN }, gateway, []);
+    addresses.push(server.address);
     servers.push(server, {
       close: () => session.onLost(new MpiError("MPI_ERR_OTHER", "the test has ended")),
     });
@@ -27,7 +28,7 @@ export async function startGateways(size: number, settings: Partial<Settings> = 
     Promise.all(
       ranks.map((call, rank) => call(name, typeof request === "function" ? request(rank) : request)),
     );
-  return { ranks, all, generations, worlds: sessions.map(({ world }) => world) };
+  return { ranks, all, addresses, generations, worlds: sessions.map(({ world }) => world) };
 }
 
 export function failure(code: number, mpiClass: string) {

@@ -1,5 +1,5 @@
 import { type ClientHttp2Session, connect as connectSession, type OutgoingHttpHeaders } from "node:http2";
-import { connect as connectSocket, isIP } from "node:net";
+import { connect as connectSocket, isIP, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity, connect as connectTls } from "node:tls";
 import { parseAddress } from "../../address";
@@ -26,7 +26,7 @@ export interface CallTarget {
 
 export interface ClientListener extends CallListener {
   /** A server has answered. If the call ends before this, none was reached. */
-  onConnected?(): void;
+  onConnected?(socket: Socket): void;
   /** The server has sent its headers. */
   onAccepted?(): void;
 }
@@ -158,7 +158,7 @@ export function openCall(target: CallTarget, access: Access, listener: ClientLis
       : attempt((onread) => connectSocket({ path: socketPath, onread }), signal).catch(dial);
   line
     .then((reached) => {
-      if (!call.hasEnded) listener.onConnected?.();
+      if (!call.hasEnded) listener.onConnected?.(reached.connection.socket.stream);
       if (!call.hasEnded) request(reached, headers, call, listener);
     })
     .catch((error: unknown) => call.onEnd({ code: Code.Unavailable, details: messageOf(error) }));

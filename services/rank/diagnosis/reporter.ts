@@ -10,6 +10,7 @@ import type {
 import { REMEMBERED_CALLS } from "../messaging/collective-order";
 import type { FrameCounts } from "../messaging/endpoint";
 import { CallSites } from "./call-site";
+import { type ClientState, withClient } from "./client-state";
 import type { Journal } from "./journal";
 import { ProgramPromise } from "./program-promise";
 import type { ShardWatch } from "./shard-watch";
@@ -42,6 +43,8 @@ function total(counts: Uint32Array): number {
 
 /** Tells the coordinator about one rank. Between polls it does nothing. */
 export class Reporter {
+  /** Set for a rank that gRPC clients drive. Its event loop says nothing of what they will do. */
+  client: (() => ClientState) | undefined;
   readonly #subject: Subject;
   readonly #probes: Probes | undefined;
   readonly #sites = new CallSites();
@@ -96,7 +99,7 @@ export class Reporter {
     if (this.#lastActivity !== before && (!detailed || operations.count > CALLS_PER_POLL))
       return { activity: this.#lastActivity, busy, snapshot: undefined };
 
-    const outside = await this.#probes!.outside();
+    const outside = this.client ? [] : await this.#probes!.outside();
     // The program may have run meanwhile.
     const activity = (this.#lastActivity = this.#activity());
     const isStalled = activity === before;
@@ -104,17 +107,14 @@ export class Reporter {
     const { isSettled } = shards;
     if (isStalled && operations.count > 0) shards.ping();
     const snapshot = await this.#affordableSnapshot(activity, places);
-    return {
-      activity,
-      busy,
-      snapshot: {
-        ...snapshot,
-        ...facts,
-        outside: [...snapshot.outside, ...outside],
-        blocked: snapshot.blocked && isSettled,
-        lost: snapshot.lost && isStalled && outside.length === 0 && this.#program?.isLost() === true,
-      },
+    const whole = {
+      ...snapshot,
+      ...facts,
+      outside: [...snapshot.outside, ...outside],
+      blocked: snapshot.blocked && isSettled,
+      lost: snapshot.lost && isStalled && outside.length === 0 && this.#program?.isLost() === true,
     };
+    return { activity, busy, snapshot: this.client ? withClient(whole, this.client()) : whole };
   }
 
   farewell(): Finalize {

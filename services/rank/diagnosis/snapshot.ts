@@ -164,6 +164,7 @@ export async function takeSnapshot(
     positions: positionsAt(subject, places),
     traffic: [],
     recent: [],
+    clientLeft: false,
     lost: phase === "running" && awaited.length === 0 && !endsByItself,
     ...listUnreceived(
       endpoint,

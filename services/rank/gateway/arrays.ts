@@ -41,15 +41,18 @@ export function readElementType(wire: Wire): ElementType {
   throw new MpiError("MPI_ERR_TYPE", "`type` is missing or unknown: give one such as ELEMENT_TYPE_FLOAT64");
 }
 
-export function readRaw({ type: wire, data }: RawArray): TypedArray {
-  const type = readElementType(wire);
+/** `attachment` holds the bytes in place of the message, and is aligned for any type. */
+export function readRaw(raw: RawArray, attachment?: Uint8Array): TypedArray {
+  const type = readElementType(raw.type);
+  const data = attachment ?? raw.data;
   if (data.length % type.bytes !== 0) {
     throw new MpiError(
       "MPI_ERR_COUNT",
       `a raw ${type.name} has ${data.length} bytes, which is no multiple of ${type.bytes}: check its type`,
     );
   }
-  // Received bytes are unaligned, so they cannot be viewed where they are.
+  if (attachment) return new type.Array(data.buffer, data.byteOffset, data.length / type.bytes);
+  // The message's own bytes are unaligned, so they cannot be viewed where they are.
   const array = allocateUnzeroed(type, data.length / type.bytes);
   bytesOf(array).set(data);
   return array;
@@ -72,7 +75,7 @@ export function readList({ $case: name, value: { values } }: List): TypedArray {
 }
 
 export function writeRaw(array: TypedArray): RawArray {
-  return { type: wireTypeNamed(elementTypeOf(array).name), data: bytesOf(array) };
+  return { type: wireTypeNamed(elementTypeOf(array).name), data: bytesOf(array), attachment: 0 };
 }
 
 export function writeList(array: TypedArray): List {

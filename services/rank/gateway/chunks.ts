@@ -1,4 +1,5 @@
 // Messages of any size on a stream whose own messages are limited.
+import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { MpiError } from "../../../lib/errors";
 import { formatBytes } from "../../../lib/quantities";
 import { type Chunk, SessionResponse } from "../../../proto/generated/rankwire/v1/session";
@@ -7,19 +8,51 @@ import type { Load } from "./load";
 /** Well below the 4 MiB that gRPC clients accept by default. */
 const CHUNK_BYTES = 2 ** 20;
 
-function serialize(response: SessionResponse): Buffer {
-  const { buffer, byteOffset, length } = SessionResponse.encode(response).finish();
-  return Buffer.from(buffer, byteOffset, length);
+/** One gRPC message, in parts that nobody has had to join. */
+export type Parts = readonly Uint8Array[];
+
+/** What starts a message that holds only `attached`: the tag of field 5, of length-delimited type. */
+const ATTACHED_TAG = (5 << 3) | 2;
+
+/** The messages that carry a serialized request or response, and its attachments. Both kinds cut up alike. */
+export function* messagesOf(
+  id: number,
+  whole: Uint8Array,
+  attachments: Parts = [],
+): Generator<Parts, void, void> {
+  if (whole.length <= CHUNK_BYTES) yield [whole];
+  else {
+    for (const data of piecesOf(whole)) {
+      const result = { $case: "chunk", value: { totalBytes: whole.length, data } } as const;
+      yield [SessionResponse.encode({ id, result, attachments: [], inMemoryFile: false }).finish()];
+    }
+  }
+  for (const attachment of attachments)
+    for (const piece of piecesOf(attachment))
+      yield [new BinaryWriter().uint32(ATTACHED_TAG).uint32(piece.length).finish(), piece];
 }
 
-/** The messages that carry one response. */
-export function* piecesOf(response: SessionResponse): Generator<Buffer, void, void> {
-  const whole = serialize(response);
-  if (whole.length <= CHUNK_BYTES) return yield whole;
-  for (let start = 0; start < whole.length; start += CHUNK_BYTES) {
-    const value = { totalBytes: whole.length, data: whole.subarray(start, start + CHUNK_BYTES) };
-    yield serialize({ id: response.id, result: { $case: "chunk", value } });
-  }
+function* piecesOf(bytes: Uint8Array): Generator<Uint8Array, void, void> {
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
+    yield bytes.subarray(start, start + CHUNK_BYTES);
+}
+
+/** The bytes of a message that holds only `attached`, without a copy. Undefined for any other message. */
+export function attachedIn([first, ...rest]: Parts, sizeBytes: number): Parts | undefined {
+  if (first?.[0] !== ATTACHED_TAG || first.length < 6) return undefined;
+  const reader = new BinaryReader(first.subarray(1));
+  const length = reader.uint32();
+  return 1 + reader.pos + length === sizeBytes ? [first.subarray(1 + reader.pos), ...rest] : undefined;
+}
+
+/** Counts a request that is still coming against the rank's limits, or refuses it. */
+export function admitComing(totalBytes: number, limitBytes: number, load: Load): () => void {
+  if (totalBytes <= limitBytes) return load.admit(totalBytes);
+  throw new MpiError(
+    "MPI_ERR_NO_MEM",
+    `a request of ${formatBytes(totalBytes)} is above the limit of ${formatBytes(limitBytes)}: ` +
+      "move the data in parts, or raise RANKWIRE_MAX_CLIENT_MESSAGE_BYTES",
+  );
 }
 
 /** One request whose chunks are coming. A refused one is only counted, so that the stream can go on after it. */
@@ -35,14 +68,7 @@ export class Assembly {
     this.id = id;
     this.#totalBytes = totalBytes;
     try {
-      if (totalBytes > limitBytes) {
-        throw new MpiError(
-          "MPI_ERR_NO_MEM",
-          `a request of ${formatBytes(totalBytes)} is above the limit of ${formatBytes(limitBytes)}: ` +
-            "move the data in parts, or raise RANKWIRE_MAX_CLIENT_MESSAGE_BYTES",
-        );
-      }
-      this.#release = load.admit(totalBytes);
+      this.#release = admitComing(totalBytes, limitBytes, load);
       this.#bytes = Buffer.allocUnsafeSlow(totalBytes);
     } catch (thrown) {
       this.refusal = thrown;

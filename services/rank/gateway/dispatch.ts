@@ -26,6 +26,8 @@ export interface ClientCall {
   readonly header: (name: string) => string | undefined;
   /** Aborts when the client stops waiting. It serves this call alone. */
   readonly signal: AbortSignal;
+  /** The arrays that came behind the request. Only a session's call has the list. */
+  readonly attachments?: readonly Uint8Array[];
 }
 
 const MAX_NAME_BYTES = 256;
@@ -58,13 +60,20 @@ const NO_OPTIONS: CallOptions = {
   encoding: Encoding.ENCODING_UNSPECIFIED,
   generation: "",
   equalBlocks: undefined,
+  blocking: false,
 };
 
 export function messageLimitBytes({ maxClientMessageBytes }: Settings): number {
   return Math.min(maxClientMessageBytes, MAX_PROTOBUF_BYTES);
 }
 
-function checkOptions(name: CallName, options: CallOptions): void {
+function checkOptions({ name, attachments }: ClientCall, options: CallOptions): void {
+  // A remembered answer may be asked for again by a plain call, which has no attachments.
+  if (options.encoding === Encoding.ENCODING_ATTACHED && (!attachments || options.requestId !== ""))
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      "ENCODING_ATTACHED needs a session, and no request ID: use ENCODING_RAW",
+    );
   for (const field of ["requestId", "label", "algorithm"] as const) {
     if (Buffer.byteLength(options[field]) > MAX_NAME_BYTES || options[field].includes("\0"))
       throw new MpiError(
@@ -105,16 +114,15 @@ function attempt(
   const { name, request } = call;
   const seat = "window" in request ? generation.world : generation.seat(options.communicator);
   const { encoding, label, requestId } = options;
-  const read = new DataReader();
-  const wantsRaw = (): boolean =>
-    encoding === Encoding.ENCODING_UNSPECIFIED ? read.sawRaw : encoding === Encoding.ENCODING_RAW;
-  const write = new DataWriter(wantsRaw, messageLimitBytes(settings));
+  const read = new DataReader(call.attachments);
+  const chosen = (): Encoding => encoding || (read.sawRaw ? Encoding.ENCODING_RAW : Encoding.ENCODING_LIST);
+  const write = new DataWriter(chosen, messageLimitBytes(settings));
   const run = CALLS[name] as (request: unknown, context: CallContext) => unknown;
 
   const sequence = seat.nextSequence;
   const flight = new Flight(async (signal) => {
     const response = await run(request, { generation, seat, options, read, write, signal });
-    return { response, sizeBytes: write.sizeBytes };
+    return { response, sizeBytes: write.sizeBytes, attachments: write.attachments };
   }, WITHDRAWN_CALLS.has(name));
   const tookPlace = seat.nextSequence > sequence;
   if (tookPlace && label !== "") seat.lastLabel = label;
@@ -131,9 +139,13 @@ export async function dispatch(
   const { name, signal } = call;
   const options = call.request.options ?? NO_OPTIONS;
   signal.throwIfAborted();
-  checkOptions(name, options);
+  checkOptions(call, options);
   checkGeneration(name, options, generation);
   const release = RESCUE_CALLS.has(name) ? undefined : load.admit(call.sizeBytes);
+  const answered = generation.waits.noteCall(
+    options.blocking,
+    "patience" in call.request && !!call.request.patience,
+  );
   let started: Attempt | undefined;
   const start = (): Attempt => (started = attempt(generation, call, options, settings));
   try {
@@ -145,6 +157,7 @@ export async function dispatch(
     if (!signal.aborted) generation.retireIfSpent();
     throw thrown;
   } finally {
+    answered();
     // A call that stands holds its data after its client has left.
     if (started) started.flight.result.then(release, release ?? (() => undefined));
     else release?.();

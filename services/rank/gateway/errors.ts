@@ -1,7 +1,9 @@
 // How a failure reaches a client.
+import type { OutgoingHttpHeaders } from "node:http2";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
-import { Metadata, status, type StatusObject } from "@grpc/grpc-js";
+import { status } from "@grpc/grpc-js";
 import { messageOf, MpiError, type MpiErrorCode } from "../../../lib/errors";
+import { trailersOf } from "../../../lib/grpc/splice/status";
 import { CallError } from "../../../proto/generated/rankwire/v1/error";
 
 /** Clients refuse trailers above 8 KiB, and these hold the message three times, escaped. */
@@ -65,11 +67,12 @@ function richStatus(error: CallError): Buffer {
   return Buffer.from(writer.join().finish());
 }
 
-export function toStatus(thrown: unknown): StatusObject {
+export function toTrailers(thrown: unknown): OutgoingHttpHeaders {
   const error = toCallError(thrown);
   error.message = shortened(error.message);
-  const metadata = new Metadata();
-  metadata.set("rankwire-error-class", error.mpiClass);
-  metadata.set("grpc-status-details-bin", richStatus(error));
-  return { code: error.status, details: error.message, metadata };
+  return {
+    ...trailersOf({ code: error.status, details: error.message }),
+    "rankwire-error-class": error.mpiClass,
+    "grpc-status-details-bin": richStatus(error).toString("base64"),
+  };
 }

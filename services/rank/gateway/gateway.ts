@@ -1,4 +1,5 @@
 import { status } from "@grpc/grpc-js";
+import { BufferPool } from "../../../lib/buffer-pool";
 import type { Settings } from "../../../lib/settings";
 import { after } from "../../../lib/timer";
 import type { Session } from "../session";
@@ -15,6 +16,8 @@ const FORMING_WAIT_SECONDS = 2;
 export class Gateway {
   readonly settings: Settings;
   readonly load: Load;
+  /** For attachments. */
+  readonly pool: BufferPool;
   /** Why there is no world, for the calls that come meanwhile. */
   absence = "it is waiting for the coordinator and the other ranks";
   #current: Generation | undefined;
@@ -23,13 +26,15 @@ export class Gateway {
   constructor(settings: Settings) {
     this.settings = settings;
     this.load = new Load(settings);
+    this.pool = new BufferPool(settings.scratchBytes);
   }
 
   /** Serves a session until its end. */
-  attach(session: Session): Generation {
-    const generation = (this.#current = new Generation(session, this.settings));
+  attach(session: Session, { servesProgram = false } = {}): Generation {
+    const generation = (this.#current = new Generation(session, this.settings, servesProgram));
     void generation.ended.then((failure) => {
-      if (this.#current === generation) this.#current = undefined;
+      // No other generation will come for a program, so its later calls should learn how this one ended.
+      if (this.#current === generation && !servesProgram) this.#current = undefined;
       this.absence = `generation ${generation.id} ${failure ? `failed with ${failure.message}` : "has finalized"}`;
     });
     for (const proceed of this.#awaiting) proceed(generation);

@@ -1,9 +1,11 @@
+import { inspect } from "node:util";
 import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import { shown } from "../api/arguments";
 import type { Communicator } from "../api/communicator";
 import type { Window } from "../api/window";
 import { errorOf, type Session } from "../session";
+import { ClientWaits } from "./client-waits";
 import { Inbox } from "./inbox";
 import { Ledger } from "./ledger";
 
@@ -34,6 +36,9 @@ export class Generation {
   readonly session: Session;
   readonly id: string;
   readonly world: Seat;
+  /** Its one client is the rank's program, and ends with the generation. */
+  readonly servesProgram: boolean;
+  readonly waits = new ClientWaits();
   readonly ledger: Ledger;
   readonly communicators = new Map<string, Seat>();
   readonly windows = new Map<string, Window>();
@@ -42,10 +47,13 @@ export class Generation {
   /** A client has called Finalize. */
   isFinalizing = false;
   readonly #maxHandles: number;
+  #self: Seat | undefined;
   #end!: (failure: MpiError | undefined) => void;
 
-  constructor(session: Session, settings: Settings) {
+  constructor(session: Session, settings: Settings, servesProgram: boolean) {
     this.session = session;
+    this.servesProgram = servesProgram;
+    session.reporter.client = () => this.waits;
     this.id = session.endpoint.roster.generation;
     this.world = new Seat(session.world);
     this.ledger = new Ledger(settings);
@@ -55,6 +63,7 @@ export class Generation {
   }
 
   seat(handle: string): Seat {
+    if (handle === "self") return (this.#self ??= new Seat(this.session.world.self));
     const seat = handle === "" ? this.world : this.communicators.get(handle);
     if (seat) return seat;
     throw new MpiError("MPI_ERR_COMM", this.#unknown("communicator", handle));
@@ -93,12 +102,17 @@ export class Generation {
     this.#end(undefined);
   }
 
+  /** Ends the job as a program's uncaught error does. */
+  fail(exitCode: number, message: string, stack = ""): void {
+    this.session.abort(exitCode & 0xff || 1, { message, [inspect.custom]: () => stack || message });
+  }
+
   /**
    * For when a client has learnt of a failure. With the world revoked and nothing else to use, this rank is done:
    * once all are, the world forms anew, and no client has missed the news.
    */
   retireIfSpent(): void {
-    if (this.world.revoked && this.communicators.size + this.windows.size === 0)
+    if (!this.servesProgram && this.world.revoked && this.communicators.size + this.windows.size === 0)
       this.finalize().catch(() => undefined);
   }
 

@@ -1,6 +1,7 @@
 import { MpiError } from "../../../lib/errors";
+import { after } from "../../../lib/timer";
 import type { Communicator } from "../api/communicator";
-import type { Received, Status } from "../api/message-types";
+import type { MatchedMessage, Received, Status } from "../api/message-types";
 
 /** The most messages that one communicator keeps for clients that left while they were arriving. */
 const MAX_RETURNED_MESSAGES = 1024;
@@ -8,6 +9,13 @@ const MAX_RETURNED_MESSAGES = 1024;
 export interface Pattern {
   readonly source: number | undefined;
   readonly tag: number | undefined;
+}
+
+interface ReceiveOptions {
+  /** Without a match by then, the result is undefined. */
+  readonly timeoutSeconds?: number | undefined;
+  /** The other half of a sendrecv. The message is taken only if that succeeds too. */
+  readonly alongside?: Promise<unknown>;
 }
 
 /** A message that has been matched. Only a probe's has no data. */
@@ -21,6 +29,7 @@ interface Waiter {
   /** False for a probe. */
   readonly takes: boolean;
   found(message: Message): void;
+  timedOut(nothing: undefined): void;
   failed(reason: unknown): void;
 }
 
@@ -44,8 +53,11 @@ export class Inbox {
     this.#communicator = communicator;
   }
 
-  /** The message is taken only if `alongside`, the other half of a sendrecv, succeeds too. */
-  receive(pattern: Pattern, signal: AbortSignal, alongside?: Promise<unknown>): Promise<Received> {
+  receive(
+    pattern: Pattern,
+    signal: AbortSignal,
+    { timeoutSeconds, alongside }: ReceiveOptions = {},
+  ): Promise<Received | undefined> {
     return new Promise((resolve, reject) => {
       let held: Message | undefined;
       const giveUp = (reason: unknown): void => {
@@ -57,31 +69,31 @@ export class Inbox {
       const found = (message: Message): void => {
         held = message;
         const finish = (): void => {
-          if (held) resolve(message.data!);
+          if (held) resolve(message.data);
           held = undefined;
         };
         const arrived = message.data!.catch(finish);
         Promise.all([arrived, alongside]).then(finish, giveUp);
       };
-      const waiter = { pattern, takes: true, found, failed: reject };
+      const waiter = { pattern, takes: true, found, timedOut: resolve, failed: reject };
       signal.addEventListener("abort", () => giveUp(signal.reason));
       alongside?.catch(giveUp);
-      this.#post(waiter);
+      this.#post(waiter, timeoutSeconds);
     });
   }
 
-  probe(pattern: Pattern, signal: AbortSignal): Promise<Status> {
+  probe(pattern: Pattern, signal: AbortSignal, timeoutSeconds?: number): Promise<Status | undefined> {
     return new Promise((found, failed) => {
-      const waiter = { pattern, takes: false, found, failed };
+      const waiter = { pattern, takes: false, found, timedOut: found, failed };
       signal.addEventListener("abort", () => {
         this.#withdraw(waiter);
         failed(signal.reason as Error);
       });
-      this.#post(waiter);
+      this.#post(waiter, timeoutSeconds);
     });
   }
 
-  #post(waiter: Waiter): void {
+  #post(waiter: Waiter, timeoutSeconds: number | undefined): void {
     const { pattern, takes } = waiter;
     const index = this.#returned.findIndex((message) => fits(pattern, message));
     if (index >= 0) return waiter.found(takes ? this.#returned.splice(index, 1)[0]! : this.#returned[index]!);
@@ -91,19 +103,39 @@ export class Inbox {
     }
     const withdrawal = new AbortController();
     this.#waiters.set(waiter, withdrawal);
-    const options = { ...pattern, signal: withdrawal.signal };
-    const matching: Promise<Message> = takes
-      ? this.#communicator
-          .mprobe(options)
-          .then((matched) => ({ ...matched, order: this.#matches++, data: observed(matched.recv()) }))
-      : this.#communicator.probe(options).then((status) => ({ ...status, order: 0 }));
-    matching.then(
+    const expire = (): void => {
+      if (!this.#waiters.has(waiter)) return;
+      this.#withdraw(waiter);
+      waiter.timedOut(undefined);
+    };
+    const stopTimer = timeoutSeconds ? after(timeoutSeconds, expire) : undefined;
+    this.#match(waiter, timeoutSeconds === 0, withdrawal.signal).then(
       (message) => {
-        if (this.#waiters.delete(waiter)) waiter.found(message);
+        stopTimer?.();
+        if (message === undefined) expire();
+        else if (this.#waiters.delete(waiter)) waiter.found(message);
         else if (takes) this.#giveBack(message);
       },
-      (reason: unknown) => this.#waiters.delete(waiter) && waiter.failed(reason),
+      (reason: unknown) => {
+        stopTimer?.();
+        if (this.#waiters.delete(waiter)) waiter.failed(reason);
+      },
     );
+  }
+
+  async #match(
+    { pattern, takes }: Waiter,
+    onlyLooks: boolean,
+    signal: AbortSignal,
+  ): Promise<Message | undefined> {
+    const look = takes ? "improbe" : "iprobe";
+    const wait = takes ? "mprobe" : "probe";
+    const found = await (onlyLooks
+      ? this.#communicator[look](pattern)
+      : this.#communicator[wait]({ ...pattern, signal }));
+    if (found === undefined) return undefined;
+    if (!takes) return { ...found, order: 0 };
+    return { ...found, order: this.#matches++, data: observed((found as MatchedMessage).recv()) };
   }
 
   #withdraw(waiter: Waiter): void {

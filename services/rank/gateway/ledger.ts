@@ -7,6 +7,8 @@ import type { Flight } from "./flight";
 export interface Answer {
   readonly response: unknown;
   readonly sizeBytes: number;
+  /** The arrays that travel behind the response. */
+  readonly attachments?: readonly Uint8Array[];
 }
 
 export interface Attempt {

@@ -13,6 +13,11 @@ export const MAX_BIGINT_DIGITS = 100_000;
 export class DataReader {
   /** Whether any array came as bytes. */
   sawRaw = false;
+  readonly #attachments: (Uint8Array | undefined)[];
+
+  constructor(attachments: readonly Uint8Array[] = []) {
+    this.#attachments = [...attachments];
+  }
 
   /** For a call that makes no sense without data: its absence is more likely a slip than an `undefined`. */
   required(data: Data | undefined, field = "data"): unknown {
@@ -32,7 +37,7 @@ export class DataReader {
     switch (kind.$case) {
       case "raw":
         this.sawRaw = true;
-        return readRaw(kind.value);
+        return readRaw(kind.value, this.#take(kind.value.attachment));
       case "value":
         return kind.value;
       case "bigint":
@@ -54,6 +59,16 @@ export class DataReader {
 
   each(list: readonly Data[]): unknown[] {
     return list.map((data) => this.optional(data));
+  }
+
+  /** Each serves one array, or a small request could stand for any amount of data. */
+  #take(number: number): Uint8Array | undefined {
+    if (number === 0) return undefined;
+    const attachment = this.#attachments[number - 1];
+    if (!attachment)
+      throw new MpiError("MPI_ERR_ARG", `attachment ${number} was not sent, or is named twice`);
+    this.#attachments[number - 1] = undefined;
+    return attachment;
   }
 }
 

@@ -80,3 +80,46 @@ test("a broken run of chunks ends the stream, and frees what it held", async () 
     );
   expect(await rank("Barrier")).toEqual({});
 });
+
+describe("attachments", () => {
+  const bytes = Buffer.from(Float64Array.from({ length: 5000 }, (_, index) => index).buffer);
+  const raw = (attachment) => ({ raw: { type: "ELEMENT_TYPE_FLOAT64", attachment } });
+  const bcast = { data: raw(1), options: { encoding: "ENCODING_ATTACHED" } };
+  const call = { id: 1, attachments: [bytes.length], bcast };
+  const pieces = [{ attached: bytes.subarray(0, 3) }, { attached: bytes.subarray(3) }];
+
+  test("an array travels behind its call, in pieces of any size, and behind the answer", async () => {
+    const [rank] = (await startGateways(1)).ranks;
+    const [answer, ...rest] = await converse(rank, [call, ...pieces]);
+    expect(answer).toEqual({ id: "1", attachments: ["40000"], bcast: { data: raw(1) } });
+    expect(Buffer.concat(rest.map(({ attached }) => attached)).equals(bytes)).toBe(true);
+  });
+
+  test.each([
+    ["one that was not sent", {}, [{ ...call, bcast: { data: raw(2) } }, ...pieces], "ARG"],
+    [
+      "one named twice",
+      {},
+      [{ ...call, bcast: { data: { tuple: { items: [raw(1), raw(1)] } } } }, ...pieces],
+      "ARG",
+    ],
+    ["one above the limit", { maxClientMessageBytes: 1000 }, [call, ...pieces], "NO_MEM"],
+    ["a memory file of a client that is no program", {}, [{ ...call, memoryFile: { key: "a" } }], "ARG"],
+  ])("a call with %s is refused, and the stream goes on", async (_, settings, requests, name) => {
+    const [rank] = (await startGateways(1, settings)).ranks;
+    const answers = await converse(rank, [...requests, { id: 2, barrier: {} }]);
+    expect(answers.sort((a, b) => a.id - b.id)).toMatchObject([
+      { error: { mpiClass: `MPI_ERR_${name}` } },
+      { barrier: {} },
+    ]);
+  });
+
+  test("too few bytes or too many end the stream, and free what it held", async () => {
+    const [rank] = (await startGateways(1, { maxClientCalls: 1 })).ranks;
+    for (const rest of [[], [{ id: 2, barrier: {} }], [{ attached: bytes }]])
+      await expect(converse(rank, [call, pieces[0], ...rest])).rejects.toMatchObject(
+        failure(status.INVALID_ARGUMENT, "MPI_ERR_ARG"),
+      );
+    expect(await rank("Barrier")).toEqual({});
+  });
+});

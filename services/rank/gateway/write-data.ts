@@ -5,6 +5,7 @@ import { MAX_JSON_DEPTH } from "../../../lib/grpc/json-value";
 import { formatBytes } from "../../../lib/quantities";
 import { encodeValue } from "../../../lib/values";
 import type { Data } from "../../../proto/generated/rankwire/v1/data";
+import { Encoding } from "../../../proto/generated/rankwire/v1/options";
 import { writeList, writeRaw } from "./arrays";
 import { MAX_BIGINT_DIGITS } from "./read-data";
 
@@ -13,6 +14,10 @@ const MAX_READABLE_ITEMS = 2 ** 22;
 
 /** About what one of those takes in memory. */
 const ITEM_BYTES = 16;
+
+/** A smaller array costs less to copy than to send in a message of its own. */
+const ATTACHED_FROM_BYTES = 32 * 2 ** 10;
+const NO_BYTES = new Uint8Array(0);
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
@@ -30,12 +35,13 @@ function isPlainObject(value: object): boolean {
 export class DataWriter {
   /** About what the response takes in memory. */
   sizeBytes = 0;
-  readonly #wantsRaw: () => boolean;
+  readonly attachments: Uint8Array[] = [];
+  readonly #encoding: () => Encoding;
   readonly #limitBytes: number;
   #itemsLeft = MAX_READABLE_ITEMS;
 
-  constructor(wantsRaw: () => boolean, limitBytes: number) {
-    this.#wantsRaw = wantsRaw;
+  constructor(encoding: () => Encoding, limitBytes: number) {
+    this.#encoding = encoding;
     this.#limitBytes = limitBytes;
   }
 
@@ -49,12 +55,14 @@ export class DataWriter {
 
   write(value: unknown): Data {
     const { sizeBytes } = this;
+    const attachmentCount = this.attachments.length;
     try {
       return { kind: this.#kindOf(value, 0) };
     } catch (thrown) {
       if (!(thrown instanceof Unreadable)) throw thrown;
       const bytes = encodeValue(value);
       this.sizeBytes = sizeBytes;
+      this.attachments.length = attachmentCount;
       this.charge(bytes.length);
       return { kind: { $case: "opaque", value: bytes } };
     }
@@ -105,9 +113,17 @@ export class DataWriter {
   }
 
   #array(array: TypedArray): Kind {
-    if (this.#wantsRaw() || array.length > this.#itemsLeft) {
+    const encoding = this.#encoding();
+    if (
+      encoding === Encoding.ENCODING_RAW ||
+      encoding === Encoding.ENCODING_ATTACHED ||
+      array.length > this.#itemsLeft
+    ) {
       this.charge(array.byteLength);
-      return { $case: "raw", value: writeRaw(array) };
+      const raw = writeRaw(array);
+      if (encoding !== Encoding.ENCODING_ATTACHED || array.byteLength < ATTACHED_FROM_BYTES)
+        return { $case: "raw", value: raw };
+      return { $case: "raw", value: { ...raw, data: NO_BYTES, attachment: this.attachments.push(raw.data) } };
     }
     this.#itemsLeft -= array.length;
     this.charge(array.length * ITEM_BYTES);

@@ -1,10 +1,11 @@
 // From the ranks' snapshots to the reason why a job cannot go on. Nothing here keeps state or reads a clock.
 import { describeSignature, disagreement, notSameError, type RankCall } from "../../../../lib/call-signature";
 import { type Failure, toFailure } from "../../../../lib/errors";
+import { CLIENT_WAKER } from "../../../../lib/protocol";
 import { formatRanks } from "../../../../lib/rank-list";
 import type { Snapshot } from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { placesOf, Scene } from "./scene";
-import { findCycle, lateRanks, stuckRanks } from "./wait-graph";
+import { findCycle, framesInFlight, lateRanks, stuckRanks } from "./wait-graph";
 import { type DescribeAbsent, Wording } from "./wording";
 
 const MOST_HOPS = 8;
@@ -43,8 +44,37 @@ export function findDisagreement(scene: Scene): { context: number; cause: Failur
   return undefined;
 }
 
+/** A client has exited while others wait for it. They need not have promised to do nothing else. */
+function findAbandonment(scene: Scene, isSteady: (rank: number) => boolean): Failure | undefined {
+  const hasLeft = (rank: number): boolean => {
+    const snapshot = scene.snapshots.get(rank);
+    return snapshot?.clientLeft === true && snapshot.finalized && isSteady(rank);
+  };
+  if (!scene.ranks().some(hasLeft)) return undefined;
+  const talking = new Set(framesInFlight(scene).flatMap(({ sender, receiver }) => [sender, receiver]));
+  for (const snapshot of scene.snapshots.values()) {
+    const { rank, finalized, blocked, outside, waits } = snapshot;
+    // A program's own timer or socket may be about to withdraw its call.
+    const mayGiveUp = outside.some((waker) => waker !== CLIENT_WAKER);
+    if (finalized || !blocked || mayGiveUp || talking.has(rank)) continue;
+    const leftOf = waits.map((wait) => {
+      const others = scene.members(wait.context).filter((member) => member !== rank);
+      const areAllDone = others.every((member) => scene.snapshots.get(member)?.finalized);
+      return (scene.awaitedBy(snapshot, wait) ?? (areAllDone ? others : [])).filter(hasLeft);
+    });
+    // Once another call has ended, the rank may cancel the one that cannot.
+    if (leftOf.length === 0 || leftOf.some((left) => left.length === 0)) continue;
+    const headline = `the program of ${formatRanks(leftOf[0]!)} exited while rank ${rank} waits for it`;
+    const detail = [headline, ...new Wording(scene).lines(scene.ranks())].join("\n");
+    return { code: "MPI_ERR_PROC_FAILED", detail };
+  }
+  return undefined;
+}
+
 /** A rank has finalized without a collective that others wait in. No timer or socket of theirs can mend that. */
 export function findDesertion(scene: Scene, isSteady: (rank: number) => boolean): Failure | undefined {
+  const abandonment = findAbandonment(scene, isSteady);
+  if (abandonment) return abandonment;
   const scopes = [...scene.snapshots.values()].flatMap((snapshot) => snapshot.scopes);
   const revocable = new Set(scopes.filter((scope) => scope.revocable).map(({ context }) => context));
   const seen = new Set<string>();

@@ -96,7 +96,7 @@ export class Wording {
   doing(rank: number, isRelative = false): string {
     const snapshot = this.#scene.snapshots.get(rank);
     if (snapshot === undefined) return this.#describeAbsent(rank);
-    if (snapshot.finalized) return "has finalized";
+    if (snapshot.finalized) return snapshot.clientLeft ? "has exited" : "has finalized";
     const { waits, unfinishedCalls, outside, locks, lost } = snapshot;
     const parts = waits.slice(0, MOST_CALLS).map((wait) => this.#describeWait(snapshot, wait, isRelative));
     if (unfinishedCalls > parts.length)

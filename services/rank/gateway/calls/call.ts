@@ -5,7 +5,10 @@ import type { DataReader } from "../read-data";
 import type { DataWriter } from "../write-data";
 
 /** A method of RankService, other than Session, as generated code names it. */
-export type CallName = Exclude<NonNullable<SessionRequest["call"]>["$case"], "chunk" | "cancel">;
+export type CallName = Extract<
+  NonNullable<SessionRequest["call"]>,
+  { value: { options: CallOptions | undefined } }
+>["$case"];
 export type RequestOf<Name extends CallName> = Extract<SessionRequest["call"], { $case: Name }>["value"];
 export type ResponseOf<Name extends CallName> = Extract<SessionResponse["result"], { $case: Name }>["value"];
 

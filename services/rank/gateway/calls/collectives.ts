@@ -1,5 +1,5 @@
 // The library checks every argument, so the casts here only quiet overloads that are meant for programs.
-import type { TypedArray } from "../../../../lib/element-types";
+import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import type { AllgathervResponse } from "../../../../proto/generated/rankwire/v1/collectives";
 import type { Data } from "../../../../proto/generated/rankwire/v1/data";
 import type { BlockOptions, Gathered } from "../../collectives/calls/options";
@@ -41,17 +41,24 @@ async function flat(
 function unrooted(name: "allreduce" | "scan" | "exscan"): Calls<"allreduce">["allreduce"] {
   return ({ data, op }: RequestOf<"allreduce">, context) => {
     const operand = context.read.required(data) as number;
-    return one(context.seat.communicator[name as "scan"](operand, readOp(op), shared(context)), context);
+    // The array is this call's own, and fresh memory for the result would cost more than the reduction.
+    const options = {
+      ...shared(context),
+      into: name === "allreduce" && isTypedArray(operand) ? operand : undefined,
+    };
+    return one(context.seat.communicator[name as "scan"](operand, readOp(op), options as never), context);
   };
 }
 
 export const COLLECTIVE_CALLS: Calls<"barrier" | "bcast" | Reductions | Lists | Flat> = {
   barrier: (_, context) => done(context.seat.communicator.barrier(shared(context))),
 
-  bcast({ data, root }, context) {
+  bcast({ data, root, noEcho }, context) {
     const { communicator } = context.seat;
-    const value = communicator.rank === root ? context.read.required(data) : undefined;
-    return one(communicator.bcast(value, { ...shared(context), root }), context);
+    const isRoot = communicator.rank === root;
+    const value = isRoot ? context.read.required(data) : undefined;
+    const call = communicator.bcast(value, { ...shared(context), root });
+    return one(isRoot && noEcho ? call.then(() => undefined) : call, context);
   },
 
   reduce({ data, op, root }, context) {

@@ -18,6 +18,7 @@ export const COMMUNICATOR_CALLS: Calls<Names> = {
     revoked: seat.revoked && toCallError(seat.revoked),
     communicators: [...generation.communicators.keys()],
     windows: [...generation.windows.keys()],
+    isProgram: generation.servesProgram,
   }),
 
   async dup(_, { generation, seat }) {
@@ -33,8 +34,8 @@ export const COMMUNICATOR_CALLS: Calls<Names> = {
   },
 
   free(_, { generation, seat, options }) {
-    if (seat === generation.world)
-      throw new MpiError("MPI_ERR_ARG", "the world cannot be freed: set `options.communicator`");
+    if (!generation.communicators.has(options.communicator))
+      throw new MpiError("MPI_ERR_ARG", "the world and self cannot be freed: set `options.communicator`");
     seat.communicator.free();
     generation.communicators.delete(options.communicator);
     return {};
@@ -52,8 +53,9 @@ export const COMMUNICATOR_CALLS: Calls<Names> = {
     return done(generation.finalize());
   },
 
-  abort({ exitCode }, { generation }) {
-    void generation.world.communicator.abort(exitCode || 1);
+  abort({ exitCode, error, stack }, { generation }) {
+    if (error === "") void generation.world.communicator.abort(exitCode || 1);
+    else generation.fail(exitCode, error, stack);
     return done(generation.ended);
   },
 };

@@ -1,3 +1,4 @@
+import { MpiError } from "../../../../lib/errors";
 import type { RecvRequest, RecvResponse } from "../../../../proto/generated/rankwire/v1/point_to_point";
 import { checkInteger, checkTag } from "../../api/arguments";
 import type { Received } from "../../api/message-types";
@@ -18,8 +19,14 @@ function patternOf({ sourceFilter, tagFilter }: Filters, { seat }: CallContext):
   };
 }
 
-function delivered({ data, source, tag }: Received, { write }: CallContext): RecvResponse {
-  return { data: write.optional(data), source, tag };
+function timeoutOf({ patience }: Pick<RecvRequest, "patience">): number | undefined {
+  if (patience === undefined || patience.value >= 0) return patience?.value;
+  throw new MpiError("MPI_ERR_ARG", `\`timeout_seconds\` must be 0 or more, not ${patience.value}`);
+}
+
+function delivered(received: Received | undefined, { write }: CallContext): RecvResponse {
+  const { data, source = 0, tag = 0 } = received ?? {};
+  return { data: write.optional(data), source, tag, timedOut: received === undefined };
 }
 
 /** A retried sendrecv posts its receive again, but its send must happen once, so that has an entry of its own. */
@@ -37,7 +44,8 @@ export const POINT_TO_POINT_CALLS: Calls<"send" | "recv" | "sendrecv" | "probe">
     done(seat.communicator[synchronous ? "ssend" : "send"](read.required(data), { dest, tag })),
 
   async recv(request, context) {
-    return delivered(await context.seat.inbox.receive(patternOf(request, context), context.signal!), context);
+    const [pattern, timeoutSeconds] = [patternOf(request, context), timeoutOf(request)];
+    return delivered(await context.seat.inbox.receive(pattern, context.signal!, { timeoutSeconds }), context);
   },
 
   async sendrecv(request, context) {
@@ -46,12 +54,13 @@ export const POINT_TO_POINT_CALLS: Calls<"send" | "recv" | "sendrecv" | "probe">
     const data = read.required(request.data);
     const options = { dest: request.dest, tag: request.sendTag };
     const sent = sendOnce(() => seat.communicator.send(data, options), context);
-    return delivered(await seat.inbox.receive(pattern, signal!, sent), context);
+    return delivered(await seat.inbox.receive(pattern, signal!, { alongside: sent }), context);
   },
 
   async probe(request, context) {
     const pattern = patternOf(request, context);
-    const { source, tag, type, count } = await context.seat.inbox.probe(pattern, context.signal!);
-    return { source, tag, type: wireTypeNamed(type), count };
+    const status = await context.seat.inbox.probe(pattern, context.signal!, timeoutOf(request));
+    const { source = 0, tag = 0, type = "", count = 0 } = status ?? {};
+    return { source, tag, type: wireTypeNamed(type), count, timedOut: status === undefined };
   },
 };

@@ -1,12 +1,16 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Data } from "../../../../proto/generated/rankwire/v1/data";
+import type { SyncResponse } from "../../../../proto/generated/rankwire/v1/windows";
+import type { Window } from "../../api/window";
 import { readElementType } from "../arrays";
+import { ClientCopy } from "../client-copy";
 import { readOp } from "../read-data";
+import type { DataWriter } from "../write-data";
 import { type CallContext, type Calls, done } from "./call";
 
 type Making = "createWindow" | "allocateWindow" | "freeWindow";
 type Access = "put" | "get" | "accumulate" | "getAccumulate" | "fetchAndOp" | "compareAndSwap";
-type Synchronization = "fence" | "lock" | "unlock" | "lockAll" | "unlockAll" | "flush" | "flushAll";
+type Synchronization = "fence" | "lock" | "unlock" | "lockAll" | "unlockAll" | "flush" | "flushAll" | "sync";
 
 function element(data: Data | undefined, field: string, { read }: CallContext): number | bigint {
   const value = read.optional(data);
@@ -17,12 +21,21 @@ function element(data: Data | undefined, field: string, { read }: CallContext): 
   );
 }
 
+const copies = new WeakMap<Window, ClientCopy>();
+
+function changesOf(window: Window, write: DataWriter): SyncResponse {
+  const { offsets = [], blocks } = copies.get(window)?.takeChanges() ?? {};
+  return { offsets, blocks: write.each(blocks) };
+}
+
 export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
-  async createWindow({ data, noLocks }, { generation, seat, read }) {
+  async createWindow({ data, noLocks, privateCopy }, { generation, seat, read }) {
     generation.checkRoom();
-    return {
-      window: generation.addWindow(await seat.communicator.createWindow(read.array(data), { noLocks })),
-    };
+    const local = read.array(data);
+    const copy = privateCopy ? new ClientCopy(local) : undefined;
+    const window = await seat.communicator.createWindow(local, { noLocks });
+    if (copy) copies.set(window, copy);
+    return { window: generation.addWindow(window) };
   },
 
   async allocateWindow({ type, length, noLocks }, { generation, seat }) {
@@ -31,10 +44,11 @@ export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
     return { window: generation.addWindow(window) };
   },
 
-  freeWindow({ window }, { generation }) {
+  async freeWindow({ window }, { generation, write }) {
     const held = generation.window(window);
     // A window that has failed is freed too, though the call rejects.
-    return done(held.free().finally(() => held.window.freed && generation.windows.delete(window)));
+    await held.free().finally(() => held.window.freed && generation.windows.delete(window));
+    return changesOf(held, write);
   },
 
   put: ({ window, data, target, offset }, { generation, read }) =>
@@ -64,7 +78,19 @@ export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
     return { data: context.write.write(await old) };
   },
 
-  // A client cannot reach the local copy, so it never stores.
+  async sync({ window, blocks, offsets }, { generation, read, write }) {
+    const held = generation.window(window);
+    const copy = copies.get(held);
+    if (!copy) throw new MpiError("MPI_ERR_ARG", "Sync needs a window that was created with `private_copy`");
+    copy.store(
+      offsets,
+      blocks.map((block) => read.array(block)),
+    );
+    await held.sync();
+    return changesOf(held, write);
+  },
+
+  // A client stores only through Sync, which publishes at once.
   fence: ({ window, noPrecede, noSucceed, noPut }, { generation }) =>
     done(generation.window(window).fence({ noPrecede, noSucceed, noPut, noStore: true })),
 
