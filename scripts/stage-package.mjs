@@ -23,7 +23,7 @@ function copy(path, filter) {
 }
 
 for (const path of ["package.json", "LICENSE", ...files.filter((entry) => !entry.startsWith("!"))])
-  copy(path, (file) => !file.endsWith(".tsbuildinfo"));
+  copy(path, (file) => !/(\.tsbuildinfo|__pycache__)$/.test(file));
 
 // A nested package has an entry of its own, and an optional one may be for another platform.
 for (const [path, { dev, optional, devOptional }] of Object.entries(readJson("package-lock.json").packages)) {

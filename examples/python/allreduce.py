@@ -25,4 +25,6 @@ weights = np.linalg.solve(gram, moments)
 total = world.allreduce(np.full(1_000_000, world.rank + 1.0), label="large")
 
 # In one write, as ranks may share a terminal, and an unbuffered print sends its newline apart.
-sys.stdout.write(f"rank {world.rank} of {world.size}: weights {weights.round(6).tolist()}, large sum {total.sum():.0f}\n")
+sys.stdout.write(
+    f"rank {world.rank} of {world.size}: weights {weights.round(6).tolist()}, large sum {total.sum():.0f}\n"
+)
