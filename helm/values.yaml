@@ -22,6 +22,16 @@ ttlSecondsAfterFinished:
 # so that the folder can be copied. `rankwire submit --output` does that.
 outputPath: ""
 
+# A command in any language that is the program, as each rank's gRPC client. The ranks are then a Job too.
+client:
+  # The default is the chart's own image, and its pullPolicy.
+  image: ""
+  pullPolicy: ""
+  # Such as [python3, train.py].
+  command: []
+  args: []
+  resources: {}
+
 # The ranks' environment: NAME: text, or NAME: {valueFrom: ...}, or a list as in a pod.
 # Text arrives as it is. In NAME: {expand: text}, Kubernetes replaces each $(OTHER), also $(RANKWIRE_NODE_IP).
 # Names that begin with RANKWIRE_ or OTEL_ also reach the coordinator and the window replicas.

@@ -2,6 +2,8 @@
 // and not the environment, so that every copy of the package sees it and no child process inherits it.
 
 export interface Host {
+  /** The signals that end a job reach this process's children too. */
+  readonly signalsGroup?: boolean;
   /** The program is about to join the job, and will wait for every other rank to do so. */
   joining(): void;
   /** No other rank depends on this one any more. */

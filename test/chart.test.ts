@@ -78,6 +78,11 @@ describeChart("the chart", () => {
     [{ activeDeadlineSeconds: 60 }, /activeDeadlineSeconds needs a program/],
     [{ otlp: { hostPort: 4318, endpoint: "http://a" } }, /only one of/],
     [{ tls: { mutual: true } }, /tls.mutual needs/],
+    [{ ...PROGRAM, client: { command: ["a"] } }, /program or client.command, not both/],
+    [{ client: { image: "python" } }, /need client.command/],
+    [{ client: { command: "python3 a.py" } }, /client.command/],
+    [{ client: { command: ["a"] }, args: ["b"] }, /set client.args/],
+    [{ client: { command: ["a"] }, ranksPerProcess: 2 }, /drop ranksPerProcess/],
     [{ podLabels: { "app.kubernetes.io/instance": "x" } }, /podLabels/],
   ])("refuses a wrong value by name (%#)", async (values, message) => {
     const expected = { code: 1, stderr: expect.stringMatching(message) };
@@ -202,6 +207,33 @@ describeChart("the chart", () => {
       spec: { ...placement, tolerations: expect.arrayContaining(placement.tolerations) },
     });
     expect([pod("window").nodeSelector.pool, pod("redis").nodeSelector.pool]).toEqual(["big", "small"]);
+  });
+
+  test("makes a client the program of a Job, with the user's variables and volumes", async () => {
+    const { workload, pod } = await render({
+      client: { image: "python", command: ["python3", "-u"], args: ["$(A)", 1e7] },
+      env: { A: "b" },
+      outputPath: "/out",
+      extraVolumes: [{ name: "data", emptyDir: {} }],
+      extraVolumeMounts: [{ name: "data", mountPath: "/data" }],
+      extraContainers: [{ name: "sidecar", restartPolicy: "Always" }],
+    });
+    const { containers, initContainers } = pod("rank");
+    expect(workload("rank").kind).toBe("Job");
+    expect(containers[0].command.slice(2)).toEqual([
+      "rank",
+      "--exec",
+      "--",
+      "python3",
+      "-u",
+      "$$(A)",
+      "10000000",
+    ]);
+    expect(initContainers.map(({ name }) => name)).toEqual(["sidecar", "client-agent", "client"]);
+    expect(initContainers[2]).toMatchObject({ image: "python", restartPolicy: "Always" });
+    expect(initContainers[2].volumeMounts).toContainEqual({ name: "data", mountPath: "/data" });
+    expect(initContainers[2].volumeMounts).toContainEqual({ name: "rankwire-output", mountPath: "/out" });
+    expect(environmentOf(initContainers[2]).A).toBe("b");
   });
 
   test("lets an extra container override what it is given, or be a sidecar", async () => {

@@ -80,6 +80,26 @@ describe("installed globally from `npm pack`", () => {
     expect(code).toBe(0);
   });
 
+  test("it has the Node client, and puts the Python package on a command's path", async () => {
+    const cwd = scratchFolder({
+      "client.mjs": `import { connect } from "rankwire/client"; console.log((await connect()).size);`,
+    });
+    symlinkSync(join(prefix, "lib/node_modules"), join(cwd, "node_modules"));
+    const script = `node client.mjs && cd "\${PYTHONPATH##*:}/rankwire" && ls MPI.py *.binpb py.typed | sort -f`;
+    const output = await succeed(
+      cwd,
+      join(prefix, "bin/rankwire"),
+      "run",
+      "-n",
+      "1",
+      "--exec",
+      "sh",
+      "-c",
+      script,
+    );
+    expect(output).toBe("1\nMPI.py\npy.typed\nrank_service.binpb\n");
+  });
+
   test("it holds no tests and no sources", () => {
     const files = filesOf(join(prefix, "lib/node_modules/rankwire"));
     expect(files.filter((file) => /\.test\.|(?<!\.d)\.ts$|tsbuildinfo/.test(file))).toEqual([]);

@@ -11,8 +11,8 @@ import {
   TELEMETRY_SETTINGS,
 } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
+import { addExecFlag, type ExecFlags, programToRun } from "../exec/flag";
 import { checkProcesses } from "../launch/layout";
-import { findProgram } from "../loader/program-file";
 import { place } from "../rank/placement";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
@@ -69,7 +69,11 @@ async function serveClients(settings: Settings): Promise<never> {
   process.exit(0);
 }
 
-async function startRank(program: string | undefined, args: string[], flags: AccessFlags): Promise<void> {
+async function startRank(
+  program: string | undefined,
+  words: string[],
+  flags: AccessFlags & ExecFlags,
+): Promise<void> {
   const given = { ...settingsFromFlags(flags, { ...PLACEMENT, ...SETTINGS }), ...accessFromFlags(flags) };
   leaveInheritedPlace(process.env);
   const placed = place(given, process.env);
@@ -88,7 +92,7 @@ async function startRank(program: string | undefined, args: string[], flags: Acc
       "--restarts needs a program: a rank that serves clients joins again by itself",
     );
   if (program === undefined) return serveClients(settings);
-  const file = findProgram(program);
+  const { program: file, args } = programToRun(program, words, flags);
   if (settings.restarts !== undefined && settings.supervisor === undefined)
     return (await import("../rank/supervise.js")).superviseRanks(settings, count);
   Object.assign(process.env, toEnvironment(placed));
@@ -104,6 +108,6 @@ export function rankCommand(): Command {
     .argument("[args...]", "passed to the program")
     .passThroughOptions()
     .addHelpText("after", HELP);
-  addAccessFlags(addSettingFlags(command, PLACEMENT, "Placement:"));
+  addAccessFlags(addSettingFlags(addExecFlag(command), PLACEMENT, "Placement:"));
   return addSettingFlags(command, SETTINGS).action(startRank);
 }

@@ -1,12 +1,12 @@
 import { Command } from "commander";
 import { MpiError } from "../../lib/errors";
 import { PLACEMENT_SETTINGS } from "../../lib/settings/table";
+import { addExecFlag, type ExecFlags, programToRun } from "../exec/flag";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
 import { addInspectFlags, type InspectFlags, inspectionsFromFlags } from "../launch/inspect-flags";
-import { findProgram } from "../loader/program-file";
 import { addSettingFlags } from "../setting-flags";
 
-interface RunFlags extends JobFlags, InspectFlags {
+interface RunFlags extends JobFlags, InspectFlags, ExecFlags {
   readonly stdin?: string;
   readonly restarts?: number;
 }
@@ -26,13 +26,12 @@ export function runCommand(): Command {
     .option("--stdin <rank>", "the rank that gets standard input, or none (default: 0)")
     .passThroughOptions();
   addSettingFlags(command, { restarts: PLACEMENT_SETTINGS.restarts }, "Options:");
-  addInspectFlags(addJobFlags(command));
+  addInspectFlags(addJobFlags(addExecFlag(command)));
   return command.action(async (program: string, args: string[], flags: RunFlags) => {
     const inspections = inspectionsFromFlags(flags, flags.ranks);
     const plan = {
       ...jobShape(flags),
-      program: findProgram(program),
-      args,
+      ...programToRun(program, args, flags),
       inspections,
       inputRank: inputRank(flags),
       restarts: flags.restarts,

@@ -29,6 +29,7 @@ export function runLaunchedRank(index: number): void {
     process.exit(1);
   };
   installHost({
+    signalsGroup: true,
     joining: () => tell(index, { kind: "joining" }),
     finalized: () => tell(index, { kind: "finalized" }),
     overstayed: () => tell(index, { kind: "overstayed" }),

@@ -14,6 +14,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { MpiError } from "../../lib/errors";
+import { EXEC_PROGRAM } from "../exec/flag";
 import { OWN_LIBRARY } from "../own-package";
 import { dependenciesPlugin } from "./dependencies";
 import { LOCATION_NAMES, locationsPlugin } from "./locations";
@@ -117,6 +118,7 @@ export async function explain(errors: Message[]): Promise<string> {
 
 /** Compiles `program`, a real path, with the project's files that it imports. */
 export async function compileProgram(program: string, options: CompileOptions): Promise<CompiledProgram> {
+  if (program === EXEC_PROGRAM) return { module: program, sources: [] };
   const outfile = join(options.folder, "program.mjs");
   const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
   const { debugging } = options;

@@ -28,7 +28,7 @@ be changed, and a rolling update would wait for ever for a new rank whose peers 
 {{- end }}
 
 {{- define "rankwire.isJob" -}}
-{{ if or .Values.program .Values.programPath }}true{{ end }}
+{{ if or .Values.program .Values.programPath (include "rankwire.hasClient" .) }}true{{ end }}
 {{- end }}
 
 {{- define "rankwire.rankPodCount" -}}

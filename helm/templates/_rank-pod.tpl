@@ -68,10 +68,17 @@ spec:
   {{ $field }}: {{ toJson . }}
   {{- end }}
   {{- end }}
-  {{- with concat $first (.Values.initContainers | default list) }}
+  {{- if or $first .Values.initContainers (include "rankwire.hasClient" .) }}
   initContainers:
-    {{- range . }}
+    {{- range concat $first (.Values.initContainers | default list) }}
     - {{ include "rankwire.extraContainer" (list $ .) }}
+    {{- end }}
+    {{- if include "rankwire.hasClient" . }}
+    {{- include "rankwire.clientContainers" . | nindent 4 }}
+        {{- /* The last of the client's mounts. */}}
+        {{- if $hasOwnOutput }}
+        - { name: rankwire-output, mountPath: {{ quote .Values.outputPath }} }
+        {{- end }}
     {{- end }}
   {{- end }}
   containers:
@@ -82,7 +89,9 @@ spec:
         - node
         - /app/dist/cli/main.js
         - rank
-        {{- if $isJob }}
+        {{- if include "rankwire.hasClient" . }}
+        {{- include "rankwire.clientCommand" . | nindent 8 }}
+        {{- else if $isJob }}
         - {{ include "rankwire.literal" (.Values.programPath | default "/app/program.ts") }}
         {{- range .Values.args }}
         - {{ include "rankwire.literal" . }}
@@ -109,6 +118,9 @@ spec:
         - { name: RANKWIRE_FAULT_TOLERANT, value: "1" }
         {{- end }}
         {{- include "rankwire.accessEnv" . | nindent 8 }}
+        {{- if include "rankwire.hasClient" . }}
+        - { name: RANKWIRE_CLIENT_AGENT, value: /.rankwire/socket }
+        {{- end }}
         {{- include "rankwire.telemetryEnv" . | indent 8 }}
         {{- include "rankwire.userEnv" (list . "") | indent 8 }}
       {{- if not $isJob }}
@@ -123,6 +135,9 @@ spec:
       volumeMounts:
         {{- if not (has "/tmp" $mountPaths) }}
         {{- include "rankwire.tmpMount" . | nindent 8 }}
+        {{- end }}
+        {{- if include "rankwire.hasClient" . }}
+        {{- include "rankwire.agentMount" . | nindent 8 }}
         {{- end }}
         {{- include "rankwire.tlsMount" . | indent 8 }}
         {{- if .Values.program }}
@@ -140,6 +155,9 @@ spec:
     {{- end }}
   volumes:
     {{- include "rankwire.volumes" . | nindent 4 }}
+    {{- if include "rankwire.hasClient" . }}
+    - { name: rankwire-agent, emptyDir: {} }
+    {{- end }}
     {{- if .Values.program }}
     - { name: rankwire-program, configMap: { name: {{ include "rankwire.ranksName" . }} } }
     {{- end }}

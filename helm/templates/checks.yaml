@@ -2,6 +2,14 @@
 {{- with .Values }}
 {{- $program := .program | default "" }}
 {{- if and .program .programPath }}{{ fail "set program or programPath, not both" }}{{ end }}
+{{- $client := .client | default dict }}
+{{- if $client.command }}
+{{- if or .program .programPath }}{{ fail "set a program or client.command, not both" }}{{ end }}
+{{- if .args }}{{ fail "args is for a TypeScript program: set client.args" }}{{ end }}
+{{- if gt (int .ranksPerProcess) 1 }}{{ fail "a client's rank has a pod to itself: drop ranksPerProcess" }}{{ end }}
+{{- else if or $client.image $client.args }}
+{{- fail "client.image and client.args need client.command: the image's entrypoint is not used" }}
+{{- end }}
 {{- if gt (len $program) 500000 }}
 {{- fail "program is over 500,000 bytes, and Helm could not store the release: put it in the image and set programPath" }}
 {{- end }}
