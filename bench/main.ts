@@ -7,6 +7,7 @@ import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
 import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
+import { python } from "./sections/python.js";
 import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
@@ -20,6 +21,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["sizes", sizes],
   ["link", link],
   ["peers", peersAtWork],
+  ["python", python],
   ["windows", windows],
   ["windows-on-redis", windowsOnRedis],
   ["fence-growth", fenceGrowth],

@@ -21,7 +21,7 @@ for name in sys.argv[1:]:
     part = array("d", [0]) * (1 if is_at_opening else 2**20)
     window = MPI.Win.Create(part, 8, info, world)
 
-    def epoch():
+    def epoch() -> None:
         window.Fence(asserted if is_at_opening else 0)
         if assertion == "noPut":
             window.Get(one, world.rank)

@@ -2,6 +2,7 @@
 
 Usage: conjugate-gradients.py GRID numpy|scipy, where the second argument says what multiplies the sparse rows.
 """
+
 import sys
 
 import numpy as np
@@ -43,12 +44,12 @@ if sys.argv[2] == "scipy":
     matrix = csr_matrix((values, columns, starts), shape=(length, len(vector)))
 
 
-def multiply():
+def multiply() -> np.ndarray:
     graph.Neighbor_alltoallv([vector[picks], send_counts], incoming)
     return np.add.reduceat(values * vector[columns], starts[:-1]) if matrix is None else matrix @ vector
 
 
-def dot(a, b):
+def dot(a: np.ndarray, b: np.ndarray) -> float:
     total = np.array([a @ b])
     world.Allreduce(MPI.IN_PLACE, total)
     return total[0]

@@ -1,15 +1,18 @@
 """The cases that Gloo offers, on two ranks. Arguments: KIND:AMOUNT ..."""
 
+from __future__ import annotations
+
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 
 import torch
 import torch.distributed as dist
 from method import report
 
 
-def workload(rank, kind, amount):
+def workload(rank: int, kind: str, amount: int) -> Callable[[], object] | None:
     peer = 1 - rank
     if kind == "pingpong":
         data, into = torch.ones(amount, dtype=torch.uint8), torch.zeros(amount, dtype=torch.uint8)
@@ -19,7 +22,10 @@ def workload(rank, kind, amount):
     if kind == "burst":
         arrays = [torch.zeros(8, dtype=torch.uint8) for _ in range(amount)]
         start, reply = (dist.isend, dist.recv) if rank == 0 else (dist.irecv, dist.send)
-        return lambda: ([request.wait() for request in [start(array, peer) for array in arrays]], reply(arrays[0], peer))
+        return lambda: (
+            [request.wait() for request in [start(array, peer) for array in arrays]],
+            reply(arrays[0], peer),
+        )
     if kind == "barrier":
         return dist.barrier
     if kind == "allreduce":
@@ -32,7 +38,7 @@ def workload(rank, kind, amount):
     return None
 
 
-def slowest(seconds):
+def slowest(seconds: float) -> float:
     times = torch.tensor([seconds], dtype=torch.float64)
     dist.all_reduce(times, dist.ReduceOp.MAX)
     return times.item()

@@ -3,10 +3,18 @@
 import json
 import statistics
 import time
+from collections.abc import Callable
 
 
-def report(name, once, barrier, slowest, rank, operations=1):
-    def time_batch(repetitions):
+def report(
+    name: str,
+    once: Callable[[], object],
+    barrier: Callable[[], object],
+    slowest: Callable[[float], float],
+    rank: int,
+    operations: int = 1,
+) -> None:
+    def time_batch(repetitions: int) -> float:
         barrier()
         start = time.perf_counter()
         for _ in range(repetitions):

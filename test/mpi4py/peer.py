@@ -1,4 +1,5 @@
-"""Runs the cases in FOLDER/cases.json under Open MPI, and writes each rank's results as hex to FOLDER/peer-RANK.json."""
+"""Runs FOLDER/cases.json under Open MPI, and writes each rank's results in hex to FOLDER/peer-RANK.json."""
+
 import json
 import sys
 
@@ -9,7 +10,7 @@ world = MPI.COMM_WORLD
 rank, size = world.rank, world.size
 
 
-def run(case):
+def run(case: dict) -> object:
     dtype = np.dtype(case["type"].removesuffix("Array").removeprefix("Big").replace("Clamped", "").lower())
     data = np.frombuffer(bytes.fromhex(case["inputs"][rank]), dtype).copy()
     call, root = case["call"], case["root"]
@@ -18,16 +19,24 @@ def run(case):
     received = [row[rank] for row in case["counts"]]
     shares = case["counts"][0]
 
-    def empty(length):
+    def empty(length: int) -> np.ndarray:
         return np.zeros(length, dtype)
 
     if "op" in case:
         op = getattr(MPI, case["op"].upper())
         if case["op"].endswith("loc"):
-            data = np.array([(value, rank) for value in data], np.dtype([("value", dtype), ("index", "i4")], align=True))
+            data = np.array(
+                [(value, rank) for value in data], np.dtype([("value", dtype), ("index", "i4")], align=True)
+            )
         out = np.zeros(shares[rank] if call == "reduceScatter" else len(data), data.dtype)
         if data.dtype.names:
-            pair = {"float32": MPI.FLOAT_INT, "float64": MPI.DOUBLE_INT, "int16": MPI.SHORT_INT, "int32": MPI.INT_INT, "int64": MPI.LONG_INT}[dtype.name]
+            pair = {
+                "float32": MPI.FLOAT_INT,
+                "float64": MPI.DOUBLE_INT,
+                "int16": MPI.SHORT_INT,
+                "int32": MPI.INT_INT,
+                "int64": MPI.LONG_INT,
+            }[dtype.name]
             source, target = [data, pair], [out, pair]
         else:
             source, target = data, out
@@ -68,7 +77,10 @@ def run(case):
         column = element.Create_vector(block, 1, size).Commit()
         starts = [peer * dtype.itemsize for peer in range(size)]
         out = empty(len(data))
-        world.Alltoallw([data, [1] * size, starts, [column] * size], [out, [block] * size, [block * start for start in starts], [element] * size])
+        world.Alltoallw(
+            [data, [1] * size, starts, [column] * size],
+            [out, [block] * size, [block * start for start in starts], [element] * size],
+        )
     return [] if call.startswith("gather") and rank != root else [out]
 
 
