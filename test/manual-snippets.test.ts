@@ -2,7 +2,9 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as library from "rankwire";
+import { projectFolder, startExec } from "./support/client-jobs";
 import { compile, publicNames, typeErrors } from "./support/declarations";
+import { slowTest } from "./support/depth";
 import { rankwire, ROOT, scratchFolder } from "./support/launch";
 import { fileOf, moduleOf, readManual, readPages } from "./support/manual";
 
@@ -11,6 +13,7 @@ const [faulty] = readManual({
   "faulty.md": "Text\n\n```ts\nawait world.barrier();\nawait world.send(1, { to: 0 });\n```\n",
 }).snippets;
 
+const clients = snippets.filter(({ code }) => code.includes('"rankwire/client"'));
 const titled = (list) => list.map((snippet) => [`${snippet.page}:${snippet.line}`, snippet]);
 
 function save(list, otherFiles = {}) {
@@ -46,7 +49,9 @@ describe("the compiler", () => {
 
 // Starting processes is most of the cost, so these take turns in one job, and the fragments in one `run`.
 describe("four ranks", () => {
-  const shared = snippets.filter((snippet) => !commands.some(({ program }) => program === snippet));
+  const shared = snippets.filter(
+    (snippet) => !clients.includes(snippet) && !commands.some(({ program }) => program === snippet),
+  );
   const turnOf = (snippet) => `
     console.log = (...values) => log("${fileOf(snippet)}", format(...values));
     await (await import("./${fileOf(snippet)}")).default?.(${snippet.isProgram ? "" : "world"});`;
@@ -77,6 +82,11 @@ describe("four ranks", () => {
   test("print the total that the README gives", () => {
     expect(job.stdout).toMatch(/^README\S+ 4 ranks, total 10$/m);
   });
+});
+
+slowTest.each(titled(clients))("four clients print what %s says", async (_, { code, prints }) => {
+  const job = await startExec(4, ["node", "app.mjs"], { cwd: projectFolder({ "app.mjs": code }) }).finished;
+  expect(job).toMatchObject({ code: 0, stderr: "", lines: expect.arrayContaining(prints) });
 });
 
 test.each(commands.map((command) => [command.page, command.args.join(" "), command]))(

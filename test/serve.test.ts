@@ -17,7 +17,7 @@ describe("a world of three", () => {
 
   /** Runs the shell block of docs/grpc.md that holds `word`, on this world's ports. */
   function runFromDocs(word: string) {
-    const blocks = readFileSync(join(ROOT, "docs/grpc.md"), "utf8").split(/^```(?:sh)?$/m);
+    const blocks = readFileSync(join(ROOT, "docs/grpc.md"), "utf8").split(/^```\w*$/m);
     const script = blocks
       .find((block, index) => index % 2 === 1 && block.includes(word))
       .replace("7000 7001 7002", `${port} ${port + 1} ${port + 2}`)

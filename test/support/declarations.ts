@@ -17,7 +17,7 @@ export function compile(files: string[]): ts.Program {
       module: "node20",
       types: ["node"],
       typeRoots: ["node_modules/@types"],
-      paths: { rankwire: [DECLARATIONS] },
+      paths: { rankwire: [DECLARATIONS], "rankwire/client": [join(DIST, "clients/typescript/index.d.ts")] },
     },
     ROOT,
   );

@@ -4,6 +4,7 @@
 //   sees the package's exports.
 // - It runs on four ranks, and must succeed with no warning. A comment that ends a line with `console.log` is a line
 //   that some rank must print.
+// - A block that imports "rankwire/client" runs under `--exec node`, so it can have no syntax of TypeScript's own.
 // - A `console` block holds `$ rankwire …` commands and all that they print, in any order. The first to name a
 //   file, such as hello.ts, saves the last `ts` block under that name. Such a program runs by its commands alone.
 import { readdirSync, readFileSync } from "node:fs";
