@@ -7,6 +7,9 @@ export {
   type StructField,
   type View,
 } from "./lib/datatypes";
+export { launch, type Launched, type LaunchOptions } from "./job/caller/launch";
+export type { JobOptions } from "./job/caller/options";
+export { createPool, type Pool, type PoolOptions } from "./job/caller/pool";
 export type { World } from "./job/embedding";
 export { finalize, init, run } from "./job/run";
 export type { Communicator } from "./services/rank/api/communicator";
@@ -97,6 +100,9 @@ export {
   type ParallelMapOptions,
   readLines,
   type ReadLinesOptions,
+  shuffle,
+  type ShuffleKey,
+  type ShuffleOptions,
   writeInOrder,
   type WriteInOrderOptions,
 } from "./services/rank/patterns";

@@ -8,6 +8,7 @@ import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
 import { python } from "./sections/python.js";
+import { poolsAndSweeps } from "./sections/pools.js";
 import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
@@ -22,6 +23,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["link", link],
   ["peers", peersAtWork],
   ["python", python],
+  ["pools", poolsAndSweeps],
   ["windows", windows],
   ["windows-on-redis", windowsOnRedis],
   ["fence-growth", fenceGrowth],

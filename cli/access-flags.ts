@@ -15,7 +15,7 @@ export interface AccessFlags {
   readonly tokenFile?: string;
 }
 
-function readTokenFile(path: string): string {
+export function readTokenFile(path: string): string {
   let text: string;
   try {
     text = decodeText(readFileSync(path)).trim();

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import { MpiError, toFailure } from "../lib/errors";
 import { algorithmsCommand } from "./commands/algorithms";
 import { benchCommand } from "./commands/bench";
 import { calibrateCommand } from "./commands/calibrate";
@@ -17,6 +16,7 @@ import { windowCommand } from "./commands/window";
 import { ignoreDebugSignal } from "./debug-signal";
 import { handOver } from "./handover";
 import { ownVersion } from "./own-package";
+import { reportRefusal, USAGE_EXIT_CODE } from "./refusal";
 
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
 const COMMANDS: readonly (() => Command)[] = [
@@ -35,8 +35,6 @@ const COMMANDS: readonly (() => Command)[] = [
   benchCommand,
 ];
 
-const USAGE_EXIT_CODE = 2;
-
 async function main(): Promise<void> {
   ignoreDebugSignal();
   if (handOver(process.argv.slice(2))) return;
@@ -50,9 +48,4 @@ async function main(): Promise<void> {
   await rankwire.parseAsync();
 }
 
-main().catch((thrown: unknown) => {
-  // Anything but an MpiError is a fault of ours, and its stack is worth having.
-  if (!(thrown instanceof MpiError)) throw thrown;
-  process.stderr.write(`rankwire: ${toFailure(thrown).detail}\n`);
-  process.exitCode = thrown.code === "MPI_ERR_ARG" ? USAGE_EXIT_CODE : 1;
-});
+main().catch((thrown: unknown) => (process.exitCode = reportRefusal(thrown)));

@@ -1,34 +1,28 @@
-// Groups the records in a folder of JSON-lines files, which may be gzipped and far larger than memory. In each
-// round a rank sums up one batch of its share, and sends each group to the rank that owns the key. So a rank holds
-// only one batch and its own groups.
+// Groups the records in a folder of JSON-lines files, which may be gzipped and far larger than memory. A
+// shuffle sends each record to the rank that owns its key, and adds up those of one key on the way. So a rank holds
+// only one batch of lines and its own groups.
 //
 //   rankwire run -n 4 group-by.ts FOLDER OUT.jsonl --by FIELD [--sum FIELD]
 import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { crc32 } from "node:zlib";
-import { type Communicator, type LineBatch, readLines, run, writeInOrder } from "rankwire";
+import { type Communicator, type LineBatch, readLines, run, shuffle, writeInOrder } from "rankwire";
 
-/** By the key's JSON, which tells 1 from "1". */
-type Groups = Map<string, { count: number; sum: number }>;
-
-function add(groups: Groups, key: string, count: number, sum: number): void {
-  const group = groups.get(key);
-  if (group === undefined) return void groups.set(key, { count, sum });
-  group.count += count;
-  group.sum += sum;
+interface Group {
+  count: number;
+  sum: number;
 }
 
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-async function sumUp(
+/** Each record as a group of one, by its key's JSON, which tells 1 from "1". */
+async function* groupsIn(
   { path, lines, lineNumber }: LineBatch,
   by: string,
   summed: string | undefined,
-): Promise<Groups> {
-  const groups: Groups = new Map();
+): AsyncGenerator<[string, Group]> {
   for (const [index, line] of lines.entries()) {
     // This also drops the byte order mark that joining files leaves in the middle.
     const text = line.trim();
@@ -44,14 +38,13 @@ async function sumUp(
       const amount = summed === undefined || record[summed] === null ? 0 : record[summed];
       if (typeof amount !== "number")
         throw new Error(`"${summed!}" is ${JSON.stringify(amount)}, not a number`);
-      add(groups, JSON.stringify(key), 1, amount);
+      yield [JSON.stringify(key), { count: 1, sum: amount }];
     } catch (error) {
       throw new Error(
         `${path}, line ${await lineNumber(index)}: ${error instanceof Error ? error.message : ""}`,
       );
     }
   }
-  return groups;
 }
 
 async function main(world: Communicator): Promise<void> {
@@ -69,25 +62,21 @@ async function main(world: Communicator): Promise<void> {
     .sort();
   if (paths.length === 0) throw new Error(`${folder} has no .jsonl, .ndjson or .json file, plain or .gz`);
 
-  const owned: Groups = new Map();
-  let rounds = 0;
-  for await (const batch of readLines(world, paths, { lockstep: true })) {
-    const parcels = Array.from({ length: world.size }, (): Groups => new Map());
-    for (const [key, group] of await sumUp(batch, values.by, values.sum))
-      parcels[crc32(key) % world.size]!.set(key, group);
-    for (const parcel of await world.alltoall(parcels))
-      for (const [key, { count, sum }] of parcel) add(owned, key, count, sum);
-    rounds++;
+  async function* records(by: string): AsyncGenerator<[string, Group]> {
+    for await (const batch of readLines(world, paths)) yield* groupsIn(batch, by, values.sum);
+  }
+  const combine = (a: Group, b: Group): Group => ({ count: a.count + b.count, sum: a.sum + b.sum });
+  const rows: string[] = [];
+  for await (const groups of shuffle(world, records(values.by), { combine })) {
+    for (const [key, { count, sum }] of groups)
+      rows.push(
+        `{"key":${key},"count":${count}${values.sum === undefined ? "" : `,"sum":${JSON.stringify(sum)}`}}\n`,
+      );
   }
 
-  const rows = [...owned].map(
-    ([key, { count, sum }]) =>
-      `{"key":${key},"count":${count}${values.sum === undefined ? "" : `,"sum":${JSON.stringify(sum)}`}}\n`,
-  );
   await writeInOrder(world, out, rows.sort().join(""));
-  const total = await world.reduce(owned.size, "sum", { root: 0 });
-  if (total !== undefined)
-    console.log(`wrote ${total} groups to ${out}; files: ${paths.length}, rounds: ${rounds}`);
+  const total = await world.reduce(rows.length, "sum", { root: 0 });
+  if (total !== undefined) console.log(`wrote ${total} groups to ${out}; files: ${paths.length}`);
 }
 
 // A TypeError is a bug. Any other error is about the input or a file, and a thrown string is reported with no stack.

@@ -1,6 +1,7 @@
 // A rank's child processes inherit the variables that give the rank its place in the job. One more variable says
 // whose place that is, so that a Rankwire script among them does not try to take it too.
 import { environmentName, type SettingName } from "../lib/settings";
+import { CALLER_VARIABLE } from "./caller/link";
 
 const OWNER = "RANKWIRE_PLACE_OWNER";
 
@@ -36,6 +37,6 @@ export function claimPlace(environment: NodeJS.ProcessEnv): void {
 export function leaveInheritedPlace(environment: NodeJS.ProcessEnv): void {
   const [, pid, place] = /^(\d+) (.*)$/s.exec(environment[OWNER] ?? "") ?? [];
   if (place !== placeIn(environment) || Number(pid) === process.pid) return;
-  for (const variable of [OWNER, ...OWNED.map(environmentName)])
+  for (const variable of [OWNER, CALLER_VARIABLE, ...OWNED.map(environmentName)])
     Reflect.deleteProperty(environment, variable);
 }

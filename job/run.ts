@@ -5,6 +5,8 @@ import { after } from "../lib/timer";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { Session } from "../services/rank/session";
 import { rankLog } from "../services/rank/warnings";
+import { CalledRank, type Program } from "./caller/called-rank";
+import { CALLER_VARIABLE } from "./caller/link";
 import { type Embedded, ownEmbedding, type World } from "./embedding";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
@@ -32,6 +34,7 @@ async function join(entry: Entry): Promise<Joined> {
   await traceProgram(settings);
   const program = settings.coordinator === undefined ? undefined : ownProgramVersion();
   const session = await takePlace(entry, settings, () => joinJob(settings, program));
+  session.reporter.mayRest = true;
   session.onLateAbort = (exitCode, detail) => void exitAtFault(detail, exitCode, settings.graceSeconds);
   return { session, settings };
 }
@@ -58,12 +61,13 @@ async function exitOnFailure({ session, settings }: Joined, concerns = () => tru
 /**
  * MPI_Init, the program, and MPI_Finalize; resolves with the program's result. If any rank throws, leaves an
  * error uncaught or aborts, every rank's process exits with a failure, and the promise never settles.
+ * `input` comes from `launch` or a pool, and is undefined otherwise.
  */
-export function run<T>(program: (world: Communicator) => T | Promise<T>): Promise<T>;
-export async function run<T>(
-  program: (world: Communicator) => T | Promise<T>,
-  ...ignored: unknown[]
-): Promise<T> {
+// eslint-disable-next-line @typescript-eslint/no-explicit-any, @typescript-eslint/no-unnecessary-type-parameters -- as with JSON.parse, only the program knows the type
+export function run<T, Input = any>(
+  program: (world: Communicator, input: Input) => T | Promise<T>,
+): Promise<T>;
+export async function run<T>(program: Program<T>, ...ignored: unknown[]): Promise<T> {
   warnOfOptions("run", ignored[0]);
   const joined = await join("run").catch(exitUnjoined);
   const { session, settings } = joined;
@@ -99,7 +103,11 @@ export async function run<T>(
   process.on("beforeExit", abortStuck);
   try {
     const { observer } = session.endpoint.operations;
-    const start = (): Promise<T> => session.reporter.watchProgram(program(session.world));
+    const caller = settings.coordinator && process.env[CALLER_VARIABLE];
+    const start = (): Promise<T> =>
+      caller
+        ? CalledRank.run(session, program, caller)
+        : session.reporter.watchProgram(program(session.world, undefined as never));
     const result = await (observer?.aroundProgram ? observer.aroundProgram(start) : start());
     await leave(session);
     stopCatching();

@@ -19,3 +19,11 @@ export function after(seconds: number, expire: () => void): () => void {
   const timer = setTimeout(expire, timerMs(seconds)).unref();
   return () => clearTimeout(timer);
 }
+
+/**
+ * Runs `action` once promises have stopped settling, before the event loop turns. So a loop of awaited calls
+ * runs on undisturbed, yet nothing is left behind when the program starts to wait.
+ */
+export function whenIdle(action: () => void): void {
+  void Promise.resolve().then(() => nextTick(action));
+}

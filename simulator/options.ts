@@ -10,7 +10,7 @@ import { virtualSettings } from "./engine/virtual-transport";
 import { type Platform, type PlatformOptions, resolvePlatform } from "./platform/platform";
 
 /** A time is a number of seconds, or text with a unit, such as "2ms". */
-export interface SimulationOptions {
+export interface SimulationOptions<Input = unknown> {
   /** The number of ranks. */
   size: number;
   /** 0, the default, is the plain prediction. Every other seed tries another legal order of arrival. */
@@ -31,6 +31,8 @@ export interface SimulationOptions {
   timeLimit?: number | string | undefined;
   /** Charges each rank the real time that its code runs. The run then no longer repeats exactly. */
   measureCompute?: boolean | undefined;
+  /** The second argument of the program, on every rank. */
+  input?: Input;
   /** Keeps a span for each call. */
   timeline?: boolean | undefined;
 }
@@ -66,6 +68,7 @@ const KEYS = [
   "timeLimit",
   "measureCompute",
   "timeline",
+  "input",
 ];
 
 function checkTime(given: unknown, name: string): number {

@@ -1,3 +1,4 @@
+import { fromPayload, toPayload } from "../lib/data";
 import { MpiError } from "../lib/errors";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { SimulationOptions } from "./options";
@@ -13,9 +14,9 @@ export interface Simulated<T> extends Prediction {
  * Runs `program` on every rank of a simulated job, in this thread and in virtual time. A failure rejects with a
  * `SimulationError`, and never ends the process.
  */
-export async function simulate<T>(
-  options: SimulationOptions,
-  program: (world: Communicator) => T | Promise<T>,
+export async function simulate<T, Input = undefined>(
+  options: SimulationOptions<Input>,
+  program: (world: Communicator, input: Input) => T | Promise<T>,
 ): Promise<Simulated<T>> {
   // A real job's ranks should not pay for loading these, and `import()` fails in a stock CommonJS jest project.
   /* eslint-disable @typescript-eslint/no-require-imports */
@@ -26,6 +27,11 @@ export async function simulate<T>(
   if (typeof program !== "function") {
     throw new MpiError("MPI_ERR_ARG", "simulate takes options, and then a function of the world");
   }
-  const { results, prediction } = await new Simulation(plan, { run: ({ world }) => program(world) }).run();
+  const { type, data } = toPayload(options.input);
+  // Each rank gets a copy, as in a real job.
+  const ownInput = (): Input => fromPayload({ type, data: Uint8Array.prototype.slice.call(data) }) as Input;
+  const { results, prediction } = await new Simulation(plan, {
+    run: ({ world }) => program(world, ownInput()),
+  }).run();
   return { results, ...prediction };
 }

@@ -1,10 +1,11 @@
 // Jobs across network namespaces, each a host with an address of its own. They hang on a bridge in one more
 // namespace, so nothing reaches this machine's network.
 import { execFileSync } from "node:child_process";
-import { appendFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { slowTest } from "./support/depth";
-import { CLI, program, scratchFolder, startProcess } from "./support/launch";
+import { CLI, eventually, program, scratchFolder, startProcess } from "./support/launch";
 import { describeWith } from "./support/programs";
 
 const describeHosts = describeWith(
@@ -34,15 +35,18 @@ function site(files = {}) {
     ...files,
   });
   const enter = `hostname $0 && mount --bind $NAMES /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && exec "$@"`;
-  const on = (host, args, env = {}) => {
+  const start = (host, command, env = {}) => {
     const inside = ["netns", "exec", namespaceOf(host), "unshare", "--uts", "sh", "-c", enter, host];
     const options = {
       cwd: folder,
-      env: { NAMES: host === "head" ? "hosts-of-head" : "hosts", RANKWIRE_TOKEN: "secret", ...env },
+      env: { NAMES: host === "head" ? "hosts-of-head" : "hosts", HOME: folder, ...env },
     };
-    return startProcess("ip", [...inside, process.execPath, CLI, ...args.split(" ")], options);
+    return startProcess("ip", [...inside, ...command], options);
   };
-  return { on, addName: (host) => appendFileSync(join(folder, "hosts"), `${ADDRESSES[host]} ${host}\n`) };
+  const on = (host, args, env = {}) =>
+    start(host, [process.execPath, CLI, ...args.split(" ")], { RANKWIRE_TOKEN: "secret", ...env });
+  const addName = (host) => appendFileSync(join(folder, "hosts"), `${ADDRESSES[host]} ${host}\n`);
+  return { folder, start, on, addName };
 }
 
 describeHosts("on several hosts", () => {
@@ -84,6 +88,95 @@ describeHosts("on several hosts", () => {
       { code: 0, stdout: "1 3 1\n" },
       { code: 0, stdout: "0 3 2\n" },
     ]);
+  });
+
+  test("rank 0 hosts the services behind a token, and a rank with a compile error ends the job", async () => {
+    const { folder, start, on, addName } = site({ "broken.ts": "const = 1;" });
+    addName("head");
+    const rank = (host, rank, file) =>
+      start(host, [
+        process.execPath,
+        CLI,
+        ...`rank --first-host head:7700 --size 4 --rank ${rank} --ranks-per-process 2 ${file}`.split(" "),
+      ]);
+    const first = rank("head", 0, "program.ts");
+    const status = () => on("left", "status --coordinator head:7700").finished;
+    await eventually(async () => /token/.test((await status()).stderr));
+    expect(statSync(join(folder, ".rankwire/token")).mode & 0o777).toBe(0o600);
+    const failure = { code: 1, stderr: expect.stringMatching(/rank [23] failed.*broken\.ts:1/s) };
+    expect(await Promise.all([first.finished, rank("left", 2, "broken.ts").finished])).toMatchObject([
+      failure,
+      { stderr: expect.stringContaining("broken.ts:1") },
+    ]);
+  });
+
+  describeWith(
+    "Open MPI",
+    ["mpirun", "--version"],
+    "apt-get install openmpi-bin",
+  )("under mpirun", () => {
+    slowTest("a job is one line and one flag", async () => {
+      const enter = 'hostname $0 && mount --bind hosts /etc/hosts && exec sh -c "$1"';
+      const { folder, start, addName } = site();
+      const agent = `#!/bin/sh\nshift\nexec ip netns exec ${namespaceOf("left")} unshare --uts sh -c '${enter}' left "$*"`;
+      writeFileSync(join(folder, "agent"), agent, { mode: 0o700 });
+      addName("head");
+      const flags = `--allow-run-as-root --mca plm_rsh_agent ${folder}/agent --mca oob_tcp_if_include eth0 --host head,${ADDRESSES.left}`;
+      const rank = [process.execPath, CLI, "rank", "--first-host", "head", "program.ts"];
+      const finished = await start("head", ["mpirun", ...flags.split(" "), ...rank], { NO_COLOR: "1" })
+        .finished;
+      expect(finished).toMatchObject({ code: 0, lines: ["0 3 2", "1 3 1"] });
+    });
+  });
+
+  describeWith(
+    "Slurm",
+    ["slurmctld", "-V"],
+    "apt-get install slurm-wlm",
+  )("under Slurm", () => {
+    slowTest("a job is one line, and outlives its rank 0 if it is fault-tolerant", async () => {
+      const { folder, start, addName } = site({
+        "survive.ts": program(`await world.agree(true);
+          if (world.rank === 0) process.kill(process.pid, "SIGKILL");
+          await world.barrier().catch(() => world.revoke());
+          console.log((await world.shrink()).size);`),
+      });
+      addName("head");
+      const config = `ClusterName=test
+        SlurmctldHost=right(${ADDRESSES.right})
+        AuthInfo=socket=${folder}/munge
+        StateSaveLocation=${folder}/state
+        SlurmctldPidFile=${folder}/slurmctld.pid
+        SlurmdPidFile=${folder}/%n.pid
+        SlurmdSpoolDir=${folder}/spool-%n
+        SlurmdParameters=config_overrides
+        ProctrackType=proctrack/linuxproc
+        MpiDefault=none
+        NodeName=head NodeAddr=${ADDRESSES.head} CPUs=2
+        NodeName=left NodeAddr=${ADDRESSES.left} CPUs=2
+        PartitionName=all Nodes=ALL Default=YES`;
+      writeFileSync(join(folder, "slurm.conf"), config);
+      // A namespace has no cgroups to detect, and nothing here uses them.
+      writeFileSync(join(folder, "cgroup.conf"), "CgroupPlugin=cgroup/v1");
+      writeFileSync(join(folder, "key"), randomBytes(128), { mode: 0o600 });
+      const slurm = (host, words, ...more) =>
+        start(host, [...words.split(" "), ...more], { SLURM_CONF: join(folder, "slurm.conf") });
+      slurm(
+        "right",
+        `munged --foreground --force --key-file key --socket ${folder}/munge --pid-file pid --seed-file seed`,
+      );
+      await eventually(() => existsSync(join(folder, "munge")));
+      slurm("right", "slurmctld -D");
+      for (const host of ["head", "left"]) slurm(host, "slurmd -D");
+      await eventually(
+        async () => (await slurm("right", "sinfo -h -o %D,%T").finished).stdout === "2,idle\n",
+      );
+
+      const srun = (tasks, ...args) =>
+        slurm("right", `srun -N 2 -n ${tasks}`, process.execPath, CLI, "rank", ...args).finished;
+      expect(await srun(2, "program.ts")).toMatchObject({ code: 0, lines: ["0 3 2", "1 3 1"] });
+      expect((await srun(4, "--fault-tolerant", "survive.ts")).lines).toEqual(["3", "3", "3"]);
+    });
   });
 
   describe("with a coordinator", () => {

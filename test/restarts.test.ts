@@ -1,7 +1,7 @@
 // Jobs that start again, outlive their coordinator, and grow, as real processes.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { slowTest } from "./support/depth";
+import { byDepth, slowTest } from "./support/depth";
 import { middleAfter } from "./support/jacobi";
 import {
   eventually,
@@ -243,6 +243,24 @@ describe("a rank that is started with --join", () => {
       { code: 0, stdout: "", stderr: "" },
     ]);
   });
+
+  test.each(byDepth({ quick: [[[]]], full: [[[]], [["--fault-tolerant"]]] }))(
+    "takes items of a running sweep, with %j",
+    async (flags) => {
+      const hosts = await startHosts();
+      const file = fileOf(`import { parallelMap, run } from "rankwire";
+      await run(async (world) => {
+        let [sum, count, isHelped] = [0, 0, false];
+        const items = (function* () { while (!isHelped) yield count++; })();
+        const work = (n) => new Promise((wake) => setTimeout(wake, 20, { n, joined: world.joined }));
+        for await (const { value } of parallelMap(world, items, work)) [sum, isHelped] = [sum + value.n, isHelped || value.joined];
+        if (world.rank === 0) console.log(sum === (count * (count - 1)) / 2);
+      });`);
+      const ranks = [0, 1].map((rank) => hosts.startRank(rank, 2, ...flags, file));
+      const ends = await endsOf([...ranks, hosts.start("--join", file)]);
+      expect(ends).toMatchObject(["true\n", "", ""].map((stdout) => ({ code: 0, stdout, stderr: "" })));
+    },
+  );
 
   slowTest("exchanges large messages as threads, and is named in a deadlock", async () => {
     const hosts = await startHosts();

@@ -1,7 +1,8 @@
 import { Command } from "commander";
-import { parseAddress } from "../../lib/address";
+import { formatAddress, parseAddress } from "../../lib/address";
 import { leaveInheritedPlace } from "../../job/inherited-place";
 import { MpiError } from "../../lib/errors";
+import { mayListenWidely } from "../../lib/grpc/access";
 import { announce, type LogFields } from "../../lib/log";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import {
@@ -13,7 +14,10 @@ import {
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { addExecFlag, type ExecFlags, programToRun } from "../exec/flag";
 import { checkProcesses } from "../launch/layout";
-import { place } from "../rank/placement";
+import { tellOfEarlyFailure } from "../rank/early-failure";
+import { homeToken } from "../rank/home-token";
+import { meet, place } from "../rank/placement";
+import { reportRefusal } from "../refusal";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 import { stopSignal } from "../stop-signal";
 
@@ -46,11 +50,15 @@ const PLACEMENT = {
 const SETTINGS = { ...CLIENT_SETTINGS, ...JOB_SETTINGS, ...TELEMETRY_SETTINGS };
 
 const HELP = `
-Without --rank or RANKWIRE_RANK, the rank is JOB_COMPLETION_INDEX (Kubernetes) or SLURM_PROCID, and
-without --size or RANKWIRE_SIZE, the size is SLURM_NTASKS. Each flag has a variable, such as RANKWIRE_TOKEN.
+Under srun, mpirun or a Kubernetes Indexed Job, the scheduler gives the rank, and the first two give the size.
+Without --coordinator, rank 0 hosts the services. Settings have variables too, such as RANKWIRE_TOKEN.
 With --ranks-per-process K, task i runs the K ranks from i × K, and --rank names the first of them.
 
 With no program, gRPC health is SERVING while the world is formed, and for the name "liveness" always.`;
+
+interface RankFlags extends AccessFlags {
+  readonly firstHost?: string;
+}
 
 async function serveClients(settings: Settings): Promise<never> {
   const stopped = stopSignal();
@@ -72,12 +80,19 @@ async function serveClients(settings: Settings): Promise<never> {
 async function startRank(
   program: string | undefined,
   words: string[],
-  flags: AccessFlags & ExecFlags,
+  flags: RankFlags & ExecFlags,
 ): Promise<void> {
   const given = { ...settingsFromFlags(flags, { ...PLACEMENT, ...SETTINGS }), ...accessFromFlags(flags) };
   leaveInheritedPlace(process.env);
+  const meeting = meet(given, process.env, flags.firstHost);
+  if (meeting) {
+    Object.assign(given, { coordinator: formatAddress(meeting.address), job: meeting.job });
+    if (!mayListenWidely(readSettings(process.env, given))) given.token = homeToken();
+  }
   const placed = place(given, process.env);
   const settings = readSettings(process.env, placed);
+  if (meeting && settings.rank === 0)
+    return (await import("../rank/host-services.js")).hostServices(meeting.address, placed);
   const remaining = (settings.size ?? (settings.join ? Infinity : 1)) - (settings.rank ?? 0);
   const count = Math.min(settings.ranksPerProcess, remaining);
   checkProcesses(count, count);
@@ -92,13 +107,17 @@ async function startRank(
       "--restarts needs a program: a rank that serves clients joins again by itself",
     );
   if (program === undefined) return serveClients(settings);
-  const { program: file, args } = programToRun(program, words, flags);
   if (settings.restarts !== undefined && settings.supervisor === undefined)
     return (await import("../rank/supervise.js")).superviseRanks(settings, count);
   Object.assign(process.env, toEnvironment(placed));
-  if (count > 1) return (await import("../rank/threads.js")).runAsThreads(file, args, settings, count);
-  const { runAsRank } = await import("../rank/program.js");
-  return runAsRank(file, args, settings.graceSeconds);
+  try {
+    const { program: file, args } = programToRun(program, words, flags);
+    if (count > 1) await (await import("../rank/threads.js")).runAsThreads(file, args, settings, count);
+    else await (await import("../rank/program.js")).runAsRank(file, args, settings.graceSeconds);
+  } catch (thrown) {
+    process.exitCode = reportRefusal(thrown);
+    await tellOfEarlyFailure(thrown, count);
+  }
 }
 
 export function rankCommand(): Command {
@@ -106,6 +125,7 @@ export function rankCommand(): Command {
     .description("run one rank of a job: a program, or else a service for gRPC clients")
     .argument("[program]", "a .ts, .mts, .js or .mjs file")
     .argument("[args...]", "passed to the program")
+    .option("--first-host <host[:port]>", "the host of rank 0, where the scheduler does not say it")
     .passThroughOptions()
     .addHelpText("after", HELP);
   addAccessFlags(addSettingFlags(addExecFlag(command), PLACEMENT, "Placement:"));

@@ -18,7 +18,8 @@ function inputRank({ stdin = "0", ranks }: RunFlags): number | "none" {
   throw new MpiError("MPI_ERR_ARG", detail);
 }
 
-export function runCommand(): Command {
+/** `onCause` takes the first cause of a failure, which is otherwise printed. */
+export function runCommand(onCause?: (cause: string) => void): Command {
   const command = new Command("run")
     .description("run a program on several ranks of this machine")
     .argument("<program>", "a .ts, .mts, .js or .mjs file")
@@ -33,6 +34,7 @@ export function runCommand(): Command {
       ...jobShape(flags),
       ...programToRun(program, args, flags),
       inspections,
+      onCause,
       inputRank: inputRank(flags),
       restarts: flags.restarts,
     };

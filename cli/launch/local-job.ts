@@ -12,7 +12,7 @@ import { checkProcesses } from "./layout";
 import type { LocalServices } from "./local-services";
 import { checkOpenFiles } from "./open-files";
 import type { Inspection } from "./rank-link";
-import { Supervisor } from "./supervisor";
+import { Supervisor, type SupervisorOptions } from "./supervisor";
 import { limitTime } from "./time-limit";
 import type { Outcome } from "./verdict";
 
@@ -45,6 +45,7 @@ export interface JobPlan extends JobShape {
   readonly isBuiltIn?: boolean;
   /** The ranks that a debugger may attach to. */
   readonly inspections?: ReadonlyMap<number, Inspection>;
+  readonly onCause?: SupervisorOptions["onCause"];
 }
 
 /** Where many ranks compute on few cores, their lease threads wait long for a turn. */
@@ -120,6 +121,7 @@ async function runAttempt(plan: JobPlan, spentSeconds: number): Promise<Outcome>
     tagOutput: plan.tagOutput,
     graceSeconds,
     folder,
+    onCause: plan.onCause,
   });
   let services: LocalServices | undefined;
   const askStatus = async (): Promise<JobStatus[]> =>

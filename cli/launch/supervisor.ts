@@ -25,6 +25,8 @@ export interface SupervisorOptions extends ProcessOptions {
   readonly graceSeconds: number;
   /** Removed even if this process is killed. */
   readonly folder: string;
+  /** Takes the first cause of a failure, which is otherwise printed. */
+  readonly onCause?: ((cause: string) => void) | undefined;
 }
 
 function isOneDestination(): boolean {
@@ -78,6 +80,11 @@ export class Supervisor {
     this.#stderr.say(text);
   }
 
+  sayCause(cause: string): void {
+    if (this.#options.onCause) this.#options.onCause(cause);
+    else this.say(`rankwire: ${cause}`);
+  }
+
   /** Tells the verdict of an event, and ends the job if it has failed. */
   judge(event: (verdict: Verdict) => void): void {
     event(this.#verdict);
@@ -119,7 +126,7 @@ export class Supervisor {
     await Promise.all(this.#forwarded);
     for (const cancel of this.#cancelTimers) cancel();
     const { outcome } = this.#verdict;
-    if (outcome.message !== undefined) this.#stderr.say(`rankwire: ${outcome.message}`);
+    if (outcome.message !== undefined) this.sayCause(outcome.message);
     if (this.#overstayed.size > 0) {
       const ranks = formatRanks([...this.#overstayed]);
       this.#stderr.say(`rankwire: ${describeOverstay(ranks, this.#options.graceSeconds)}`);

@@ -25,7 +25,7 @@ export function limitTime(
   }
 
   async function expire(): Promise<void> {
-    supervisor.say(`rankwire: the job has reached its --timeout of ${seconds} s`);
+    supervisor.sayCause(`the job has reached its --timeout of ${seconds} s`);
     supervisor.judge((verdict) => verdict.settle(TIMED_OUT));
     const text = await report().catch(messageOf);
     if (supervisor.remaining.length > 0) supervisor.say(text);

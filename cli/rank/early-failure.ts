@@ -2,6 +2,22 @@
 import { findHost, installHost } from "../../job/host";
 import { readSettings } from "../../lib/settings";
 
+/** Joins the job as this process's `count` ranks, and fails it with `thrown`. */
+export async function tellOfEarlyFailure(thrown: unknown, count = 1): Promise<void> {
+  const settings = readSettings(process.env);
+  if (settings.join || settings.coordinator === undefined) return;
+  process.stderr.write("rankwire: joining the job, to stop its other ranks\n");
+  const { joinJob } = await import("../../job/join.js");
+  const abortAs = async (_: unknown, index: number): Promise<unknown> => {
+    const rank = settings.rank === undefined ? undefined : settings.rank + index;
+    const session = await joinJob({ ...settings, rank, listen: undefined, metricsListen: undefined });
+    session.abort(1, thrown);
+    return session.failed;
+  };
+  // If the job cannot form, there is nobody to tell.
+  await Promise.allSettled(Array.from({ length: count }, abortAs));
+}
+
 /** Call it before the program loads. The result passes on an error that the program threw before it joined. */
 export function watchForEarlyFailure(): (thrown: unknown) => Promise<void> {
   // `serve` starts its program ranks under the launcher, which sees to this itself.
@@ -12,14 +28,5 @@ export function watchForEarlyFailure(): (thrown: unknown) => Promise<void> {
     finalized: () => undefined,
     report: (text) => process.stderr.write(`rankwire: ${text}\n`),
   });
-  return async (thrown) => {
-    const settings = readSettings(process.env);
-    if (hasJoined || settings.join || settings.coordinator === undefined) return;
-    process.stderr.write("rankwire: joining the job, to stop its other ranks\n");
-    const { joinJob } = await import("../../job/join.js");
-    // If the job cannot form, there is nobody to tell.
-    const session = await joinJob(settings).catch(() => undefined);
-    session?.abort(1, thrown);
-    await session?.failed;
-  };
+  return (thrown) => (hasJoined ? Promise.resolve() : tellOfEarlyFailure(thrown));
 }

@@ -7,7 +7,7 @@ export * from "../../index";
 
 export const run: typeof Library.run = (program, ...ignored: unknown[]) => {
   warnOfOptions("run", ignored[0]);
-  return currentGuest().run(program);
+  return currentGuest().run((world) => program(world, undefined as never));
 };
 
 export const init: typeof Library.init = (...ignored: unknown[]) => {

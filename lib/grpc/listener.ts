@@ -30,7 +30,7 @@ export interface Listener {
 
 export interface ListenOptions {
   /** The flag that chooses the address. */
-  readonly flag?: string;
+  readonly flag?: string | undefined;
   /** Listens on a Unix socket too, in a private folder inside this one. */
   readonly socketFolder?: string | undefined;
   readonly isLocalToo?: boolean;

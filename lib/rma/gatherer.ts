@@ -1,13 +1,5 @@
+import { whenIdle } from "../timer";
 import { BULK_BYTES } from "./messages";
-import { nextTick } from "../timer";
-
-/**
- * Runs `action` once promises have stopped settling, before the event loop turns. So a loop of awaited calls
- * runs on undisturbed, yet nothing is left behind when the program starts to wait.
- */
-export function whenIdle(action: () => void): void {
-  void Promise.resolve().then(() => nextTick(action));
-}
 
 /** Gathers the items that are ready together into one message. One that reaches BULK_BYTES leaves at once. */
 export class Gatherer<T> {

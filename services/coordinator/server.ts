@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import type { EventEmitter } from "node:events";
+import type { ListenOptions } from "../../lib/grpc/listener";
 import { type RunningServer, type Service, startServer } from "../../lib/grpc/server";
 import type { Settings } from "../../lib/settings";
 import { after } from "../../lib/timer";
@@ -11,15 +13,30 @@ import type { SuperviseRequest } from "../../proto/generated/rankwire/internal/v
 import { Coordinator, type CoordinatorParts } from "./core/coordinator";
 import { observeJobs } from "./tracing";
 
+export type CoordinatorOptions = Pick<ListenOptions, "flag"> &
+  Pick<
+    CoordinatorParts,
+    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed" | "onNews"
+  >;
+
+export interface RunningCoordinator extends RunningServer {
+  /** Resolves once no rank or supervisor has a line to it. */
+  readonly whenUnattended: () => Promise<void>;
+}
+
 export async function startCoordinator(
   listen: string,
   settings: Partial<Settings>,
-  options: Pick<
-    CoordinatorParts,
-    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed" | "onNews"
-  >,
+  options: CoordinatorOptions,
   otherServices: readonly Service[] = [],
-): Promise<RunningServer> {
+): Promise<RunningCoordinator> {
+  const lines = new Set<Promise<unknown>>();
+  const track = (stream: EventEmitter): void => {
+    const line: Promise<unknown> = new Promise((resolve) =>
+      stream.on("close", () => resolve(lines.delete(line))),
+    );
+    lines.add(line);
+  };
   const coordinator = new Coordinator({
     ...options,
     after,
@@ -38,6 +55,7 @@ export async function startCoordinator(
       });
       stream.on("end", () => stream.end());
       stream.on("close", () => attendance.onClosed());
+      track(stream);
     },
     supervise(stream) {
       const supervision = coordinator.supervise({
@@ -48,13 +66,16 @@ export async function startCoordinator(
       stream.on("data", (report: SuperviseRequest) => supervision.onReport(report));
       stream.on("end", () => stream.end());
       stream.on("close", () => supervision.onClosed());
+      track(stream);
     },
     renew: ({ request }, respond) => respond(null, coordinator.renew(request)),
     status: ({ request }, respond) =>
       void coordinator.status(request.job).then((jobs) => respond(null, { jobs }), respond),
   };
-  return startServer(listen, settings, [
-    { definition: CoordinatorServiceService, implementation },
-    ...otherServices,
-  ]);
+  const services = [{ definition: CoordinatorServiceService, implementation }, ...otherServices];
+  const server = await startServer(listen, settings, services, { flag: options.flag });
+  const whenUnattended = async (): Promise<void> => {
+    while (lines.size > 0) await Promise.all(lines);
+  };
+  return { ...server, whenUnattended };
 }

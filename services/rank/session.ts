@@ -130,6 +130,7 @@ export class Session implements Runtime, ControlListener {
     if (event.$case !== "poll" && event.$case !== "warning") this.reporter.noteEvent();
     switch (event.$case) {
       case "poll":
+        if (event.value.newcomersWait) this.endpoint.coordinator.onNewcomersWaiting();
         return void this.reporter
           .answer(event.value)
           .then((value) => this.#parts.control.send({ $case: "pulse", value }));

@@ -252,6 +252,7 @@ export class Coordinator {
     const job: Job = new Job(history, {
       after: this.#parts.after,
       onSeated: (attendee, rank) => this.#seats.set(attendee, { at: job, rank }),
+      hasNewcomers: () => this.#newcomers.of(name).length > 0,
       takeNewcomers: (most) => {
         const taken = this.#newcomers.take(name, most);
         if (taken.length > 0) this.#parts.onNews?.(name, `ranks that join: ${taken.length}`, false);

@@ -27,6 +27,7 @@ export interface JobParts {
   readonly after: After;
   /** From now on, this line's requests are the job's. */
   readonly onSeated: (attendee: Attendee, rank: number) => void;
+  readonly hasNewcomers: () => boolean;
   readonly takeNewcomers: (most: number) => readonly Candidate[];
   readonly onRankFailed: (rank: number, cause: Failure) => void;
   /** A rank that lives has given up its line. */
@@ -248,7 +249,8 @@ export class Job implements Watched {
     return { ranks, stragglers: round.stragglers() };
   }
 
-  poll(rank: number, value: Poll): void {
+  poll(rank: number, poll: Poll): void {
+    const value = this.#parts.hasNewcomers() ? { ...poll, newcomersWait: true } : poll;
     this.#attendees.get(rank)?.send({ $case: "poll", value });
   }
 

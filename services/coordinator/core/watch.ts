@@ -179,8 +179,9 @@ export class Watch {
     const longest = round.stalled.reduce((most, rank) => Math.max(most, round.quietSeconds(rank)), 0);
     if (longest < warningSeconds) this.#nextWarningSeconds = warningSeconds;
     if (warningSeconds <= 0 || longest < this.#nextWarningSeconds) return;
-    this.#nextWarningSeconds = 2 * longest;
     const waiters = round.stalled.filter((rank) => round.quietSeconds(rank) >= longest / 2);
+    if (round.areAtRest(waiters)) return;
+    this.#nextWarningSeconds = 2 * longest;
     this.#job.warn(waiters[0]!, round.describeLongWait(waiters, longest));
   }
 }

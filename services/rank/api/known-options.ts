@@ -96,7 +96,8 @@ const OPTION_NAMES = {
   merge: ["high"],
   readLines: ["batchBytes", "encoding", "lockstep"],
   writeInOrder: ["append"],
-  parallelMap: ["ordered", "ahead", "onProgress"],
+  parallelMap: ["ordered", "ahead", "retries", "itemTimeout", "journal", "onProgress"],
+  shuffle: ["combine", "owner"],
 } satisfies Record<string, string[]>;
 
 export function checkKnownOptions(call: keyof typeof OPTION_NAMES, options: unknown, warner: Warner): void {

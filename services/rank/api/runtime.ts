@@ -9,6 +9,8 @@ export interface Runtime {
   readonly communicators: CommunicatorFactory;
   readonly completions: Completions;
   readonly windows: Windows;
+  /** Once the job has failed. `rank` is the one at fault. */
+  readonly failure: { readonly rank?: number | undefined } | undefined;
   /** Ends the whole job. */
   abort(exitCode: number, cause: unknown): void;
 }

@@ -15,6 +15,7 @@ import type { Journal } from "./journal";
 import { ProgramPromise } from "./program-promise";
 import type { ShardWatch } from "./shard-watch";
 import { positionOn, type Subject, takeSnapshot } from "./snapshot";
+import { A_SERVER } from "./wakers";
 
 /** Finalize compares the collectives of this many communicators, the oldest first. */
 const MOST_COMPARED = 256;
@@ -45,6 +46,8 @@ function total(counts: Uint32Array): number {
 export class Reporter {
   /** Set for a rank that gRPC clients drive. Its event loop says nothing of what they will do. */
   client: (() => ClientState) | undefined;
+  /** A server of this process is the program's, and not a gateway whose client may be late. */
+  mayRest = false;
   readonly #subject: Subject;
   readonly #probes: Probes | undefined;
   readonly #sites = new CallSites();
@@ -111,6 +114,7 @@ export class Reporter {
       ...snapshot,
       ...facts,
       outside: [...snapshot.outside, ...outside],
+      resting: this.mayRest && snapshot.waits.length === 0 && outside.includes(A_SERVER),
       blocked: snapshot.blocked && isSettled,
       lost: snapshot.lost && isStalled && outside.length === 0 && this.#program?.isLost() === true,
     };

@@ -86,7 +86,7 @@ function lockClaims({ open }: Windows): LockClaim[] {
   );
 }
 
-function toWait({ name, scope, peer, tag, request }: Operation, need: Need): Wait {
+function toWait({ name, scope, peer, tag, request }: Operation, need: Need, endpoint: Endpoint): Wait {
   return {
     name,
     context: scope.id,
@@ -97,6 +97,7 @@ function toWait({ name, scope, peer, tag, request }: Operation, need: Need): Wai
     sequence: need.sequence,
     signature: need.signature,
     site: "",
+    title: endpoint.channels.get(scope.id)?.titleOf?.(peer) ?? "",
     awaitedRanks: [...(need.ranks ?? [])],
     awaitsAny: need.on === "any",
     awaited: request.observed,
@@ -154,7 +155,7 @@ export async function takeSnapshot(
   const snapshot: Snapshot = {
     rank: endpoint.rank,
     finalized: phase === "finalized",
-    waits: shown.map(([operation, need]) => toWait(operation, need)),
+    waits: shown.map(([operation, need]) => toWait(operation, need, endpoint)),
     unfinishedCalls: pending.length,
     blocked: awaited.length > 0 && needsRanks && !endsByItself,
     outside: pending.some(({ signal }) => signal !== undefined) ? ["an abort signal"] : [],
@@ -165,6 +166,7 @@ export async function takeSnapshot(
     traffic: [],
     recent: [],
     clientLeft: false,
+    resting: false,
     lost: phase === "running" && awaited.length === 0 && !endsByItself,
     ...listUnreceived(
       endpoint,

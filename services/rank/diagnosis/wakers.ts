@@ -7,10 +7,12 @@ import { clearTimeout, setTimeout } from "../../../lib/timer";
 /** The loop drains at the end of its turn, if at all. */
 const DRAIN_MS = 5;
 
+export const A_SERVER = "a server";
+
 /** Pipes are missing because Node lists the standard streams even while they are not in use. */
 const NAMES: readonly (readonly [kind: RegExp, name: string])[] = [
   [/^(Timeout|Immediate)$/, "a timer"],
-  [/^TCPServerWrap$/, "a server"],
+  [/^TCPServerWrap$/, A_SERVER],
   [/^(TCPSocketWrap|UDPWrap)$/, "a socket"],
   [/^ProcessWrap$/, "a child process"],
   [/^(FSEventWrap|StatWatcher)$/, "a file watcher"],

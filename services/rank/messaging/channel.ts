@@ -28,6 +28,8 @@ export class Channel {
   readonly rank: number;
   readonly size: number;
   name: string;
+  /** For a pattern's own channel: what reports say in place of a call with that peer. */
+  titleOf: ((peer: number | undefined) => string) | undefined = undefined;
   #freed = false;
 
   constructor(

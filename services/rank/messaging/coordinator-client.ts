@@ -16,6 +16,7 @@ export class CoordinatorClient {
   readonly #line: ControlLine;
   readonly #awaited = new Map<number, { resolve(answer: never): void; reject(error: MpiError): void }>();
   #lastRequestId = 0;
+  readonly #recruiters = new Set<() => void>();
 
   constructor(line: ControlLine) {
     this.#line = line;
@@ -37,6 +38,16 @@ export class CoordinatorClient {
     });
   }
 
+  /** Calls `listener` at each poll that finds ranks waiting to join the job, until the result is called. */
+  whileNewcomersWait(listener: () => void): () => void {
+    this.#recruiters.add(listener);
+    return () => this.#recruiters.delete(listener);
+  }
+
+  onNewcomersWaiting(): void {
+    for (const listener of this.#recruiters) listener();
+  }
+
   onAnswer(requestId: number, answer: number | Agreed): void {
     this.#awaited.get(requestId)?.resolve(answer as never);
     this.#awaited.delete(requestId);
@@ -44,6 +55,11 @@ export class CoordinatorClient {
 
   revoke(context: number, members: readonly number[], cause: MpiError): void {
     this.#line.send({ $case: "revoke", value: { context, members: [...members], cause: toFailure(cause) } });
+  }
+
+  /** Has a fault-tolerant job go on without a rank. */
+  expel(rank: number, cause: MpiError): void {
+    this.#line.send({ $case: "peerLost", value: { rank, cause: toFailure(cause) } });
   }
 
   fail(error: MpiError): void {

@@ -98,6 +98,10 @@ export class Operations implements OperationOwner {
     return this.#unobserved.find(({ request }) => !request.observed);
   }
 
+  forgetFailures(): void {
+    this.#unobserved = [];
+  }
+
   ended(operation: Operation): void {
     operation.entry?.remove();
     if (this.#pending.size === 0) this.#clock.setWaiting(false);

@@ -9,8 +9,8 @@ export function privately<T>(
   name: string,
   signal: AbortSignal | undefined,
   pattern: (own: Communicator) => AsyncIterable<T>,
+  duplicate = world.dup({ signal }),
 ): AsyncGenerator<T, void, undefined> {
-  const duplicate = world.dup({ signal });
   async function* run(): AsyncGenerator<T, void, undefined> {
     const own = await duplicate;
     own.name = name;

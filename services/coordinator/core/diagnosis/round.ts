@@ -84,6 +84,12 @@ export class Round {
     return [headline, ...this.#wording.lines([...new Set([...late, ...waiters])])].join("\n");
   }
 
+  /** They wait only for servers that have no request to pass on. */
+  areAtRest(waiters: readonly number[]): boolean {
+    const late = lateRanks(this.scene, waiters);
+    return late.length > 0 && late.every((rank) => this.scene.snapshots.get(rank)?.resting);
+  }
+
   describeWaitOf(rank: number): string | undefined {
     if (!this.stalled.includes(rank) || lateRanks(this.scene, [rank]).length === 0) return undefined;
     return this.describeLongWait([rank], this.quietSeconds(rank));

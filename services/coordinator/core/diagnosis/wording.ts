@@ -22,7 +22,8 @@ export function formatSeconds(seconds: number): string {
 }
 
 function describeCall(wait: Wait, peerText = String(wait.peer ?? "any")): string {
-  const { name, scope, peerRole, tag, sequence, signature, site } = wait;
+  const { name, scope, peerRole, tag, sequence, signature, site, title } = wait;
+  if (title) return title;
   const peer = peerRole && `${peerRole} ${peerText}`;
   const tagText = tag === undefined ? (peerRole === "source" ? "tag any" : "") : `tag ${tag}`;
   const call = signature

@@ -1,6 +1,5 @@
 import type { MpiError } from "../../../../lib/errors";
-import { whenIdle } from "../../../../lib/rma/gatherer";
-import { after } from "../../../../lib/timer";
+import { after, whenIdle } from "../../../../lib/timer";
 import type { Arrival, FenceOutcome, LockRequest, WindowSync } from "../../core/store";
 import { parseEntry, type Step, type StepResult } from "./script";
 import { type ShardRecord, ShardState } from "./shard-state";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setImmediate as turn } from "node:timers/promises";
-import { runWorld } from "../../../test/support/world";
-import { parallelMap } from "./parallel-map";
+import { runWorld } from "../../../../test/support/world";
+import { parallelMap } from ".";
 
 function counter() {
   const state = { taken: 0, closed: false };

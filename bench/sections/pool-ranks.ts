@@ -1,0 +1,3 @@
+import { run } from "rankwire";
+
+await run((world, input: number) => input + world.rank);

@@ -1,0 +1,150 @@
+import { crc32 } from "node:zlib";
+import { describeValue } from "../../../lib/describe-value";
+import { MpiError } from "../../../lib/errors";
+import { decodeValue, encodeValue } from "../../../lib/values";
+import type { Communicator } from "../api/communicator";
+import { checkKnownOptions } from "../api/known-options";
+import type { Abortable } from "../api/message-types";
+import { privately } from "./privately";
+
+/** Keys are equal as in a Map. */
+export type ShuffleKey = string | number | bigint | boolean | null;
+
+/** Options of shuffle. All ranks pass the same. */
+export interface ShuffleOptions<Key, Value> extends Abortable {
+  /** Merges two values of one key, in any order. Each key then comes once, after the last round. */
+  combine?: ((left: Value, right: Value) => Value) | undefined;
+  /** The rank that gets a key's records. Defaults to a hash of the key. */
+  owner?: ((key: Key) => number) | undefined;
+}
+
+/** What a rank aims to send in a round. Each owner gets an even share of that, so it bounds what a rank receives too. */
+const ROUND_BYTES = 2 ** 20;
+/** The first round finds out how large the records are. */
+const FIRST_PARCEL_RECORDS = 4;
+const PARCEL_GROWTH = 16;
+
+function checkRecord(record: unknown): void {
+  if (!Array.isArray(record) || record.length !== 2)
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      `a record of shuffle is a pair [key, value], not ${describeValue(record)}`,
+    );
+  const key: unknown = record[0];
+  if (key === null || /^(string|number|bigint|boolean)$/.test(typeof key)) return;
+  const kinds = "a string, a number, a bigint, a boolean or null";
+  throw new MpiError("MPI_ERR_TYPE", `a key of shuffle is ${kinds}, not ${describeValue(key)}`);
+}
+
+/** The records for one owner in one round. */
+class Parcel<Key, Value> {
+  readonly keys: Key[] = [];
+  readonly values: Value[] = [];
+  readonly #places = new Map<Key, number>();
+  readonly #combine: ShuffleOptions<Key, Value>["combine"];
+
+  constructor(combine: ShuffleOptions<Key, Value>["combine"]) {
+    this.#combine = combine;
+  }
+
+  add(key: Key, value: Value): void {
+    const place = this.#combine && this.#places.get(key);
+    if (place !== undefined) return void (this.values[place] = this.#combine!(this.values[place]!, value));
+    if (this.#combine) this.#places.set(key, this.keys.length);
+    this.keys.push(key);
+    this.values.push(value);
+  }
+
+  get pairs(): [Key, Value][] {
+    return this.keys.map((key, place) => [key, this.values[place]!]);
+  }
+}
+
+/** Cuts a rank's records into rounds of about ROUND_BYTES. */
+async function* roundsOf<Key extends ShuffleKey, Value>(
+  records: Iterable<readonly [Key, Value]> | AsyncIterable<readonly [Key, Value]>,
+  size: number,
+  { combine, owner = (key) => crc32(String(key)) % size }: ShuffleOptions<Key, Value>,
+): AsyncGenerator<Uint8Array[]> {
+  const begin = (): Parcel<Key, Value>[] => Array.from({ length: size }, () => new Parcel(combine));
+  let parcels = begin();
+  let mostRecords = FIRST_PARCEL_RECORDS;
+  const fills = (record: readonly [Key, Value]): boolean => {
+    checkRecord(record);
+    const rank = owner(record[0]);
+    const parcel = Number.isInteger(rank) ? parcels[rank] : undefined;
+    if (parcel === undefined)
+      throw new MpiError(
+        "MPI_ERR_RANK",
+        `\`owner\` must give a rank from 0 to ${size - 1}, not ${describeValue(rank)}`,
+      );
+    parcel.add(record[0], record[1]);
+    return parcel.keys.length >= mostRecords;
+  };
+  const seal = (): Uint8Array[] => {
+    const round = parcels.map(({ keys, values }) => encodeValue([keys, values]));
+    const largest = Math.max(...round.map(({ length }) => length));
+    mostRecords = Math.ceil(mostRecords * Math.min(ROUND_BYTES / size / largest, PARCEL_GROWTH));
+    parcels = begin();
+    return round;
+  };
+  if (Symbol.asyncIterator in records) {
+    for await (const record of records) if (fills(record)) yield seal();
+  } else for (const record of records) if (fills(record)) yield seal();
+  yield seal();
+}
+
+/**
+ * Sends each `[key, value]` of every rank to the rank that owns its key, in rounds of bounded size, and gives this
+ * rank's in batches. It is collective, and every rank must run its loop to the end.
+ */
+export function shuffle<Key extends ShuffleKey, Value>(
+  world: Communicator,
+  records: Iterable<readonly [Key, Value]> | AsyncIterable<readonly [Key, Value]>,
+  options?: ShuffleOptions<Key, Value>,
+): AsyncGenerator<[Key, Value][], void, undefined> {
+  checkKnownOptions("shuffle", options, world.channel.endpoint);
+  const { combine, owner, signal } = options ?? {};
+  if (
+    typeof records !== "object" ||
+    !(Symbol.iterator in Object(records) || Symbol.asyncIterator in Object(records))
+  )
+    throw new MpiError(
+      "MPI_ERR_ARG",
+      `the records of shuffle must be iterable, not ${describeValue(records)}`,
+    );
+  for (const [name, given] of Object.entries({ combine, owner })) {
+    if (given !== undefined && typeof given !== "function")
+      throw new MpiError("MPI_ERR_ARG", `\`${name}\` must be a function, not ${describeValue(given)}`);
+  }
+
+  return privately(world, "shuffle", signal, async function* (own) {
+    const rounds = roundsOf(records, own.size, { combine, owner });
+    let arrived = new Parcel<Key, Value>(combine);
+    let unfinished: unknown = "it left its loop early";
+    try {
+      for (;;) {
+        const { value: round } = (await rounds.next()) as IteratorResult<Uint8Array[], undefined>;
+        // A rank that has run out sends nothing, and the shuffle ends when all do.
+        const parcels = await own.alltoall<Uint8Array | undefined>(
+          round ?? Array<undefined>(own.size).fill(undefined),
+        );
+        if (parcels.every((parcel) => parcel === undefined)) break;
+        for (const parcel of parcels) {
+          const [keys = [], values = []] = parcel ? (decodeValue(parcel) as [Key[], Value[]]) : [];
+          keys.forEach((key, place) => arrived.add(key, values[place]!));
+        }
+        if (combine || arrived.keys.length === 0) continue;
+        yield arrived.pairs;
+        arrived = new Parcel(combine);
+      }
+      unfinished = undefined;
+    } catch (error) {
+      throw (unfinished = error);
+    } finally {
+      if (unfinished !== undefined) own.channel.revokeFor("gave it up", unfinished);
+      await rounds.return(undefined);
+    }
+    if (arrived.keys.length > 0) yield arrived.pairs;
+  });
+}
