@@ -2,6 +2,7 @@ export { MpiError, type MpiErrorCode } from "./lib/errors";
 export {
   datatype,
   type Datatype,
+  type Distribution,
   isView,
   type Placement,
   type StructField,
@@ -11,6 +12,7 @@ export { launch, type Launched, type LaunchOptions } from "./job/caller/launch";
 export type { JobOptions } from "./job/caller/options";
 export { createPool, type Pool, type PoolOptions } from "./job/caller/pool";
 export type { World } from "./job/embedding";
+export { reduceLocal, type ReduceLocalOptions } from "./services/rank/api/reduce-local";
 export { finalize, init, run } from "./job/run";
 export type { Communicator } from "./services/rank/api/communicator";
 export type { CartesianCommunicator } from "./services/rank/api/cartesian-communicator";
@@ -46,7 +48,28 @@ export type {
   SendrecvOptions,
   Status,
 } from "./services/rank/api/message-types";
-export type { PersistentRequest } from "./services/rank/api/persistent-request";
+export type { PersistentCollective, PersistentRequest } from "./services/rank/api/persistent-request";
+export type {
+  FileData,
+  FileView,
+  FileViewOptions,
+  OpenFileOptions,
+  ParallelFile,
+  ReadAtOptions,
+  WriteAtOptions,
+} from "./services/rank/api/file";
+export {
+  type ArrayBlock,
+  type ArrayHeader,
+  type BoxOptions,
+  type Dtype,
+  readArray,
+  readArrayHeader,
+  type ReadArrayOptions,
+  writeArray,
+  type WriteArrayOptions,
+} from "./services/rank/api/array-files";
+export type { SharedWindow } from "./services/rank/api/shared-window";
 export type { Window } from "./services/rank/api/window";
 export type {
   ElementOptions,
@@ -55,6 +78,7 @@ export type {
   GetAccumulateOptions,
   GetOptions,
   LockOptions,
+  RestoreOptions,
   SaveOptions,
   TargetOptions,
   WindowOptions,

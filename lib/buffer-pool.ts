@@ -9,12 +9,14 @@ const WIDEST_TYPE = elementTypeOf(new Float64Array(0)).id;
 /** Spare buffers. Fresh memory costs a page fault for every 4 KiB, which is more than a copy. */
 export class BufferPool {
   #limitBytes: number;
+  readonly #mostBuffers: number;
   #heldBytes = 0;
   /** Least recently used first. */
   readonly #buffers: ArrayBufferLike[] = [];
 
-  constructor(limitBytes: number) {
+  constructor(limitBytes: number, mostBuffers = MOST_BUFFERS) {
     this.#limitBytes = limitBytes;
+    this.#mostBuffers = mostBuffers;
   }
 
   get heldBytes(): number {
@@ -35,7 +37,7 @@ export class BufferPool {
     if (buffer.byteLength > this.#limitBytes) return;
     this.#buffers.push(buffer);
     this.#heldBytes += buffer.byteLength;
-    while (this.#heldBytes > this.#limitBytes || this.#buffers.length > MOST_BUFFERS) {
+    while (this.#heldBytes > this.#limitBytes || this.#buffers.length > this.#mostBuffers) {
       this.#heldBytes -= this.#buffers.shift()!.byteLength;
     }
   }

@@ -9,7 +9,8 @@ const RANK_CORE = {
   rma: ["messaging", "ports"],
   collectives: ["messaging", "topology", "ports"],
   construction: ["collectives", "messaging", "topology", "ports"],
-  api: ["construction", "collectives", "rma", "messaging", "topology", "ports"],
+  files: ["construction", "collectives", "messaging", "ports"],
+  api: ["files", "construction", "collectives", "rma", "messaging", "topology", "ports"],
 };
 const RANK_FOLDERS = {
   ...RANK_CORE,
@@ -17,7 +18,7 @@ const RANK_FOLDERS = {
   tracing: ["ports"],
   recording: ["messaging", "ports"],
   diagnosis: ["rma", "messaging", "ports"],
-  patterns: ["api"],
+  patterns: ["api", "files"],
   gateway: ["api", "collectives"],
 };
 

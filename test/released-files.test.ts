@@ -25,6 +25,15 @@ test("a checkpoint restores, with its state", async () => {
   expect(results).toEqual([0, 1].map((rank) => ({ state, part: [rank, 0.5, -1e300] })));
 });
 
+test("a checkpoint of two ranks restores on three", async () => {
+  const { results } = await simulate({ size: 3 }, async (world) => {
+    await using window = await world.createWindow(new Float64Array(2));
+    await window.restore(released("checkpoint"), { redistribute: true });
+    return [...window.local];
+  });
+  expect(results.flat()).toEqual([0, 0.5, -1e300, 1, 0.5, -1e300]);
+});
+
 test("a tuning file chooses the algorithms", async () => {
   const source = program(
     `for (const length of [1, 8192]) await world.allreduce(new Float64Array(length), "sum");`,

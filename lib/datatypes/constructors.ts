@@ -54,6 +54,18 @@ export function indexed(options: {
   return new Datatype({ ...of, ...joined(parts, offsets) });
 }
 
+/** The options `sizes` and `order`, of a datatype that selects from an array of several dimensions. */
+export function axesOf(given: Description): { sizes: number[]; innermostFirst: number[] } {
+  const sizes = given.list("sizes", "counts");
+  const order = given.get("order") ?? "C";
+  if (order !== "C" && order !== "F")
+    given.refuse(`\`order\` must be "C" or "F", not ${describeValue(order)}`);
+  if (sizes.length === 0 || sizes.length > MAX_DIMENSIONS) {
+    given.refuse(`\`sizes\` must have 1 to ${MAX_DIMENSIONS} dimensions, not ${sizes.length}`);
+  }
+  return { sizes, innermostFirst: order === "C" ? [...sizes.keys()].reverse() : [...sizes.keys()] };
+}
+
 /**
  * MPI_Type_create_subarray: the box of `subsizes` at `starts` in an array of `sizes`. In order "C", the default,
  * the last dimension is contiguous; in order "F", the first. Its extent is the whole array.
@@ -66,21 +78,15 @@ export function subarray(options: {
   of?: Datatype;
 }): Datatype {
   const given = new Description("datatype.subarray", options, ["sizes", "subsizes", "starts", "order", "of"]);
-  const sizes = given.list("sizes", "counts");
+  const { sizes, innermostFirst } = axesOf(given);
   const subsizes = given.list("subsizes", "counts");
   const starts = given.list("starts", "counts");
-  const order = given.get("order") ?? "C";
-  if (order !== "C" && order !== "F")
-    given.refuse(`\`order\` must be "C" or "F", not ${describeValue(order)}`);
-  if (sizes.length === 0 || sizes.length > MAX_DIMENSIONS) {
-    given.refuse(`\`sizes\` must have 1 to ${MAX_DIMENSIONS} dimensions, not ${sizes.length}`);
-  }
   if (subsizes.length !== sizes.length || starts.length !== sizes.length) {
     given.refuse(`\`subsizes\` and \`starts\` must have ${sizes.length} entries each, like \`sizes\``);
   }
   let box = innerOf(given);
   let [step, offset] = [box.extent, 0];
-  for (const axis of order === "C" ? [...sizes.keys()].reverse() : sizes.keys()) {
+  for (const axis of innermostFirst) {
     const [size, subsize, start] = [sizes[axis]!, subsizes[axis]!, starts[axis]!];
     if (start + subsize > size) {
       given.refuse(`in dimension ${axis}, start ${start} and subsize ${subsize} must fit in size ${size}`);

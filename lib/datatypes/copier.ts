@@ -43,6 +43,7 @@ function copy(
   bytes: number,
   count: number,
 ): void {
+  if (bytes === 8 && count > 1) return copyColumn(source, from, sourceStep, target, to, targetStep, count);
   for (; count > 0; count--, from += sourceStep, to += targetStep) {
     if (bytes >= MEMCPY_FROM_BYTES) {
       memcpy(source, from, target, to, bytes);
@@ -58,6 +59,24 @@ function copy(
       i += 4;
     }
     for (; i < bytes; i++) target.setUint8(to + i, source.getUint8(from + i));
+  }
+}
+
+/** A column of float64 is the usual narrow pattern, and is quicker in a loop of its own. */
+function copyColumn(
+  source: DataView,
+  from: number,
+  sourceStep: number,
+  target: DataView,
+  to: number,
+  targetStep: number,
+  count: number,
+): void {
+  for (let i = 0; i < count; i++) {
+    const origin = from + i * sourceStep;
+    const place = to + i * targetStep;
+    target.setInt32(place, source.getInt32(origin, true), true);
+    target.setInt32(place + 4, source.getInt32(origin + 4, true), true);
   }
 }
 

@@ -41,6 +41,10 @@ export class Datatype {
   readonly extent: number;
   /** MPI_Type_get_extent: where the extent starts. */
   readonly lowerBound: number;
+  /** MPI_Type_get_true_extent: from the least position that one copy selects to just past the greatest. */
+  readonly trueExtent: number;
+  /** MPI_Type_get_true_extent: the least position that one copy selects. */
+  readonly trueLowerBound: number;
   readonly #definition: Definition;
 
   /** @internal */
@@ -57,6 +61,8 @@ export class Datatype {
     // Adding 0 turns -0 into 0.
     this.extent = extent + 0;
     this.lowerBound = lowerBound + 0;
+    this.trueExtent = layout.high - layout.low;
+    this.trueLowerBound = layout.low + 0;
     this.#definition = definition;
     Object.freeze(this);
   }

@@ -29,6 +29,12 @@ export class Description {
     return this.#check(name, this.get(name) ?? fallback, false);
   }
 
+  flag(name: string, fallback: boolean): boolean {
+    const value = this.get(name) ?? fallback;
+    if (typeof value === "boolean") return value;
+    this.refuse(`\`${name}\` must be true or false, not ${describeValue(value)}`);
+  }
+
   /** A copy, so that the datatype does not change with the caller's list. */
   list(name: string, kind: "integers" | "counts"): number[] {
     const list = this.get(name);

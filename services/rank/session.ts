@@ -8,6 +8,7 @@ import { CommunicatorFactory } from "./api/communicator-factory";
 import { Completions } from "./api/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
+import type { OpenFile } from "./files/open-file";
 import { reportLeftovers } from "./leftovers";
 import { failPeer } from "./messaging/peer-failure";
 import { Endpoint, type EndpointParts } from "./messaging/endpoint";
@@ -39,6 +40,7 @@ export class Session implements Runtime, ControlListener {
   readonly communicators: CommunicatorFactory = new CommunicatorFactory(this);
   readonly completions = new Completions();
   readonly windows: Windows;
+  readonly files = new Set<OpenFile>();
   readonly world: Communicator;
   readonly reporter: Reporter;
   /** "finalizing" is the wait for collectives that the program never awaited. */
@@ -205,6 +207,7 @@ export class Session implements Runtime, ControlListener {
     this.#closed = true;
     this.endpoint.fail(error);
     this.windows.close(error);
+    for (const file of this.files) file.drop();
     this.#parts.observer?.left?.(this.failure && error);
     this.#parts.transport.close();
     this.#parts.control.close();

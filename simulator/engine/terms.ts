@@ -26,6 +26,7 @@ export const MANNERS: ReadonlyMap<string, SendManner> = new Map([
   ["bsend", { mode: "buffered", blocking: true }],
   ["start send", { mode: "standard", blocking: false }],
   ["start ssend", { mode: "synchronous", blocking: false }],
+  ["start bsend", { mode: "buffered", blocking: false }],
 ]);
 
 export function termsOf(platform: Platform, { mode, blocking }: SendManner, bytes: number): Terms {

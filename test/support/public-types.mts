@@ -1,5 +1,5 @@
 // Types follow the data. packaging.test.ts compiles this against the installed declarations, and never runs it.
-import { type Communicator, datatype, run, simulate, type Window } from "rankwire";
+import { type Communicator, datatype, readArray, reduceLocal, run, simulate, type Window } from "rankwire";
 
 /** Assignable both ways, and not `any`. */
 type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;
@@ -34,6 +34,17 @@ await run(async (world: Communicator) => {
   await world.allreduce(1, "no such operator");
   // @ts-expect-error: only float64 has an exact sum.
   await world.exactSum(integers);
+
+  is<number>()((await world.recv({ into: datatype.contiguous({ count: 2 }).over(doubles) })).count);
+  is<Float64Array>()(await (await world.allreduceInit(doubles, "sum")).start());
+  is<Float64Array>()(reduceLocal(doubles, doubles, "prod", { complex: true }));
+  is<Int32Array>()((await world.allocateSharedWindow(Int32Array, 1)).local);
+
+  is<Int32Array>()((await readArray(world, "u.npy", { into: integers })).data);
+  const view = (await world.openFile("u.bin")).view({ type: Float64Array });
+  is<Float64Array>()((await view.readAtAll()).data);
+  // @ts-expect-error: a file's view keeps its element type.
+  await view.writeAtAll(integers);
 
   const window = await world.createWindow(doubles);
   is<Float64Array>()(await window.get({ target: 0, count: 1 }));

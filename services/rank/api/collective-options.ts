@@ -13,6 +13,7 @@ const INSTEAD = {
   sendDispls: "it is for alltoallv, so leave it out",
   commutative: "it is for a reduction by a function, so leave it out",
   exact: 'it is for a reduction by "sum", so leave it out',
+  complex: 'it is for a reduction by "sum" or "prod", so leave it out',
   data: "pass the data as the first argument",
 };
 
@@ -27,13 +28,16 @@ function isOfResult(name: string, options: object): boolean {
 export class CollectiveOptionNames {
   readonly #call: string;
   readonly #names: OptionNames;
+  readonly #namesOfInit: OptionNames;
   readonly #givesList: boolean;
 
   /** A call that `givesList`, or an entry of one, has no place for it in one array. */
   constructor(call: string, names: readonly (Name | "algorithm")[], givesList: boolean) {
     this.#call = call;
     this.#givesList = givesList;
-    this.#names = new OptionNames([...names, "label", "signal"], {
+    const all = [...names, "label", "signal"];
+    this.#namesOfInit = new OptionNames(all);
+    this.#names = new OptionNames(all, {
       ignored: INSTEAD,
       // A call with only one algorithm refuses `algorithm` in words of its own.
       excuses: (name, options) => name === "algorithm" || isOfResult(name, options),
@@ -41,6 +45,17 @@ export class CollectiveOptionNames {
   }
 
   check(options: object, warner: Warner): void {
+    this.#checkForm(options);
+    this.#names.check(this.#call, options, warner);
+  }
+
+  /** The persistent form refuses the options that the plain call only warns of. */
+  checkInit(options: object): void {
+    this.#checkForm(options);
+    this.#namesOfInit.check(`${this.#call}Init`, options);
+  }
+
+  #checkForm(options: object): void {
     const call = this.#call;
     if (typeof options !== "object" || ArrayBuffer.isView(options)) {
       throw new MpiError(
@@ -50,7 +65,6 @@ export class CollectiveOptionNames {
     }
     if (this.#givesList && (options as { into?: unknown } | null)?.into !== undefined)
       throw new MpiError("MPI_ERR_ARG", `${call} takes no \`into\`: ${call}v fills one flat array`);
-    this.#names.check(call, options, warner);
   }
 }
 
@@ -67,7 +81,7 @@ function tableOf<Call extends string>(
   return Object.fromEntries(entries) as Record<Call, CollectiveOptionNames>;
 }
 
-const REDUCTION: Name[] = ["into", "commutative", "exact"];
+const REDUCTION: Name[] = ["into", "commutative", "exact", "complex"];
 
 const ON_ANY_COMMUNICATOR = {
   barrier: [],

@@ -6,6 +6,7 @@ import { openChild } from "../construction/child";
 import { planAdjacent, planEdges } from "../construction/graph-plans";
 import { planAgreed, planDuplicate, planGroups, planSplit } from "../construction/plans";
 import { Sideline } from "../construction/sideline";
+import { openFile } from "../files/open-file";
 import type { Channel } from "../messaging/channel";
 import { createWindow, partOf, partOver, type PartRequest } from "../rma/create";
 import { checkTag } from "./arguments";
@@ -24,6 +25,7 @@ import {
 } from "./constructor-options";
 import { createIntercomm } from "./create-intercomm";
 import { checkGrid } from "./dims";
+import { type OpenFileOptions, ParallelFile } from "./file";
 import type { GraphCommunicator } from "./graph-communicator";
 import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
@@ -31,6 +33,7 @@ import { constructCall } from "./construct-call";
 import { checkKnownOptions, warnOfOptions, WINDOW_OPTIONS } from "./known-options";
 import type { Abortable, Peer } from "./message-types";
 import { RecoveryCalls } from "./recovery-calls";
+import { allocateSharedWindow, type SharedWindow } from "./shared-window";
 import { Window } from "./window";
 import type { WindowOptions } from "./window-types";
 
@@ -64,12 +67,12 @@ export class Communicator extends RecoveryCalls {
 
   /** MPI_Comm_split_type with MPI_COMM_TYPE_SHARED: the ranks on this rank's node. */
   splitByNode(options?: Omit<SplitOptions, "color">): Promise<Communicator> {
-    const { endpoint, members } = this.channel;
-    const nodeOf = (member: number): string => endpoint.roster.members[member]!.node;
-    return constructCall(this.channel, "splitByNode", options, () => {
-      const colour = members.findIndex((member) => nodeOf(member) === nodeOf(endpoint.rank));
-      return planSplit(colour, checkKey(options), this.runtime.communicators.plain);
-    }) as Promise<Communicator>;
+    return this.#splitBy("node", "splitByNode", options);
+  }
+
+  /** MPI_Comm_split_type: the ranks that are threads of this rank's process, and so can share a window. */
+  splitByProcess(options?: Omit<SplitOptions, "color">): Promise<Communicator> {
+    return this.#splitBy("process", "splitByProcess", options);
   }
 
   /** MPI_Comm_create. Every rank calls it, with one group or with disjoint ones. Undefined outside the group. */
@@ -153,6 +156,18 @@ export class Communicator extends RecoveryCalls {
   }
 
   /**
+   * MPI_Win_allocate_shared: a window whose part on this rank is `length` zeros, and whose parts all ranks read and
+   * write directly. The ranks must be threads of one process, as those of `splitByProcess` are.
+   */
+  allocateSharedWindow<A extends TypedArray>(
+    type: new (length: number) => A,
+    length: number,
+    options?: Abortable,
+  ): Promise<SharedWindow<A>> {
+    return allocateSharedWindow(this, type, length, options);
+  }
+
+  /**
    * MPI_Alloc_mem: `length` zeros that the other ranks of this process can read where they lie, so that a large
    * message goes straight to its destination. An ordinary array if there are none. It involves no other rank.
    */
@@ -160,6 +175,11 @@ export class Communicator extends RecoveryCalls {
   allocateShared(type: new (length: number) => TypedArray, length: number, ignored?: unknown): TypedArray {
     warnOfOptions("allocateShared", ignored, this.channel.endpoint);
     return allocateArray(type, length, this.channel.endpoint.sharesMemory);
+  }
+
+  /** MPI_File_open: all ranks open the same file, which they must see under the same path. */
+  openFile(path: string, options?: OpenFileOptions): Promise<ParallelFile> {
+    return openFile(this.channel, this.runtime.files, path, options, (file) => new ParallelFile(file));
   }
 
   override free(...ignored: []): void {
@@ -176,6 +196,19 @@ export class Communicator extends RecoveryCalls {
     return constructCall(this.channel, "dup", options, () =>
       planDuplicate(this.channel, (channel) => inherit(make(channel))),
     ) as Promise<Copy>;
+  }
+
+  #splitBy(
+    place: "node" | "process",
+    call: "splitByNode" | "splitByProcess",
+    options: Omit<SplitOptions, "color"> | undefined,
+  ): Promise<Communicator> {
+    const { endpoint, members } = this.channel;
+    const placeOf = (member: number): string => endpoint.roster.members[member]![place];
+    return constructCall(this.channel, call, options, () => {
+      const colour = members.findIndex((member) => placeOf(member) === placeOf(endpoint.rank));
+      return planSplit(colour, checkKey(options), this.runtime.communicators.plain);
+    }) as Promise<Communicator>;
   }
 
   #openWindow<A extends TypedArray>(

@@ -1,4 +1,5 @@
-import { sinkFor, toPayload } from "../../../lib/data";
+import { type Destination, sinkFor, toPayload } from "../../../lib/data";
+import { isView } from "../../../lib/datatypes/view";
 import type { OptionNames } from "../../../lib/option-names";
 import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";
@@ -35,11 +36,14 @@ export interface Side {
   readonly size: number;
 }
 
-type AnyReceived = Received<unknown, Peer>;
+type AnyReceived = Received<unknown, Peer> & { count?: number };
 type Facts = Pick<Operation, "name"> & Partial<Pick<Operation, "peer" | "tag">>;
 type Pattern = Readonly<Record<"peer" | "tag", number>>;
 
-const fromNobody = (): AnyReceived => ({ data: undefined, source: null, tag: undefined });
+const fromNobody = (into: Destination | undefined): AnyReceived =>
+  isView(into)
+    ? { data: undefined, source: null, tag: undefined, count: 0 }
+    : { data: undefined, source: null, tag: undefined };
 const statusOfNobody = (): Status<Peer> => ({
   source: null,
   tag: undefined,
@@ -88,15 +92,16 @@ export class Exchanges {
   recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
     return this.#channel.start(name, options?.signal, (operation) => {
       const pattern = this.#pattern(operation, RECV_OPTIONS, options);
-      const sink = sinkFor(options?.into);
-      if (pattern === undefined) return operation.resolve(fromNobody());
+      const into = options?.into;
+      const sink = sinkFor(into);
+      if (pattern === undefined) return operation.resolve(fromNobody(into));
       const receive = new Receive(
         this.#channel,
         operation,
         pattern.peer,
         pattern.tag,
         sink,
-        this.#outcomeFor(operation),
+        this.#outcomeFor(operation, into),
       );
       if (operation.signal) operation.onAbort = (reason) => receive.abort(reason);
       this.#channel.mailbox.matcher.receive(receive);
@@ -109,12 +114,13 @@ export class Exchanges {
       const dest = this.checkDest(options?.dest);
       const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
       const pattern = this.#patternOf(operation, options?.source, options?.recvTag, "recvTag");
-      const sink = sinkFor(options?.into);
-      const payload = apartFrom(options?.into, toPayload(data));
+      const into = options?.into;
+      const sink = sinkFor(into);
+      const payload = apartFrom(into, toPayload(data));
 
       // Both arrays are lent until both halves have ended, also when one of them fails.
       let unfinished = 3;
-      let result = fromNobody();
+      let result = fromNobody(into);
       let failure: { reason: unknown } | undefined;
       const resolve = (): void => {
         if (--unfinished > 0) return;
@@ -126,7 +132,7 @@ export class Exchanges {
         resolve();
       };
       const received = (value: unknown, envelope: Frame): void => {
-        result = this.#received(value, envelope);
+        result = this.#received(value, envelope, into);
         resolve();
       };
 
@@ -171,7 +177,9 @@ export class Exchanges {
     return this.#channel.start("mprobe", options?.signal, (operation) => {
       const pattern = this.#pattern(operation, PROBE_OPTIONS, options);
       if (pattern === undefined)
-        return operation.resolve(matched(statusOfNobody(), new HeldMessage(this.#channel, fromNobody)));
+        return operation.resolve(
+          matched(statusOfNobody(), new HeldMessage(this.#channel, (_, into) => fromNobody(into))),
+        );
       const probe = new Probe(this.#channel, operation, pattern.peer, pattern.tag, (from, envelope) =>
         this.#hold(from, envelope),
       );
@@ -216,13 +224,16 @@ export class Exchanges {
     return { peer: facts.peer === undefined ? ANY : facts.peer + this.#peers.start, tag: facts.tag ?? ANY };
   }
 
-  #received(data: unknown, { source, tag }: Frame): AnyReceived {
-    return { data, source: source - this.#peers.start, tag };
+  #received(data: unknown, envelope: Frame, into: Destination | undefined): AnyReceived {
+    const source = envelope.source - this.#peers.start;
+    const { tag } = envelope;
+    if (into === undefined || into === data || !isView(into)) return { data, source, tag };
+    return { data, source, tag, count: envelope.byteLength / into.array.BYTES_PER_ELEMENT };
   }
 
-  #outcomeFor(operation: Operation<AnyReceived>): ReceiveOutcome {
+  #outcomeFor(operation: Operation<AnyReceived>, into: Destination | undefined): ReceiveOutcome {
     return {
-      received: (data, envelope) => operation.resolve(this.#received(data, envelope)),
+      received: (data, envelope) => operation.resolve(this.#received(data, envelope, into)),
       reject: (reason) => operation.reject(reason),
     };
   }
@@ -233,7 +244,7 @@ export class Exchanges {
   }
 
   #hold(from: Inbound, envelope: Frame): MatchedMessage<Peer> {
-    const resultOf = (data: unknown): AnyReceived => this.#received(data, envelope);
+    const resultOf = (data: unknown, into?: Destination): AnyReceived => this.#received(data, envelope, into);
     return matched(this.#status(envelope), new HeldMessage(this.#channel, resultOf, from, envelope));
   }
 }

@@ -1,3 +1,4 @@
+import { isTypedArray } from "../../../lib/element-types";
 import { OptionNames, type Warner } from "../../../lib/option-names";
 import { checkOptions } from "./arguments";
 
@@ -7,7 +8,9 @@ const STATUS_FIELDS: ReadonlySet<string> = new Set(["source", "tag", "data", "ty
 function isOfStatus(name: string, options: Readonly<Record<string, unknown>>): boolean {
   const isStatus = "source" in options && "tag" in options && ("data" in options || "type" in options);
   if (!isStatus || !STATUS_FIELDS.has(name)) return false;
-  return (name !== "type" && name !== "count") || typeof options.type === "string";
+  if (typeof options.type === "string") return true;
+  // A receive into a view has a count too, beside the view's whole array.
+  return name === "count" ? isTypedArray(options.data) : name !== "type";
 }
 
 /** `{ source, dest }`, as `shift` gives it, may serve a send and its receive. */
@@ -86,6 +89,7 @@ const OPTION_NAMES = {
   dup: [],
   split: ["color", "key"],
   splitByNode: ["key"],
+  splitByProcess: ["key"],
   create: [],
   createGroup: ["tag"],
   createIntercomm: ["peer", "remoteLeader", "localLeader", "tag"],

@@ -12,6 +12,8 @@ import { MATCHED_RECV_OPTIONS } from "./known-options";
 /** A view of bytes cannot span the longest arrays. */
 const PIECE_BYTES = 2 ** 30;
 
+type ResultOf<Result> = (data: unknown, into: Destination | undefined) => Result;
+
 /**
  * MPI_Message: what a matched probe has taken out of the queue. Nothing else can receive it, so it outlasts what
  * would end another message: an `into` that it does not fit, the freeing of its communicator and, if its data has
@@ -21,13 +23,13 @@ export class HeldMessage<Result> {
   readonly #channel: Channel;
   readonly #from: Inbound | undefined;
   readonly #envelope: Frame | undefined;
-  readonly #resultOf: (data: unknown) => Result;
+  readonly #resultOf: ResultOf<Result>;
   #taken = false;
   /** The data, after an `into` has refused it. */
   #kept: Payload | undefined;
 
   /** Without `from` and `envelope`, it is the null peer's: MPI_MESSAGE_NO_PROC. */
-  constructor(channel: Channel, resultOf: (data: unknown) => Result, from?: Inbound, envelope?: Frame) {
+  constructor(channel: Channel, resultOf: ResultOf<Result>, from?: Inbound, envelope?: Frame) {
     if (envelope) from?.retain(envelope);
     this.#channel = channel;
     this.#from = from;
@@ -42,16 +44,23 @@ export class HeldMessage<Result> {
       MATCHED_RECV_OPTIONS.check("a matched message's recv", options, channel.endpoint);
       if (this.#taken)
         throw new MpiError("MPI_ERR_REQUEST", "this matched message has been received already");
-      const sink = sinkFor(options?.into);
-      if (this.#from && !this.#kept) return this.#receive(operation, sink, this.#from, this.#envelope!);
+      const into = options?.into;
+      const sink = sinkFor(into);
+      if (this.#from && !this.#kept) return this.#receive(operation, sink, into, this.#from, this.#envelope!);
       const data = this.#kept && pour(this.#kept, sink);
       this.#taken = true;
       this.#kept = undefined;
-      operation.resolve(this.#resultOf(data));
+      operation.resolve(this.#resultOf(data, into));
     });
   };
 
-  #receive(operation: Operation<Result>, sink: Sink<unknown>, from: Inbound, envelope: Frame): void {
+  #receive(
+    operation: Operation<Result>,
+    sink: Sink<unknown>,
+    into: Destination | undefined,
+    from: Inbound,
+    envelope: Frame,
+  ): void {
     const { failure } = this.#channel.mailbox;
     if (failure && (envelope.kind !== FrameKind.Eager || envelope.isPartial)) throw failure;
     this.#taken = true;
@@ -60,7 +69,7 @@ export class HeldMessage<Result> {
       this.#taken = false;
     };
     new Receive(this.#channel, operation, ANY, ANY, keepingRefused(sink, keep), {
-      received: (data) => operation.resolve(this.#resultOf(data)),
+      received: (data) => operation.resolve(this.#resultOf(data, into)),
       reject: (reason) => operation.reject(reason),
     }).match(from, envelope);
   }

@@ -61,6 +61,15 @@ export type Received<T = unknown, Source extends Peer = number> =
     }
   | (Source extends null ? { data: undefined; source: null; tag: undefined } : never);
 
+/** A message in `into`. A view's `data` is its whole array, so only `count` tells how much of it was filled. */
+export type ReceivedInto<Into, Source extends Peer = number> = Received<Filled<Into>, Source> &
+  (Into extends TypedArray
+    ? unknown
+    : {
+        /** MPI_Get_count: how many elements came. */
+        count: number;
+      });
+
 /** What a probe learns of a message: MPI_Status. */
 export interface Status<Source extends Peer = number> {
   /** MPI_SOURCE: the rank that sent it. */
@@ -76,6 +85,6 @@ export interface Status<Source extends Peer = number> {
 /** A message that a matched probe has taken out of the queue, so that no other receive can have it: MPI_Message. */
 export interface MatchedMessage<Source extends Peer = number> extends Status<Source> {
   /** MPI_Mrecv. It gives the message once. If `into` does not fit, the message stays for another call. */
-  recv<Into extends Destination>(options: { into: Into }): Promise<Received<Filled<Into>, Source>>;
+  recv<Into extends Destination>(options: { into: Into }): Promise<ReceivedInto<Into, Source>>;
   recv<T = unknown>(): Promise<Received<T, Source>>;
 }

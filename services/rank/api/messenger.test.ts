@@ -200,3 +200,20 @@ test.each([
     expect((await world.sendrecv("fine", { dest: 0, source: 0 })).data).toBe("fine");
   });
 });
+
+test("every receive into a view tells how many elements came, and its result may be spread into a reply", async () => {
+  await runWorld({ size: 1 }, async (world) => {
+    const into = datatype.vector({ count: 3, stride: 2 }).over(new Int32Array(5));
+    for (const receive of [
+      () => world.recv({ into }),
+      () => world.recvInit({ into }).start(),
+      () => world.sendrecv(0, { dest: null, into }),
+      async () => (await world.mprobe()).recv({ into }),
+    ]) {
+      const [, message] = await Promise.all([world.send(Int32Array.of(7, 8), { dest: 0 }), receive()]);
+      expect(message).toEqual({ data: Int32Array.of(7, 0, 8, 0, 0), source: 0, tag: 0, count: 2 });
+      await world.send(0, { ...message, dest: null });
+    }
+    expect((await world.recv({ source: null, into })).count).toBe(0);
+  });
+});

@@ -6,11 +6,11 @@ import { Exchanges, type Side } from "./exchanges";
 import { SEND_INIT_OPTIONS } from "./known-options";
 import { Membership } from "./membership";
 import type {
-  Filled,
   MatchedMessage,
   Peer,
   ProbeOptions,
   Received,
+  ReceivedInto,
   RecvOptions,
   SendOptions,
   SendrecvOptions,
@@ -52,7 +52,7 @@ export class Messenger extends Membership {
   /** MPI_Recv, or MPI_Irecv until it is awaited. With `into`, the data is that array or its filled prefix. */
   recv<Into extends Destination, Source extends Peer = number>(
     options: RecvOptions<Source> & { into: Into },
-  ): Promise<Received<Filled<Into>, Source>>;
+  ): Promise<ReceivedInto<Into, Source>>;
   recv<T = unknown>(options?: RecvOptions): Promise<Received<T>>;
   recv<T = unknown>(options: RecvOptions<Peer>): Promise<Received<T, Peer>>;
   recv(options?: RecvOptions<Peer>): Promise<Received<unknown, Peer>> {
@@ -63,7 +63,7 @@ export class Messenger extends Membership {
   sendrecv<Into extends Destination, Source extends Peer = number>(
     data: unknown,
     options: SendrecvOptions<Source> & { into: Into },
-  ): Promise<Received<Filled<Into>, Source>>;
+  ): Promise<ReceivedInto<Into, Source>>;
   sendrecv<T, Source extends Peer = number>(
     data: T,
     options: SendrecvOptions<Source>,
@@ -132,18 +132,23 @@ export class Messenger extends Membership {
 
   /** MPI_Send_init. */
   sendInit(data: unknown, options: Omit<SendOptions, "signal">): PersistentRequest<void> {
-    return this.#persistentSend("standard", data, options);
+    return this.#persistentSend("send", "standard", data, options);
   }
 
   /** MPI_Ssend_init. */
   ssendInit(data: unknown, options: Omit<SendOptions, "signal">): PersistentRequest<void> {
-    return this.#persistentSend("synchronous", data, options);
+    return this.#persistentSend("ssend", "synchronous", data, options);
+  }
+
+  /** MPI_Bsend_init. */
+  bsendInit(data: unknown, options: Omit<SendOptions, "signal">): PersistentRequest<void> {
+    return this.#persistentSend("bsend", "buffered", data, options);
   }
 
   /** MPI_Recv_init. */
   recvInit<Into extends Destination, Source extends Peer = number>(
     options: Omit<RecvOptions<Source>, "signal"> & { into: Into },
-  ): PersistentRequest<Received<Filled<Into>, Source>>;
+  ): PersistentRequest<ReceivedInto<Into, Source>>;
   recvInit<T = unknown>(options?: Omit<RecvOptions, "signal">): PersistentRequest<Received<T>>;
   recvInit<T = unknown>(options: Omit<RecvOptions<Peer>, "signal">): PersistentRequest<Received<T, Peer>>;
   recvInit(options?: RecvOptions<Peer>): PersistentRequest<Received<unknown, Peer>> {
@@ -156,13 +161,14 @@ export class Messenger extends Membership {
   }
 
   #persistentSend(
+    call: string,
     mode: SendMode,
     data: unknown,
     options: Partial<SendOptions> | undefined,
   ): PersistentRequest<void> {
-    SEND_INIT_OPTIONS.check(mode === "standard" ? "sendInit" : "ssendInit", options, this.channel.endpoint);
+    SEND_INIT_OPTIONS.check(`${call}Init`, options, this.channel.endpoint);
     const fixed = { dest: this.#exchanges.checkDest(options?.dest), tag: checkTag(options?.tag ?? 0) };
-    const name = mode === "standard" ? "start send" : "start ssend";
+    const name = `start ${call}`;
     return new PersistentRequest(this.channel, (signal) =>
       this.#exchanges.send(name, mode, data, { ...fixed, signal }),
     );

@@ -1,20 +1,16 @@
-import { type Destination, toPayload } from "../../../lib/data";
-import { type Payload, storageOf } from "../../../lib/payload";
-import { checkList, outgoingBlocks, flatPayload, totalBytes } from "../collectives/calls/counts";
-import { FlatTarget } from "../collectives/calls/flat-target";
+import type { Destination } from "../../../lib/data";
 import type { Gathered, PerRank } from "../collectives/calls/options";
-import { ListTarget, ONLY_ALGORITHM, PeerCall, type PeerOptions } from "../collectives/inter/peer-call";
-import { exchangeFlat, exchangeWithNeighbours } from "../collectives/neighbour/exchange";
-import { Team } from "../collectives/team";
+import type { PeerOptions } from "../collectives/inter/peer-call";
+import { type NeighbourCollective, prepareNeighbourCall } from "../collectives/neighbour/calls";
 import type { Channel } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
 import type { Neighbourhood } from "../topology/neighbourhood";
 import { NEIGHBOUR_OPTIONS } from "./collective-options";
 import type { Arrived } from "./collective-types";
 import { Communicator } from "./communicator";
+import { initCollective } from "./init-collective";
+import type { PersistentCollective } from "./persistent-request";
 import type { Runtime } from "./runtime";
-
-type NeighbourCollective = keyof typeof NEIGHBOUR_OPTIONS;
 
 /** Options of neighborAllgather and neighborAlltoall. */
 export interface NeighborOptions extends PeerOptions {
@@ -50,14 +46,12 @@ export class NeighbourCalls<Absent> extends Communicator {
 
   /** MPI_Neighbor_allgather: sends the data to every neighbour, and gives each neighbour's. */
   neighborAllgather<T>(data: T, options?: NeighborOptions): Promise<(Arrived<T> | Absent)[]> {
-    return this.#list("neighborAllgather", options, ({ size }) =>
-      new Array<Payload>(size).fill(toPayload(data)),
-    );
+    return this.#start("neighborAllgather", data, options);
   }
 
   /** MPI_Neighbor_alltoall, or with views MPI_Neighbor_alltoallw: one entry to and from each neighbour. */
   neighborAlltoall<T>(list: readonly T[], options?: NeighborOptions): Promise<(Arrived<T> | Absent)[]> {
-    return this.#list("neighborAlltoall", options, (call) => Array.from(checkList(call, list), toPayload));
+    return this.#start("neighborAlltoall", list, options);
   }
 
   /** MPI_Neighbor_allgatherv: the neighbours' arrays as one. No rank need know the others' lengths. */
@@ -65,70 +59,72 @@ export class NeighbourCalls<Absent> extends Communicator {
     array: A,
     options?: NeighborAllgathervOptions,
   ): Promise<Gathered<Arrived<A>>> {
-    return this.#flat("neighborAllgatherv", array, options, ({ size }, whole) =>
-      new Array<Payload>(size).fill(whole),
-    );
+    return this.#start("neighborAllgatherv", array, options);
   }
 
   /** MPI_Neighbor_alltoallv: `counts[i]` elements go to neighbour i. The result's `counts` say how many came. */
   neighborAlltoallv<A extends Destination>(
     array: A,
     options: NeighborAlltoallvOptions,
-  ): Promise<Gathered<Arrived<A>>>;
-  neighborAlltoallv(array: unknown, options?: NeighborAlltoallvOptions): Promise<unknown> {
-    return this.#flat("neighborAlltoallv", array, options, (call, whole) =>
-      outgoingBlocks(call, whole, options),
-    );
+  ): Promise<Gathered<Arrived<A>>> {
+    return this.#start("neighborAlltoallv", array, options);
   }
 
-  #list<Entry>(
-    kind: NeighbourCollective,
-    options: NeighborOptions | undefined,
-    blocksOf: (call: PeerCall) => Payload[],
-  ): Promise<Entry[]> {
-    return this.channel.collective<(Payload | undefined)[], Entry[]>(kind, options?.signal, (operation) => {
-      const { sending, receiving } = this.#calls(kind, operation, options);
-      const outgoing = blocksOf(sending);
-      const target = new ListTarget(receiving, options?.into, outgoing);
-      operation.byteLength = totalBytes(outgoing);
-      return {
-        signature: sending.signature(ONLY_ALGORITHM),
-        run: (link) => exchangeWithNeighbours(new Team(link), this.#neighbourhood, outgoing, target.places),
-        finish: (blocks) => target.finish(blocks) as Entry[],
-      };
-    });
+  /** MPI_Neighbor_allgather_init. */
+  neighborAllgatherInit<T>(
+    data: T,
+    options?: NeighborOptions,
+  ): Promise<PersistentCollective<(Arrived<T> | Absent)[]>> {
+    return this.#init("neighborAllgather", data, options);
   }
 
-  #flat<Data>(
-    kind: NeighbourCollective,
-    array: unknown,
-    options: NeighborAllgathervOptions | undefined,
-    blocksOf: (call: PeerCall, whole: Payload) => Payload[],
-  ): Promise<Gathered<Data>> {
-    return this.channel.collective<Payload[], Gathered<Data>>(kind, options?.signal, (operation) => {
-      const { sending, receiving } = this.#calls(kind, operation, options);
-      const whole = flatPayload(sending, array);
-      const outgoing = blocksOf(sending, whole);
-      const target = new FlatTarget(receiving, whole.type, options);
-      operation.byteLength = totalBytes(outgoing);
-      return {
-        signature: sending.signature(ONLY_ALGORITHM, storageOf(whole.type).id),
-        run: (link) => exchangeFlat(new Team(link), this.#neighbourhood, outgoing, target),
-        finish: (blocks) => target.finish(blocks) as Gathered<Data>,
-      };
-    });
+  /** MPI_Neighbor_alltoall_init, or with views MPI_Neighbor_alltoallw_init. */
+  neighborAlltoallInit<T>(
+    list: readonly T[],
+    options?: NeighborOptions,
+  ): Promise<PersistentCollective<(Arrived<T> | Absent)[]>> {
+    return this.#init("neighborAlltoall", list, options);
   }
 
-  #calls(
+  /** MPI_Neighbor_allgatherv_init. */
+  neighborAllgathervInit<A extends Destination>(
+    array: A,
+    options?: NeighborAllgathervOptions,
+  ): Promise<PersistentCollective<Gathered<Arrived<A>>>> {
+    return this.#init("neighborAllgatherv", array, options);
+  }
+
+  /** MPI_Neighbor_alltoallv_init. */
+  neighborAlltoallvInit<A extends Destination>(
+    array: A,
+    options: NeighborAlltoallvOptions,
+  ): Promise<PersistentCollective<Gathered<Arrived<A>>>> {
+    return this.#init("neighborAlltoallv", array, options);
+  }
+
+  #start<Result>(
     kind: NeighbourCollective,
-    operation: Operation,
+    data: unknown,
     options: PeerOptions | undefined,
-  ): Record<"sending" | "receiving", PeerCall> {
-    if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.channel.endpoint);
-    const { sources, destinations } = this.#neighbourhood;
-    return {
-      sending: new PeerCall(this.collectives, kind, operation, options, destinations.length),
-      receiving: new PeerCall(this.collectives, kind, operation, options, sources.length),
-    };
+  ): Promise<Result> {
+    return this.channel.collective(kind, options?.signal, (operation: Operation) => {
+      if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.channel.endpoint);
+      return prepareNeighbourCall(this.collectives, operation, this.#neighbourhood, kind, data, options);
+    }) as Promise<Result>;
+  }
+
+  #init<Result>(
+    kind: NeighbourCollective,
+    data: unknown,
+    options: PeerOptions | undefined,
+  ): Promise<PersistentCollective<Result>> {
+    return initCollective(
+      this.collectives,
+      kind,
+      NEIGHBOUR_OPTIONS[kind],
+      options,
+      (state, operation, fixed) =>
+        prepareNeighbourCall(state, operation, this.#neighbourhood, kind, data, fixed),
+    );
   }
 }

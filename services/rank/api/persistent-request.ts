@@ -4,7 +4,7 @@ import { Request } from "../messaging/request";
 import { WAIT_OPTIONS } from "./known-options";
 import type { Abortable } from "./message-types";
 
-/** A send or receive whose arguments are fixed once, and which can be started again after each completion. */
+/** A call whose arguments are fixed once, and which can be started again after each completion. */
 export class PersistentRequest<T> {
   readonly #channel: Channel;
   readonly #begin: (signal: AbortSignal | undefined) => Promise<T>;
@@ -28,6 +28,27 @@ export class PersistentRequest<T> {
     return this.#channel.start("start", undefined, () => {
       throw stillActiveError();
     });
+  }
+}
+
+/** A collective whose arguments, algorithm and scratch memory are fixed once. All ranks start it equally often. */
+export class PersistentCollective<T> extends PersistentRequest<T> {
+  readonly #release: () => void;
+
+  /** @internal */
+  constructor(channel: Channel, begin: (signal: AbortSignal | undefined) => Promise<T>, release: () => void) {
+    super(channel, begin);
+    this.#release = release;
+  }
+
+  /** MPI_Request_free. It waits for no other rank, and a call that is active goes on to its end. */
+  free(): void {
+    this.#release();
+  }
+
+  /** `using` frees the request. */
+  [Symbol.dispose](): void {
+    this.free();
   }
 }
 

@@ -3,10 +3,10 @@ import { fromFailure, MpiError } from "../../../lib/errors";
 import { WORLD_CONTEXT } from "../../../lib/protocol";
 import type { Agreed } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import { openChild } from "../construction/child";
-import { CollectiveCalls } from "./collective-calls";
 import type { Communicator } from "./communicator";
 import { WAIT_OPTIONS } from "./known-options";
 import type { Abortable } from "./message-types";
+import { PersistentCalls } from "./persistent-calls";
 
 const ALL_BITS = -1;
 
@@ -20,7 +20,7 @@ function bitsOf(flag: unknown): number {
  * The calls of MPI's user-level fault mitigation (ULFM). They work in any job, but only one that is started with
  * `--fault-tolerant` outlives the death of a rank.
  */
-export class RecoveryCalls extends CollectiveCalls {
+export class RecoveryCalls extends PersistentCalls {
   #agreements = 0;
 
   /** MPIX_Comm_get_failed: the ranks that are known to have died, in the order of their deaths. */

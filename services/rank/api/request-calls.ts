@@ -18,7 +18,7 @@ function checkPersistent(requests: unknown): void {
   if (Array.isArray(requests) && requests.every((request) => request instanceof PersistentRequest)) return;
   throw new MpiError(
     "MPI_ERR_REQUEST",
-    `startAll takes a list of what sendInit, ssendInit and recvInit return, not ${shown(requests)}`,
+    `startAll takes a list of what sendInit, recvInit and the other Init calls give, not ${shown(requests)}`,
   );
 }
 

@@ -1,3 +1,4 @@
+import type { OpenFile } from "../files/open-file";
 import type { Endpoint } from "../messaging/endpoint";
 import type { Windows } from "../rma/windows";
 import type { CommunicatorFactory } from "./communicator-factory";
@@ -11,6 +12,8 @@ export interface Runtime {
   readonly windows: Windows;
   /** Once the job has failed. `rank` is the one at fault. */
   readonly failure: { readonly rank?: number | undefined } | undefined;
+  /** Those that are not closed. */
+  readonly files: Set<OpenFile>;
   /** Ends the whole job. */
   abort(exitCode: number, cause: unknown): void;
 }

@@ -73,3 +73,12 @@ export interface SaveOptions extends Abortable {
   /** A plain value to keep with the checkpoint, such as the step's number. Rank 0's is kept. */
   state?: unknown;
 }
+
+/** Options of `restore`. */
+export interface RestoreOptions extends Abortable {
+  /**
+   * Accepts a checkpoint of other ranks or lengths, if its total length is the same. The saved parts are laid end
+   * to end, and cut anew into this window's. Rank 0's choice counts.
+   */
+  redistribute?: boolean | undefined;
+}

@@ -1,9 +1,10 @@
 import type { TypedArray } from "../../../lib/element-types";
+import { OptionNames } from "../../../lib/option-names";
 import type { AccumulateOp } from "../../../lib/reduce/operators";
 import { allgatherValues } from "../collectives/primitives";
 import * as access from "../rma/access";
 import { restore, save } from "../rma/checkpoint/calls";
-import type { Abortable, Peer } from "./message-types";
+import type { Peer } from "./message-types";
 import type {
   ElementOf,
   ElementOptions,
@@ -11,10 +12,13 @@ import type {
   Fetched,
   GetAccumulateOptions,
   GetOptions,
+  RestoreOptions,
   SaveOptions,
   TargetOptions,
 } from "./window-types";
 import { WindowEpochs } from "./window-epochs";
+
+const RESTORE_OPTIONS = new OptionNames(["redistribute", "signal"], { ignoresUnknown: true });
 
 /**
  * Memory that every rank can read and write while its owner does something else: MPI_Win, in the separate memory
@@ -91,8 +95,11 @@ export class Window<A extends TypedArray = TypedArray> extends WindowEpochs {
    * Loads the checkpoint in `folder`, which a window of the same type and lengths saved, and resolves with its
    * `state`. All ranks call it. It rejects with MPI_ERR_NO_SUCH_FILE if there is none. See MPI_File_read_at_all.
    */
-  restore(folder: string, options?: Abortable): Promise<unknown> {
-    const signal = this.signalOf("restore", options);
-    return restore({ window: this.window, allgather: allgatherValues, folder, signal });
+  restore(folder: string, options?: RestoreOptions): Promise<unknown> {
+    const signal = this.signalOf("restore", options, RESTORE_OPTIONS);
+    return restore(
+      { window: this.window, allgather: allgatherValues, folder, signal },
+      options?.redistribute === true,
+    );
   }
 }

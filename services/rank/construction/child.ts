@@ -2,6 +2,7 @@
 import { MpiError } from "../../../lib/errors";
 import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
+import type { Operation } from "../messaging/operation";
 import { signatureOf } from "../messaging/signature";
 
 /** Beyond this, a default name stops spelling out its ancestry, so that a chain of dups keeps short names. */
@@ -24,10 +25,10 @@ export function construct<Made>(
   parent: Channel,
   kind: string,
   signal: AbortSignal | undefined,
-  prepare: () => Plan<Made>,
+  prepare: (operation: Operation) => Plan<Made>,
 ): Promise<Made | undefined> {
-  return parent.collective<() => Made | undefined, Made | undefined>(kind, signal, () => {
-    const plan = prepare();
+  return parent.collective<() => Made | undefined, Made | undefined>(kind, signal, (operation) => {
+    const plan = prepare(operation as Operation);
     return {
       signature: signatureOf(kind),
       async run(link) {

@@ -23,7 +23,7 @@ export interface Need {
 
 const WAITS_FOR_CALLS = new Set(["waitany", "waitsome", "startAll"]);
 const WAITS_FOR_MEMBERS = new Set(["agree", "shrink", "createGroup"]);
-const SENDS = new Set(["send", "ssend", "bsend", "sendrecv", "start send", "start ssend"]);
+const SENDS = new Set(["send", "ssend", "bsend", "sendrecv", "start send", "start ssend", "start bsend"]);
 const USER_MESSAGES = -1;
 
 /** An index of one rank's messaging at one moment. */

@@ -28,6 +28,7 @@ const PEER_ROLES: Readonly<Record<string, string>> = {
   "start recv": "source",
   "start send": "dest",
   "start ssend": "dest",
+  "start bsend": "dest",
 };
 
 /** The calls whose signal never revokes. */

@@ -30,6 +30,8 @@ export class Channel {
   name: string;
   /** For a pattern's own channel: what reports say in place of a call with that peer. */
   titleOf: ((peer: number | undefined) => string) | undefined = undefined;
+  /** The channels of its persistent collectives, which are revoked and freed with it. */
+  dependants: Set<Channel> | undefined = undefined;
   #freed = false;
 
   constructor(
@@ -117,6 +119,7 @@ export class Channel {
   free(): void {
     if (this.#freed) return;
     this.#freed = true;
+    for (const dependant of this.dependants ?? []) dependant.free();
     const pending = this.endpoint.operations.pending().filter(({ scope }) => scope === this);
     let remaining = pending.length + 1;
     const countDown = (): void => {

@@ -167,6 +167,7 @@ export class Endpoint implements Wire {
   /** Fails every pending and later call of one context, on this rank. */
   failContext(context: number, error: MpiError): void {
     if (!this.#mailboxes.revoke(context, error)) return;
+    for (const { id } of this.channels.get(context)?.dependants ?? []) this.failContext(id, error);
     this.failTransfers(error, (envelope) => envelope.context === context);
     for (const operation of this.operations.pending())
       if (operation.scope.id === context && !operation.survivesRevoke) operation.reject(error);

@@ -1,5 +1,6 @@
 // What the patterns that use files share: errors with MPI's classes, and steps that fail on all ranks or on none.
 import { createHash } from "node:crypto";
+import { togetherBy } from "../../../lib/agreement";
 import { messageOf, MpiError } from "../../../lib/errors";
 import { classOfFileError } from "../../../lib/file-errors";
 import type { Communicator } from "../api/communicator";
@@ -14,16 +15,9 @@ export function fileError(thrown: unknown, deed: string, { rank }: Communicator)
   return new MpiError(code, `rank ${rank} cannot ${deed} (${messageOf(thrown)}): ${advice}`);
 }
 
-/** Every rank's result of `step`, which may throw only an MpiError. All ranks throw the lowest rank's. */
-export async function together<T>(own: Communicator, step: () => Promise<T>): Promise<T[]> {
-  const outcome: { value: T } | { error: unknown } = await step().then(
-    (value) => ({ value }),
-    (error: unknown) => ({ error }),
-  );
-  return (await own.allgather(outcome)).map((theirs) => {
-    if ("error" in theirs) throw theirs.error;
-    return theirs.value;
-  });
+/** Every rank's result of `step`. If it fails on any, all ranks throw the lowest rank's error. */
+export function together<T>(own: Communicator, step: () => T | Promise<T>): Promise<T[]> {
+  return togetherBy((value) => own.allgather(value))(step);
 }
 
 /** Returns once all ranks have come, and have the same `value`. */

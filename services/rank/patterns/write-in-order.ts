@@ -1,12 +1,13 @@
-import { constants } from "node:fs/promises";
+import type { FileHandle } from "node:fs/promises";
+import type { Together } from "../../../lib/agreement";
 import { describeValue } from "../../../lib/describe-value";
 import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicator";
 import type { Abortable } from "../api/message-types";
+import { writeOutput } from "../files/output-file";
 import { checkSame, fileError, together } from "./file-steps";
-import { beginOutput, commitOutput, discardOutput, type OutputFile, placeOf, withFile } from "./output-file";
 import { privately } from "./privately";
 
 /** Node refuses a single write of 2 GiB. */
@@ -47,53 +48,31 @@ export async function writeInOrder(
 }
 
 async function write(own: Communicator, path: string, data: TypedArray, append: boolean): Promise<void> {
-  const onAll = <T>(step: () => Promise<T>): Promise<T[]> =>
-    together(own, () =>
-      step().catch((error: unknown) => {
+  const onAll: Together = (step) =>
+    together(own, async () => {
+      try {
+        return await step();
+      } catch (error) {
         throw fileError(error, `write ${path}`, own);
-      }),
-    );
-  /** At rank 0, while there is something to take back. */
-  let unfinished: OutputFile | undefined;
-
+      }
+    });
   // No rank is still reading after this, so the output may replace the input.
   await checkSame(own, "the path or `append` of writeInOrder", [path, append]);
-  try {
-    const output = (
-      await onAll(async () => own.rank === 0 && (unfinished = await beginOutput(path, append)))
-    )[0] as OutputFile;
+  await writeOutput({ rank: own.rank, together: onAll }, path, append, async (file, output) => {
     let end = output.start;
     const starts = (await own.allgather(data.byteLength)).map((length) => (end += length) - length);
-    await onAll(() => writePiece(path, output, data, starts[own.rank]!));
     await onAll(async () => {
-      if (own.rank !== 0) return;
-      await checkSize(path, output, end);
-      await commitOutput(path, output);
-      unfinished = undefined;
+      await writePiece(file, data, starts[own.rank]!);
+      // Otherwise a loss of power could keep the renaming and lose the data.
+      if (output.draft !== undefined && data.byteLength > 0) await file.datasync();
     });
-  } finally {
-    // The failure that brought us here is the one to tell.
-    if (unfinished) await discardOutput(path, unfinished).catch(() => undefined);
-  }
-}
-
-async function writePiece(path: string, output: OutputFile, data: TypedArray, start: number): Promise<void> {
-  await withFile(await placeOf(path, output), constants.O_WRONLY, async (file) => {
-    for (let done = 0; done < data.byteLength;) {
-      const length = Math.min(data.byteLength - done, MOST_BYTES_AT_ONCE);
-      done += (await file.write(bytesOf(data, done, length), 0, length, start + done)).bytesWritten;
-    }
-    // Otherwise a loss of power could keep the renaming and lose the data.
-    if (output.draft !== undefined && data.byteLength > 0) await file.datasync();
+    return end;
   });
 }
 
-async function checkSize(path: string, output: OutputFile, expected: number): Promise<void> {
-  // On NFS it takes an opening to see what other hosts have written.
-  const { size } = await withFile(await placeOf(path, output), "a", (file) => file.stat());
-  if (size === expected) return;
-  throw new MpiError(
-    "MPI_ERR_IO",
-    `rank 0 finds ${size} bytes in ${path}, not ${expected}: write to a regular file in a folder that all ranks share`,
-  );
+async function writePiece(file: FileHandle, data: TypedArray, start: number): Promise<void> {
+  for (let done = 0; done < data.byteLength;) {
+    const length = Math.min(data.byteLength - done, MOST_BYTES_AT_ONCE);
+    done += (await file.write(bytesOf(data, done, length), 0, length, start + done)).bytesWritten;
+  }
 }

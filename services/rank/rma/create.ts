@@ -1,3 +1,4 @@
+import { agreedError, sparingAgreed, togetherBy } from "../../../lib/agreement";
 import { describeValue } from "../../../lib/describe-value";
 import {
   ELEMENT_TYPES,
@@ -12,11 +13,13 @@ import { MAX_PART_LENGTH } from "../../../lib/rma/batch";
 import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
 import { signatureOf } from "../messaging/signature";
-import { type Allgather, attemptTogether } from "./agreement";
 import { OpenWindow } from "./open-window";
 import { PrivateCopy } from "./private-copy";
 import { commandFor, type ShardLink } from "./shard-link";
 import { discardPart, type Windows } from "./windows";
+
+/** Every rank's value, in rank order. */
+export type Allgather = (link: CollectiveLink, value: unknown) => Promise<unknown[]>;
 
 /** One rank's part, as the user asked for it. */
 export interface PartRequest {
@@ -68,12 +71,12 @@ export function partOf(Array: unknown, length: unknown): PartRequest {
   return { type, length: checkLength(length), local: undefined };
 }
 
-function disagreement(parts: readonly CreatedPart[], owners: readonly ShardLink[]): MpiError | undefined {
+function checkAlike(parts: readonly CreatedPart[], owners: readonly ShardLink[]): void {
   const first = parts[0]!;
   const otherType = parts.findIndex(({ typeId }) => typeId !== first.typeId);
   if (otherType >= 0) {
     const nameAt = (rank: number): string => `rank ${rank} has a ${ELEMENT_TYPES[parts[rank]!.typeId]!.name}`;
-    return new MpiError(
+    throw agreedError(
       "MPI_ERR_NOT_SAME",
       `a window has one element type, but ${nameAt(0)} and ${nameAt(otherType)}: use the same on all ranks`,
     );
@@ -81,25 +84,26 @@ function disagreement(parts: readonly CreatedPart[], owners: readonly ShardLink[
   const otherPromise = parts.findIndex(({ noLocks }) => noLocks !== first.noLocks);
   if (otherPromise >= 0) {
     const [gives, omits] = first.noLocks ? [0, otherPromise] : [otherPromise, 0];
-    return new MpiError(
+    throw agreedError(
       "MPI_ERR_NOT_SAME",
       `rank ${gives} creates a window with noLocks, but rank ${omits} without: pass it on all ranks or on none`,
     );
   }
   const otherStore = parts.findIndex(({ store }) => store !== first.store);
-  if (otherStore < 0) return undefined;
-  return new MpiError(
+  if (otherStore < 0) return;
+  throw agreedError(
     "MPI_ERR_WIN",
     `the window shards at ${owners[0]!.address} and ${owners[otherStore]!.address} do not share a store: ` +
       "give all shards the same --redis",
   );
 }
 
-async function create(
+/** The steps of a creation, within the collective call of `link`. */
+export async function openWindow(
   link: CollectiveLink,
   { windows, allgather, noLocks }: Creation,
   request: () => PartRequest,
-): Promise<OpenWindow | MpiError> {
+): Promise<OpenWindow> {
   const { endpoint, id, name, members, rank, size } = link.channel;
   const context = await endpoint.coordinator.allocateContext({
     parent: id,
@@ -107,13 +111,14 @@ async function create(
     colour: 0,
     askers: size,
   });
+  const together = togetherBy((value) => allgather(link, value), link.operation.name);
   const lengths: number[] = [];
   let owners: ShardLink[] = [];
   let channel: Channel | undefined;
   let window: OpenWindow | undefined;
   let created = false;
   try {
-    const parts = await attemptTogether(link, allgather, async (): Promise<CreatedPart> => {
+    const parts = await together(async (): Promise<CreatedPart> => {
       const { type, length, local } = request();
       channel = endpoint.openChannel(context, `${name}.window${link.sequence}`, members, rank);
       owners = windows.ownersFor(context, size);
@@ -129,11 +134,10 @@ async function create(
       await upload(window, link);
       return { typeId: type.id, length, noLocks, store: Buffer.from(store).toString() };
     });
-    if (parts instanceof MpiError) return parts;
     for (const { length } of parts) lengths.push(length);
-    const error = disagreement(parts, owners);
-    created = error === undefined;
-    return error ?? window!;
+    checkAlike(parts, owners);
+    created = true;
+    return window!;
   } finally {
     if (!created) {
       if (window) windows.open.delete(window);
@@ -162,12 +166,8 @@ export function createWindow<W>(
   request: () => PartRequest,
   wrap: (window: OpenWindow) => W,
 ): Promise<W> {
-  return parent.collective<OpenWindow | MpiError, W>(name, creation.signal, () => ({
+  return parent.collective(name, creation.signal, () => ({
     signature: signatureOf(name),
-    run: (link) => create(link, creation, request),
-    finish: (window) => {
-      if (window instanceof MpiError) throw window;
-      return wrap(window);
-    },
+    ...sparingAgreed(async (link: CollectiveLink) => wrap(await openWindow(link, creation, request))),
   }));
 }

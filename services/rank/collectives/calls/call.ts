@@ -20,10 +20,14 @@ export class CollectiveState {
   readonly table: AlgorithmTable;
   readonly pool: BufferPool;
 
-  constructor(channel: Channel) {
+  constructor(
+    channel: Channel,
+    table = new AlgorithmTable(channel),
+    pool = new BufferPool(channel.endpoint.settings.scratchBytes),
+  ) {
     this.channel = channel;
-    this.table = new AlgorithmTable(channel);
-    this.pool = new BufferPool(channel.endpoint.settings.scratchBytes);
+    this.table = table;
+    this.pool = pool;
   }
 
   release(): void {

@@ -4,6 +4,7 @@ import { isView } from "../../../../lib/datatypes/view";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, type Payload, storageOf, VALUE_TYPE } from "../../../../lib/payload";
+import { isComplex, multiplyComplex } from "../../../../lib/reduce/complex";
 import { type BuiltinOp, checkScalar, combineScalars, kernelFor } from "../../../../lib/reduce/operators";
 import { UNKNOWN } from "../../ports/frames";
 import type { CallShape } from "../algorithm";
@@ -11,6 +12,7 @@ import { type Accumulator, ArrayAccumulator } from "../data/accumulator";
 import type { Scratch } from "../data/scratch";
 import { ValueAccumulator } from "../data/value-accumulator";
 import { checkInto, deliver, detached, overlap, placeIn, sameMemory } from "./delivery";
+import type { ReductionOptions } from "./options";
 
 export interface Operand {
   readonly shape: CallShape;
@@ -33,11 +35,14 @@ const NUMBER_SHAPE: CallShape = { bytes: 8, divisible: true, commutative: true }
 export function operandOf(
   data: unknown,
   op: unknown,
-  commutative: boolean,
+  options: Pick<ReductionOptions, "commutative" | "complex"> | undefined,
   resultPlace: ResultPlace,
   scratch: Scratch,
 ): Operand {
+  if (options?.complex !== undefined && isComplex(options.complex, data, op))
+    return complexArray(data as Destination, op as "sum" | "prod", resultPlace, scratch);
   if (typeof op === "function") {
+    const commutative = options?.commutative === true;
     const name = commutative ? "commutative function" : "function";
     return wholeValue(data, op as (left: unknown, right: unknown) => unknown, name, commutative, resultPlace);
   }
@@ -85,6 +90,30 @@ function array(data: Destination, op: BuiltinOp, resultPlace: ResultPlace, scrat
       partial.settle();
       return deliver(partial.payload, into);
     },
+  };
+}
+
+/** A sum is that of the parts. A product needs whole pairs, which an algorithm or a transport that cuts would part. */
+function complexArray(
+  data: Destination,
+  op: "sum" | "prod",
+  resultPlace: ResultPlace,
+  scratch: Scratch,
+): Operand {
+  if (op === "sum") return { ...array(data, op, resultPlace, scratch), op: "complex sum" };
+  const input = toPayload(data);
+  const partial = new ValueAccumulator(input, (left, right) => {
+    const product = allocatePayload(input.type, input.data.byteLength);
+    multiplyComplex(product, left.data, right.data);
+    return { type: input.type, data: product };
+  });
+  return {
+    shape: { bytes: input.data.byteLength, divisible: false, commutative: true },
+    op: "complex prod",
+    type: input.type,
+    count: input.data.length,
+    partial,
+    result: () => deliver(partial.payload === input ? detached(input) : partial.payload, resultPlace?.into),
   };
 }
 

@@ -31,6 +31,8 @@ export interface ReductionOptions extends IntoOptions {
   commutative?: boolean | undefined;
   /** Rounds a "sum" of float64 values once, from the true sum, so that no algorithm or rank count changes a bit. */
   exact?: boolean | undefined;
+  /** For "sum" and "prod": the Float32Array or Float64Array holds complex numbers, each its real part and then its imaginary. */
+  complex?: boolean | undefined;
 }
 
 /** Options of reduceScatter. */

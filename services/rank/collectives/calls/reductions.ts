@@ -1,5 +1,6 @@
 import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, storageOf } from "../../../../lib/payload";
+import { checkWholePairs, isComplex } from "../../../../lib/reduce/complex";
 import type { PreparedCollective } from "../../messaging/channel";
 import { Team } from "../team";
 import type { Call } from "./call";
@@ -21,7 +22,14 @@ function operandIn(
   getsResult: boolean,
 ): Operand {
   const resultPlace = getsResult ? (options ?? NO_INTO) : undefined;
-  return operandOf(data, op, options?.commutative === true, resultPlace, call.scratch);
+  return operandOf(data, op, options, resultPlace, call.scratch);
+}
+
+/** An exact sum of complex numbers is that of their parts, so `complex` only has to suit the data. */
+function sumsExactly(data: unknown, op: unknown, options: ReductionOptions | undefined): boolean {
+  if (!isExact(options)) return false;
+  isComplex(options?.complex, data, op);
+  return true;
 }
 
 /** A rank on its own has the result already, so no algorithm has to think of that case. */
@@ -49,7 +57,7 @@ export function prepareAllreduce(
   op: unknown,
   options: ReductionOptions | undefined,
 ): Prepared {
-  if (isExact(options)) {
+  if (sumsExactly(data, op, options)) {
     return new ExactOperand(call, data, op).whole(options, (algorithm, team, digits) =>
       algorithm.run(team, digits),
     );
@@ -66,7 +74,7 @@ export function prepareReduce(
   options: (ReductionOptions & Rooted) | undefined,
 ): Prepared {
   const root = call.rootIn(options);
-  if (isExact(options)) {
+  if (sumsExactly(data, op, options)) {
     return new ExactOperand(call, data, op).whole(
       call.rank === root ? options : undefined,
       (algorithm, team, digits) => algorithm.run(team, digits, root),
@@ -87,7 +95,7 @@ export function prepareScan(
 ): Prepared {
   const exclusive = call.kind === "exscan";
   const getsResult = !exclusive || call.rank > 0;
-  if (isExact(options)) {
+  if (sumsExactly(data, op, options)) {
     return new ExactOperand(call, data, op).whole(
       getsResult ? options : undefined,
       (algorithm, team, digits) => algorithm.run(team, digits, exclusive),
@@ -110,7 +118,8 @@ export function prepareReduceScatter(
   const input = flatPayload(call, array);
   const { type, data } = input;
   const offsets = offsetsOf(sharesOf(call, data.length, options?.counts));
-  if (isExact(options)) {
+  if (options?.complex === true) checkWholePairs(offsets);
+  if (sumsExactly(data, op, options)) {
     return new ExactOperand(call, data, op).scattered(offsets, options, (algorithm, ...rest) =>
       algorithm.run(...rest),
     );

@@ -2,6 +2,7 @@
 import { toPayload } from "../../../../lib/data";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
+import { checkWholePairs } from "../../../../lib/reduce/complex";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";
@@ -36,7 +37,7 @@ function groupReduction(
 ): Prepared {
   refuseExact(options);
   const leads = call.rank === call.own.start;
-  const operand = operandOf(data, op, options?.commutative === true, leads ? {} : undefined, call.scratch);
+  const operand = operandOf(data, op, options, leads ? {} : undefined, call.scratch);
   return {
     signature: call.signed(operand.type, operand.count, operand.op),
     async run(link: CollectiveLink) {
@@ -69,11 +70,9 @@ export function prepareReduce(
   }
   refuseExact(options);
   // The root's group has no data, but its operator is checked like the others'.
-  const standIn = op === "minloc" || op === "maxloc" ? { value: 0, index: 0 } : 0;
-  const idle = standBy(
-    call,
-    operandOf(standIn, op, options?.commutative === true, undefined, call.scratch).op,
-  );
+  const lone = op === "minloc" || op === "maxloc" ? { value: 0, index: 0 } : 0;
+  const standIn = options?.complex ? new Float64Array(0) : lone;
+  const idle = standBy(call, operandOf(standIn, op, options, undefined, call.scratch).op);
   if (role === "bystander") return idle;
   const into = options?.into;
   return {
@@ -113,6 +112,7 @@ export function prepareReduceScatter(
   refuseStruct(array, op);
   const { data } = flatPayload(call, array);
   const counts = sharesOf(ownGroup, data.length, options?.counts);
+  if (options?.complex === true) checkWholePairs(counts);
   const reduction = groupReduction(call, data, op, options);
   const into = options?.into;
   return {

@@ -119,6 +119,48 @@ describeOnBothStores("checkpoints", (runWorld) => {
     );
   });
 
+  describe("with redistribute", () => {
+    /** Part r has `lengths[r]` elements, which count on from the part before. */
+    const counting = (lengths, rank) => {
+      const first = lengths.slice(0, rank).reduce((sum, length) => sum + length, 1);
+      return Int32Array.from({ length: lengths[rank] }, (_, index) => first + index);
+    };
+    const saveCounting = (lengths) =>
+      runWorld({ size: lengths.length }, async (world) => {
+        await using win = await world.createWindow(counting(lengths, world.rank));
+        await win.save(folder, { state: "kept" });
+      });
+
+    test.each([[[12]], [[1, 11]], [[4, 4, 4]], [[0, 2, 7, 0, 3]]])(
+      "parts of 5, 0 and 7 become %j",
+      async (lengths) => {
+        await saveCounting([5, 0, 7]);
+        await runWorld({ size: lengths.length }, async (world) => {
+          await using win = await world.createWindow(new Int32Array(lengths[world.rank]));
+          expect(await failureOf(win.restore(folder))).toMatch("or pass `redistribute: true`");
+          expect(await win.restore(folder, { redistribute: true })).toBe("kept");
+          expect(win.local).toEqual(counting(lengths, world.rank));
+        });
+      },
+    );
+
+    test("another total, or damage to any part, is refused before anything is loaded", async () => {
+      await saveCounting([5, 0, 7]);
+      writeFileSync(partPath(), Buffer.alloc(28));
+      await runWorld({ size: 2 }, async (world) => {
+        for (const [length, message] of [
+          [5, /has 12 elements in all, but .* has 10/],
+          [6, /rank-2\.bin does not match its checksum/],
+        ]) {
+          await using win = await world.createWindow(new Int32Array(length));
+          expect(await failureOf(win.restore(folder, { redistribute: true }))).toMatch(message);
+          await win.fence();
+          expect(win.local).toEqual(new Int32Array(length));
+        }
+      });
+    });
+  });
+
   test("a manifest with a BOM and CRLF is the same manifest", async () => {
     await save(1n);
     editManifest((text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`);

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sparingAgreed, type Together, togetherBy } from "../../../../lib/agreement";
 import { fromPayload, toPayload } from "../../../../lib/data";
 import { describeValue } from "../../../../lib/describe-value";
 import { bytesOf, type TypedArray } from "../../../../lib/element-types";
@@ -9,7 +10,7 @@ import { FETCH, NOOP, REPLACE } from "../../../../lib/rma/batch";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
 import { signatureOf } from "../../messaging/signature";
-import { type Allgather, attemptTogether } from "../agreement";
+import type { Allgather } from "../create";
 import { enterFence } from "../fence";
 import type { OpenWindow } from "../open-window";
 import { RmaOp } from "../rma-op";
@@ -24,12 +25,6 @@ export interface CheckpointCall {
   readonly folder: string;
   readonly signal: AbortSignal | undefined;
 }
-
-/** Runs a step on every rank, and gives all their results. If it fails on any, it throws on all. */
-type Together = <T>(step: () => Promise<T> | T) => Promise<T[]>;
-
-/** A failure that every rank has, and which leaves the window usable. */
-class Agreed extends Error {}
 
 /** A step within `call`. It fails, as any call does, if the window is revoked. */
 function within(window: OpenWindow, call: Operation, begin: (done: () => void) => void): Promise<unknown> {
@@ -71,24 +66,14 @@ function collective<T>(
   prepare: () => (call: Operation, together: Together) => Promise<T>,
 ): Promise<T> {
   const { channel, epochs } = window;
-  const run = async (link: CollectiveLink, body: ReturnType<typeof prepare>): Promise<() => T> => {
-    const together: Together = async (step) => {
-      const results = await attemptTogether(link, allgather, () =>
-        files.withFileErrors(Promise.resolve().then(step)),
-      );
-      if (results instanceof MpiError) throw new Agreed(name, { cause: results });
-      return results;
-    };
+  const run = async (link: CollectiveLink, body: ReturnType<typeof prepare>): Promise<T> => {
+    const together = togetherBy((value) => allgather(link, value), name);
     epochs.busyWith = name;
     try {
       await fenceWithin(window, link.operation);
-      const result = await body(link.operation, together);
-      return () => result;
-    } catch (error) {
-      if (!(error instanceof Agreed)) throw error;
-      return () => {
-        throw error.cause;
-      };
+      return await body(link.operation, (step) =>
+        together(() => files.withFileErrors(Promise.resolve().then(step))),
+      );
     } finally {
       epochs.busyWith = undefined;
     }
@@ -100,7 +85,7 @@ function collective<T>(
         throw new MpiError("MPI_ERR_ARG", `${name} takes a folder's path, not ${describeValue(folder)}`);
       epochs.checkCollective(name);
       const body = prepare();
-      return { signature: signatureOf(name), run: (link) => run(link, body), finish: (outcome) => outcome() };
+      return { signature: signatureOf(name), ...sparingAgreed((link: CollectiveLink) => run(link, body)) };
     })
   );
 }
@@ -143,38 +128,71 @@ export function save(checkpoint: CheckpointCall, options: { state?: unknown } | 
   });
 }
 
-function checkShape({ type, lengths, channel }: OpenWindow, folder: string, manifest: Manifest): void {
-  const refusal = (saved: string, here: string): MpiError =>
-    new MpiError(
+function checkShape(
+  { type, lengths, channel }: OpenWindow,
+  folder: string,
+  manifest: Manifest,
+  redistribute: boolean,
+): void {
+  const savedLengths = manifest.parts.map(({ length }) => length);
+  const [savedTotal, total] = [sum(savedLengths), sum(lengths)];
+  const refusal = (saved: string, here: string | number): MpiError => {
+    const advice =
+      manifest.type === type.name && savedTotal === total ? ", or pass `redistribute: true`" : "";
+    return new MpiError(
       "MPI_ERR_BAD_FILE",
-      `the checkpoint in ${folder} has ${saved}, but ${channel.name} has ${here}: restore into a window of the saved shape`,
+      `the checkpoint in ${folder} has ${saved}, but ${channel.name} has ${here}: restore into a window of the saved shape${advice}`,
     );
+  };
   if (manifest.type !== type.name) throw refusal(`the type ${manifest.type}`, type.name);
-  if (manifest.parts.length !== lengths.length)
-    throw refusal(`${manifest.parts.length} ranks`, `${lengths.length}`);
-  const rank = lengths.findIndex((length, rank) => length !== manifest.parts[rank]!.length);
-  if (rank >= 0)
-    throw refusal(`${manifest.parts[rank]!.length} elements at rank ${rank}`, `${lengths[rank]!}`);
+  if (redistribute) {
+    if (savedTotal !== total) throw refusal(`${savedTotal} elements in all`, total);
+    return;
+  }
+  if (savedLengths.length !== lengths.length) throw refusal(`${savedLengths.length} ranks`, lengths.length);
+  const rank = lengths.findIndex((length, rank) => length !== savedLengths[rank]);
+  if (rank >= 0) throw refusal(`${savedLengths[rank]!} elements at rank ${rank}`, lengths[rank]!);
 }
 
-export function restore(checkpoint: CheckpointCall): Promise<unknown> {
-  const { window, folder } = checkpoint;
+function sum(lengths: readonly number[]): number {
+  return lengths.reduce((total, length) => total + length, 0);
+}
+
+/** The saved parts, end to end, are one array, and so are the window's. This rank loads its own stretch of it. */
+async function load(window: OpenWindow, call: Operation, folder: string, manifest: Manifest): Promise<void> {
   const { type, channel, lengths } = window;
+  const start = sum(lengths.slice(0, channel.rank)) * type.bytes;
+  const end = start + lengths[channel.rank]! * type.bytes;
+  let passed = 0;
+  for (const [owner, { length }] of manifest.parts.entries()) {
+    const [partStart, byteLength] = [passed, length * type.bytes];
+    passed += byteLength;
+    const [from, to] = [Math.max(start - partStart, 0), Math.min(end - partStart, byteLength)];
+    if (from >= to) continue;
+    const take = async (bytes: ArrayBuffer, offsetBytes: number): Promise<void> => {
+      const piece = new type.Array(bytes, 0, bytes.byteLength / type.bytes);
+      await move(window, call, "source", piece, (partStart + offsetBytes - start) / type.bytes);
+    };
+    await files.readPart(folder, manifest, owner, byteLength, { from, to, take });
+  }
+}
+
+export function restore(checkpoint: CheckpointCall, redistribute: boolean): Promise<unknown> {
+  const { window, folder } = checkpoint;
+  const { rank, size } = window.channel;
   return collective("restore", checkpoint, () => async (call, together) => {
-    const byteLength = lengths[channel.rank]! * type.bytes;
     const [manifest] = (await together(async () => {
-      if (channel.rank !== 0) return undefined;
+      if (rank !== 0) return undefined;
       const manifest = await files.readManifest(folder);
-      checkShape(window, folder, manifest);
+      checkShape(window, folder, manifest, redistribute);
       return manifest;
     })) as [Manifest];
     // Every part is checked before any is loaded, so that a refusal leaves the window as it was.
-    await together(() => files.readPart(folder, manifest, channel.rank, byteLength));
-    const load = async (bytes: ArrayBuffer, offsetBytes: number): Promise<void> => {
-      const piece = new type.Array(bytes, 0, bytes.byteLength / type.bytes);
-      await move(window, call, "source", piece, offsetBytes / type.bytes);
-    };
-    await files.withFileErrors(files.readPart(folder, manifest, channel.rank, byteLength, load));
+    await together(async () => {
+      for (let owner = rank; owner < manifest.parts.length; owner += size)
+        await files.readPart(folder, manifest, owner, manifest.parts[owner]!.length * window.type.bytes);
+    });
+    await files.withFileErrors(load(window, call, folder, manifest));
     await fenceWithin(window, call);
     const bytes = Buffer.from(manifest.state.data, "base64");
     const data = allocatePayload(manifest.state.type, bytes.length);

@@ -119,31 +119,38 @@ export async function readManifest(folder: string): Promise<Manifest> {
   }
 }
 
-/** Gives each piece to `take`, in memory of its own. Throws, at the latest after the last, if the part is damaged. */
+/** The bytes of a part from `from` up to `to`, for `take`, which gets each piece in memory of its own. */
+interface Stretch {
+  readonly from: number;
+  readonly to: number;
+  readonly take?: (piece: ArrayBuffer, offsetBytes: number) => Promise<void>;
+}
+
+/** Throws, at the latest after the last piece, if the part is damaged. Only a whole part shows its checksum. */
 export async function readPart(
   folder: string,
   { partsFolder, parts }: Manifest,
   rank: number,
   byteLength: number,
-  take?: (piece: ArrayBuffer, offsetBytes: number) => Promise<void>,
+  { from, to, take }: Stretch = { from: 0, to: byteLength },
 ): Promise<void> {
   const path = join(folder, partsFolder, partFile(rank));
   const { size } = await stat(path).catch((error: unknown) => {
     throw isMissing(error) ? damaged(path, "is missing") : error;
   });
   if (size !== byteLength) throw damaged(path, `has ${size} bytes in place of ${byteLength}`);
-  const hash = createHash("sha256");
+  const hash = to - from === size ? createHash("sha256") : undefined;
   await withFile(path, "r", async (file) => {
-    for (let at = 0; at < size; at += PIECE_BYTES) {
-      const piece = new Uint8Array(Math.min(PIECE_BYTES, size - at));
+    for (let at = from; at < to; at += PIECE_BYTES) {
+      const piece = new Uint8Array(Math.min(PIECE_BYTES, to - at));
       for (let filled = 0; filled < piece.length;) {
         const { bytesRead } = await file.read(piece, filled, piece.length - filled, at + filled);
         if (bytesRead === 0) throw damaged(path, "was cut short while it was read");
         filled += bytesRead;
       }
-      hash.update(piece);
+      hash?.update(piece);
       await take?.(piece.buffer, at);
     }
   });
-  if (hash.digest("hex") !== parts[rank]!.sha256) throw damaged(path, "does not match its checksum");
+  if (hash && hash.digest("hex") !== parts[rank]!.sha256) throw damaged(path, "does not match its checksum");
 }

@@ -4,6 +4,8 @@ import { randomBytes } from "node:crypto";
 import type { Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Together } from "../../../lib/agreement";
+import { MpiError } from "../../../lib/errors";
 
 /** As many as Linux follows. */
 const MOST_LINKS = 40;
@@ -14,13 +16,15 @@ const NAME_LENGTH = 50;
 export interface OutputFile {
   /** The name of the file that stands in until all is written, in the same folder. Absent: there is none. */
   readonly draft?: string;
+  /** There is an old file, which the draft will replace. */
+  readonly replaces?: boolean;
   /** Where the new contents start. */
   readonly start: number;
 }
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
-export async function withFile<T>(
+async function withFile<T>(
   path: string,
   flags: string | number,
   use: (file: fs.FileHandle) => Promise<T>,
@@ -41,13 +45,17 @@ async function behindLinks(path: string): Promise<string> {
 }
 
 /** The path to write to. */
-export async function placeOf(path: string, { draft }: OutputFile): Promise<string> {
+async function placeOf(path: string, { draft }: OutputFile): Promise<string> {
   return draft === undefined ? path : join(dirname(await behindLinks(path)), draft);
 }
 
 async function makeDraft(path: string, old: Stats | undefined): Promise<OutputFile> {
   const name = basename(path).slice(0, NAME_LENGTH);
-  const output = { draft: `.${name}.${randomBytes(6).toString("hex")}.partial`, start: 0 };
+  const output = {
+    draft: `.${name}.${randomBytes(6).toString("hex")}.partial`,
+    replaces: old !== undefined,
+    start: 0,
+  };
   await withFile(await placeOf(path, output), "wx", async (file) => {
     if (old === undefined) return;
     // Only root may give a file away, and some file systems have neither owners nor modes.
@@ -57,7 +65,7 @@ async function makeDraft(path: string, old: Stats | undefined): Promise<OutputFi
   return output;
 }
 
-export async function beginOutput(path: string, append: boolean): Promise<OutputFile> {
+async function beginOutput(path: string, append: boolean): Promise<OutputFile> {
   const inPlace = (): Promise<OutputFile> =>
     withFile(path, append ? "a" : "w", async (file) => ({ start: (await file.stat()).size }));
   // A path with no name at its end is for the system to refuse.
@@ -76,7 +84,7 @@ export async function beginOutput(path: string, append: boolean): Promise<Output
   });
 }
 
-export async function commitOutput(path: string, output: OutputFile): Promise<void> {
+async function commitOutput(path: string, output: OutputFile): Promise<void> {
   if (output.draft === undefined) return;
   const draft = await placeOf(path, output);
   await fs.rename(draft, await behindLinks(path)).catch(async (error: unknown) => {
@@ -88,8 +96,51 @@ export async function commitOutput(path: string, output: OutputFile): Promise<vo
 }
 
 /** Takes back what has been written. */
-export async function discardOutput(path: string, output: OutputFile): Promise<void> {
+async function discardOutput(path: string, output: OutputFile): Promise<void> {
   await (output.draft === undefined
     ? fs.truncate(path, output.start)
     : fs.unlink(await placeOf(path, output)));
+}
+
+async function checkSize(path: string, output: OutputFile, expected: number): Promise<void> {
+  // On NFS it takes an opening to see what other hosts have written.
+  const { size } = await withFile(await placeOf(path, output), "a", (file) => file.stat());
+  if (size === expected) return;
+  throw new MpiError(
+    "MPI_ERR_IO",
+    `rank 0 finds ${size} bytes in ${path}, not ${expected}: write to a regular file in a folder that all ranks share`,
+  );
+}
+
+/** Replaces the file, or adds to it, on all ranks or on none. `write` gives the size that the file must then have. */
+export async function writeOutput(
+  { rank, together }: { readonly rank: number; readonly together: Together },
+  path: string,
+  append: boolean,
+  write: (file: fs.FileHandle, output: OutputFile) => Promise<number>,
+): Promise<void> {
+  /** At rank 0, while there is something to take back. */
+  let unfinished: OutputFile | undefined;
+  let file: fs.FileHandle | undefined;
+  try {
+    const [output] = (await together(
+      async () => rank === 0 && (unfinished = await beginOutput(path, append)),
+    )) as [OutputFile];
+    await together(
+      async () => void (file = await fs.open(await placeOf(path, output), fs.constants.O_WRONLY)),
+    );
+    const size = await write(file!, output);
+    // A network file system may tell of a full disk only now.
+    await together(() => file!.close());
+    await together(async () => {
+      if (rank !== 0) return;
+      await checkSize(path, output, size);
+      await commitOutput(path, output);
+      unfinished = undefined;
+    });
+  } finally {
+    // The failure that brought us here is the one to tell.
+    await file?.close().catch(() => undefined);
+    if (unfinished) await discardOutput(path, unfinished).catch(() => undefined);
+  }
 }

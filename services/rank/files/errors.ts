@@ -1,0 +1,26 @@
+import { messageOf, MpiError, type MpiErrorCode } from "../../../lib/errors";
+import { classOfFileError } from "../../../lib/file-errors";
+
+/** The classes that MPI-IO has beyond those of `classOfFileError`, each with what to change. */
+const FINER: ReadonlyMap<string | undefined, readonly [MpiErrorCode, string]> = new Map([
+  ["ENOSPC", ["MPI_ERR_NO_SPACE", "free some space, or write elsewhere"]],
+  ["EDQUOT", ["MPI_ERR_QUOTA", "free some space, or write elsewhere"]],
+  ["EROFS", ["MPI_ERR_READ_ONLY", "write to another file system"]],
+  ["EEXIST", ["MPI_ERR_FILE_EXISTS", "remove the file, or leave out `exclusive`"]],
+  ["EISDIR", ["MPI_ERR_BAD_FILE", "pass the path of a regular file"]],
+  ["ENOTDIR", ["MPI_ERR_BAD_FILE", "check the path"]],
+  ["ENAMETOOLONG", ["MPI_ERR_BAD_FILE", "shorten the path"]],
+]);
+
+/** A failure of the file system at `rank`, with MPI's class. */
+export function fileFailure(thrown: unknown, path: string, rank: number): MpiError {
+  if (thrown instanceof MpiError) return thrown;
+  const general = classOfFileError(thrown);
+  // Of the ranks that fail, the lowest is heard, so rank 0 has found the file.
+  const isUnshared = general === "MPI_ERR_NO_SUCH_FILE" && rank > 0;
+  const [code, advice] = FINER.get((thrown as NodeJS.ErrnoException).code) ?? [
+    general,
+    isUnshared ? "use a folder that all ranks share" : "check the file and its path",
+  ];
+  return new MpiError(code, `cannot use ${path} (${messageOf(thrown)}): ${advice}`);
+}
