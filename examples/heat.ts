@@ -3,6 +3,7 @@
 //
 //   rankwire run -n 4 heat.ts [--size 256] [--steps 2000] [--out heat.png] [--checkpoint FOLDER]
 //
+// With an --out that ends in .npy, it writes the temperatures for NumPy in place of a picture.
 // With --checkpoint it saves the plate whenever it shows progress, and resumes from what it finds there.
 import { createHash } from "node:crypto";
 import { accessSync, constants, writeFileSync } from "node:fs";
@@ -10,7 +11,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { crc32, deflateSync } from "node:zlib";
-import { blockRange, type Communicator, MpiError, run } from "rankwire";
+import { blockRange, type Communicator, MpiError, run, writeArray } from "rankwire";
 
 /** The share of each difference that flows in one step. The scheme is stable up to 0.25. */
 const DIFFUSIVITY = 0.24;
@@ -223,6 +224,16 @@ async function main(world: Communicator): Promise<void> {
   }
 
   const band = await diffuse(world, options);
+  if (/\.npy$/i.test(out)) {
+    const start = [blockRange(size, world).start, 0];
+    await writeArray(world, out, band.withoutBorder(), {
+      shape: [size, size],
+      start,
+      subshape: [band.rows, size],
+    });
+    if (world.rank === 0) console.log(`wrote ${out}`);
+    return;
+  }
   const plate = await world.gatherv(band.withoutBorder(), { root: 0 });
   if (plate === undefined) return;
   writeFileSync(out, toPng(plate.data, size));

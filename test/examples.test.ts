@@ -4,8 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32, inflateSync } from "node:zlib";
 import { seededRandom } from "../lib/random";
-import { byDepth } from "./support/depth";
+import { byDepth, slowTest } from "./support/depth";
 import { rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
+import { describeWithNumpy, python } from "./support/numpy";
 
 /** The heat example's problem, solved on one whole grid. */
 function serialHeat(size, steps) {
@@ -71,6 +72,29 @@ test.each([
   );
 });
 
+describeWithNumpy("NumPy", () => {
+  const runExample = async (cwd, ranks, name, ...args) => {
+    const job = await rankwire(["run", "-n", String(ranks), join(ROOT, "examples", name), ...args], { cwd });
+    expect(job).toMatchObject({ code: 0, stderr: "" });
+  };
+
+  slowTest("loads heat's plate", async () => {
+    const cwd = scratchFolder();
+    await runExample(cwd, 3, "heat.ts", "--size=10", "--steps=5", "--out=plate.npy");
+    expect(JSON.parse(python(cwd, `print(np.load("plate.npy").tolist())`))).toEqual(serialHeat(10, 5).plate);
+  });
+
+  const quick = [[3, "random((16, 64)) + 1j * random((16, 64))"]];
+  const full = [...quick, [1, "random((1, 8)) > 0.5"], [5, "random((32, 4)).astype('>f4').T"]];
+  test.each(byDepth({ quick, full }))("has the FFT that %d ranks find of %s", async (ranks, input) => {
+    const cwd = scratchFolder();
+    python(cwd, `random = np.random.default_rng(1).random\nnp.save("in.npy", ${input})`);
+    await runExample(cwd, ranks, "fft.ts", "in.npy");
+    const error = `np.abs(np.load("spectrum.npy") - np.fft.fft2(np.load("in.npy").astype(complex))).max()`;
+    expect(parseFloat(python(cwd, `print(${error})`))).toBeLessThan(1e-11);
+  });
+});
+
 describe("sort equals LC_ALL=C sort", () => {
   const random = seededRandom(2);
   const awkward = [0, 9, 10, 10, 13, 32, 65, 97, 127, 128, 0xc3, 0xff];
@@ -110,6 +134,7 @@ describe("an example refuses its input once, with no stack", () => {
     ...quick,
     ["heat.ts --size 0", "--size must be a whole number from 1"],
     ["heat.ts --out absent/heat.png", "choose another place with --out"],
+    ["fft.ts data.csv", "data.csv is not a .npy file"],
     ["sort.ts absent out", "no such file"],
     ["sort.ts data.csv absent/out", "absent/out"],
     ["group-by.ts records out --by town", `line 1: no field "town"`],
