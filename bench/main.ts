@@ -3,12 +3,14 @@ import { cpus } from "node:os";
 import { assertions } from "./sections/assertions.js";
 import { conjugateGradients } from "./sections/conjugate-gradients.js";
 import { exactSums } from "./sections/exact-sums.js";
+import { files } from "./sections/files.js";
 import { replayAgainstSimGrid } from "./replay/against-simgrid.js";
 import { kernels } from "./sections/kernels.js";
 import { link } from "./sections/link.js";
 import { peersAtWork } from "./sections/peers-at-work.js";
 import { python } from "./sections/python.js";
 import { poolsAndSweeps } from "./sections/pools.js";
+import { persistent } from "./sections/persistent.js";
 import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
@@ -28,6 +30,8 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["windows-on-redis", windowsOnRedis],
   ["fence-growth", fenceGrowth],
   ["assertions", assertions],
+  ["files", files],
+  ["persistent", persistent],
   ["kernels", kernels],
   ["scale", scale],
   ["exact-sums", exactSums],
