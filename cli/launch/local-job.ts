@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { leaveInheritedPlace } from "../../job/inherited-place";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
@@ -139,7 +139,8 @@ async function runAttempt(plan: JobPlan, spentSeconds: number): Promise<Outcome>
     const { startLocalServices } = await import("./local-services.js");
     // A layout stands for a cluster, where the shards have nodes of their own.
     const shards = { count: windowReplicas, socketFolder: plan.nodes ? undefined : folder };
-    services = await startLocalServices(`${LOOPBACK}:0`, settings, shards, {
+    const titled = { ...settings, traceTitle: settings.traceTitle ?? basename(program) };
+    services = await startLocalServices(`${LOOPBACK}:0`, titled, shards, {
       onJobFormed: () => supervisor.judge((verdict) => verdict.started(settings.faultTolerant)),
       onJobFailed: (_job, failure) => supervisor.judge((verdict) => verdict.coordinatorSaw(failure)),
       onRankFailed: (_job, rank, { detail }) => supervisor.dismiss(rank, detail),

@@ -132,6 +132,12 @@ export const TELEMETRY_SETTINGS = {
     100,
     "a trace keeps this many calls of each rank, and ever fewer of the later ones",
   ),
+  traceTitle: text(
+    undefined,
+    "the name under which Jaeger lists the trace (default: the program's, or the job's)",
+  ),
+  profileFolder: text(undefined, "a folder in which each rank leaves its profile, for `rankwire report`"),
+  profileSamples: toggle("also leave V8's samples there, for `rankwire report --cpu-profiles`"),
   metricsListen: text(
     undefined,
     "serve Prometheus metrics at this host:port; in a local job, rank i takes port + 1 + i",

@@ -11,16 +11,21 @@ export interface ParentSpan extends SpanIds {
   readonly isSampled: boolean;
 }
 
-/** What a message tells of the call that sent it. */
-export interface Stamp extends SpanIds {
+/** What every observed message tells of the call that sent it. */
+export interface Latecomer {
   /** Of the ranks that the sender has heard of in this call, the last to enter it. A world rank. */
   readonly latestRank: number;
   /** When that rank entered, since the Unix epoch. */
   readonly latestMs: number;
 }
 
-const STAMP_VERSION = 1;
+// A stamp is a version, the latecomer's rank and time, and then the IDs of the call's span if the trace keeps it.
+const STAMP_VERSION = 2;
+const SHORT_STAMP_BYTES = 13;
 const STAMP_BYTES = 37;
+/** A view of each stamp would cost more than the rest of its making. */
+const scratch = Buffer.alloc(SHORT_STAMP_BYTES, STAMP_VERSION);
+const scratchView = new DataView(scratch.buffer, scratch.byteOffset);
 
 export function newSpanId(): string {
   // Node keeps entropy at hand for UUIDs, which makes this several times faster than randomBytes.
@@ -38,24 +43,30 @@ export function jobTrace({ job, generation }: { job: string; generation: string 
   return { root: { traceId, spanId: digest.slice(32, 48) }, outcome: { traceId, spanId: digest.slice(48) } };
 }
 
-export function writeStamp({ traceId, spanId }: SpanIds, latestRank: number, latestMs: number): Uint8Array {
-  const bytes = Buffer.alloc(STAMP_BYTES);
-  bytes[0] = STAMP_VERSION;
-  bytes.write(traceId + spanId, 1, "hex");
-  bytes.writeUInt32LE(latestRank, 25);
-  bytes.writeDoubleLE(latestMs, 29);
-  return bytes;
+export function writeShortStamp({ latestRank, latestMs }: Latecomer): Uint8Array {
+  scratchView.setUint32(1, latestRank, true);
+  scratchView.setFloat64(5, latestMs, true);
+  const stamp = new Uint8Array(SHORT_STAMP_BYTES);
+  for (let at = 0; at < SHORT_STAMP_BYTES; at++) stamp[at] = scratch[at]!;
+  return stamp;
 }
 
-export function readStamp(stamp: Uint8Array | undefined): Stamp | undefined {
+export function writeStamp({ traceId, spanId }: SpanIds, latecomer: Latecomer): Uint8Array {
+  return Buffer.concat([writeShortStamp(latecomer), Buffer.from(traceId + spanId, "hex")]);
+}
+
+/** Reads a stamp of either length. */
+export function readLatecomer(stamp: Uint8Array | undefined): Latecomer | undefined {
+  if (stamp?.[0] !== STAMP_VERSION || stamp.length < SHORT_STAMP_BYTES) return undefined;
+  for (let at = 1; at < SHORT_STAMP_BYTES; at++) scratch[at] = stamp[at]!;
+  return { latestRank: scratchView.getUint32(1, true), latestMs: scratchView.getFloat64(5, true) };
+}
+
+/** Undefined for a short stamp. */
+export function readStamp(stamp: Uint8Array | undefined): SpanIds | undefined {
   if (stamp?.length !== STAMP_BYTES || stamp[0] !== STAMP_VERSION) return undefined;
-  const bytes = Buffer.from(stamp.buffer, stamp.byteOffset, STAMP_BYTES);
-  return {
-    traceId: bytes.toString("hex", 1, 17),
-    spanId: bytes.toString("hex", 17, 25),
-    latestRank: bytes.readUInt32LE(25),
-    latestMs: bytes.readDoubleLE(29),
-  };
+  const ids = Buffer.from(stamp.subarray(SHORT_STAMP_BYTES)).toString("hex");
+  return { traceId: ids.slice(0, 32), spanId: ids.slice(32) };
 }
 
 /** Reads W3C's header. One that is malformed counts as absent. */

@@ -12,7 +12,7 @@ export function openTelemetry(settings: Partial<Settings>): Promise<Telemetry | 
   const start = async (): Promise<Telemetry | undefined> => {
     const warn = (message: string): void => createLog(settings).warn({}, message, `rankwire: ${message}`);
     const config = readTelemetryConfig(process.env, settings, warn);
-    return config && (await import("./telemetry.js")).Telemetry.start(config, warn);
+    return config && (await import("./telemetry.js")).Telemetry.start(config, createLog(settings));
   };
   return ((globalThis as { [TELEMETRY]?: Promise<Telemetry | undefined> })[TELEMETRY] ??= start());
 }

@@ -59,6 +59,8 @@ export interface Recorder {
   readonly isTracing: boolean;
   /** Does nothing while tracing is off. */
   record(span: SpanRecord): void;
+  /** Tells the user which trace is the job's. */
+  announce?(traceId: string): void;
   /** `read` is called about once a second. It takes the place of an earlier reader of the same source. */
   measure(source: Source, read: () => Reading[]): void;
   /** Sends what has been recorded without the usual delay. */

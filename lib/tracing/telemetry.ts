@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { messageOf, MpiError } from "../errors";
+import type { Log } from "../log";
 import type { TelemetryConfig } from "./config";
 import type { ProgramSpans } from "./program-spans";
 import type { Reading, Recorder, Source, SpanRecord } from "./records";
@@ -19,7 +20,7 @@ export class Telemetry implements Recorder {
   /** Set once a user's program has been adopted. */
   program: ProgramSpans | undefined;
 
-  readonly #warn: (message: string) => void;
+  readonly #log: Log;
   readonly #thread: Worker;
   readonly #counters = new BigInt64Array(new SharedArrayBuffer(8 * Object.keys(Counter).length));
   readonly #troubles = new MessageChannel();
@@ -31,10 +32,10 @@ export class Telemetry implements Recorder {
   #deliveredAtMs = 0;
   #hasEnded = false;
 
-  private constructor(config: TelemetryConfig, warn: (message: string) => void) {
+  private constructor(config: TelemetryConfig, log: Log) {
     this.config = config;
     this.isTracing = config.spanExporters.length > 0;
-    this.#warn = warn;
+    this.#log = log;
     const workerData: ThreadData = { config, counters: this.#counters, troubles: this.#troubles.port2 };
     this.#thread = new Worker(join(__dirname, "thread", "main.js"), {
       workerData,
@@ -45,15 +46,15 @@ export class Telemetry implements Recorder {
     });
   }
 
-  static async start(config: TelemetryConfig, warn: (message: string) => void): Promise<Telemetry> {
-    const telemetry = new Telemetry(config, warn);
+  static async start(config: TelemetryConfig, log: Log): Promise<Telemetry> {
+    const telemetry = new Telemetry(config, log);
     const thread = telemetry.#thread;
     const [{ refusal }] = (await once(thread, "message")) as [Started];
     thread.unref();
     if (refusal !== undefined) throw new MpiError("MPI_ERR_ARG", refusal);
     thread.on("error", (error) => {
       telemetry.#hasEnded = true;
-      warn(`traces and metrics have stopped: ${messageOf(error)}`);
+      telemetry.#warn(`traces and metrics have stopped: ${messageOf(error)}`);
     });
     setInterval(() => telemetry.hurry(), config.exportDelayMs).unref();
     process.on("exit", () => telemetry.#end());
@@ -71,6 +72,10 @@ export class Telemetry implements Recorder {
     // The timer cannot fire in a rank that never lets the event loop turn.
     const isDue = performance.now() - this.#deliveredAtMs > 2 * exportDelayMs;
     if (this.#spans.push(span) >= spansPerExport || isDue) this.#deliver([], false);
+  }
+
+  announce(traceId: string): void {
+    if (this.isTracing) this.#log.info({ trace: traceId }, "trace started", `rankwire: trace ID ${traceId}`);
   }
 
   measure(source: Source, read: () => Reading[]): void {
@@ -98,6 +103,10 @@ export class Telemetry implements Recorder {
         process.kill(process.pid, signal);
       });
     }
+  }
+
+  #warn(message: string): void {
+    this.#log.warn({}, message, `rankwire: ${message}`);
   }
 
   #count(name: keyof typeof Counter): number {

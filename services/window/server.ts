@@ -42,7 +42,8 @@ export async function startWindowService(
   { patienceSeconds = 2, otherServices = [], onHealth, socketFolder }: WindowServiceOptions = {},
 ): Promise<RunningWindowService> {
   const telemetry = await openTelemetry(settings);
-  const observer = telemetry && new (await import("./tracing.js")).WindowObserver(telemetry);
+  const isObserved = telemetry !== undefined || settings.profileFolder !== undefined;
+  const observer = isObserved ? new (await import("./tracing.js")).WindowObserver(telemetry) : undefined;
   const onStep = observer?.redisCall.bind(observer);
   const store = await openStore(settings, patienceSeconds, { onStep, onHealth });
   const shard = new Shard(observer?.store(store) ?? store, settings);

@@ -23,10 +23,15 @@ interface Asked {
   readonly window: string;
   readonly startMs: number;
   readonly parent: SpanIds | undefined;
-  /** Of a request for a lock. */
-  readonly ticket: number | undefined;
+  /** Of a fence or a request for a lock. */
+  readonly waitKey: string | undefined;
   /** The last rank to arrive at a fence, or the one that held the lock. */
   delayer?: Delayer | undefined;
+}
+
+/** A fence has no ticket. */
+function waitKey(window: string, origin: number, ticket?: number): string {
+  return `${origin} ${ticket ?? ""} ${window}`;
 }
 
 /** The rank's own span names the delayer, as only the rank knows its place in the world. */
@@ -35,15 +40,18 @@ function delayOf(asked: Asked | undefined): Reply["delay"] {
 }
 
 export class WindowObserver {
-  readonly #recorder: Recorder;
+  readonly #recorder: Recorder | undefined;
   readonly #source: Source = { service: "rankwire-window", instance: randomBytes(4).toString("hex") };
   /** The unanswered commands of kept calls, by window. */
   readonly #traced = new Map<string, Set<Asked>>();
+  /** Every unanswered fence and request for a lock, as any of them may turn out slow. */
+  readonly #waiting = new Map<string, Asked>();
   readonly #byAction = new Map<string, { commands: number; waitMs: number }>();
   readonly #redis = { calls: 0, ms: 0 };
   #pending = 0;
 
-  constructor(recorder: Recorder) {
+  /** Without a recorder it only tells the ranks whom they waited for, as their profiles need. */
+  constructor(recorder: Recorder | undefined) {
     this.#recorder = recorder;
   }
 
@@ -72,7 +80,7 @@ export class WindowObserver {
   }
 
   shard(shard: Shard): Pick<Shard, "connect"> {
-    this.#recorder.measure(this.#source, () => {
+    this.#recorder?.measure(this.#source, () => {
       const labels = { replica: this.#source.instance };
       return [
         ["rankwire.window.memory.bytes", shard.usage.bytes, labels],
@@ -96,17 +104,16 @@ export class WindowObserver {
       close: () => sync.close(),
       arrive: async (arrival) => {
         const outcome = await sync.arrive(arrival);
-        for (const asked of this.#traced.get(window) ?? [])
-          if (asked.action === "fence" && asked.origin === arrival.rank)
-            asked.delayer ??= { rank: outcome.lastRank, untilMs: epochMs() };
+        const asked = this.#waiting.get(waitKey(window, arrival.rank));
+        if (asked) asked.delayer ??= { rank: outcome.lastRank, untilMs: epochMs() };
         return outcome;
       },
       acquire: async (request) => {
         holders.asked(request, epochMs());
         const wasAbandoned = await sync.acquire(request);
         const delayer = holders.granted(request, epochMs());
-        for (const asked of this.#traced.get(window) ?? [])
-          if (asked.ticket === request.ticket && asked.origin === request.origin) asked.delayer = delayer;
+        const asked = this.#waiting.get(waitKey(window, request.origin, request.ticket));
+        if (asked) asked.delayer = delayer;
         return wasAbandoned;
       },
       release: (request, abandoned) => {
@@ -158,18 +165,22 @@ export class WindowObserver {
     const { origin, target, context, trace } = command;
     const ticket = command.action?.$case === "lock" ? command.action.value.ticket : undefined;
     const parent = action in SPAN_NAMES ? readStamp(trace) : undefined;
-    const window = parent ? windowKey(job, context) : "";
-    const asked = { action, origin, target, window, startMs: epochMs(), parent, ticket };
+    const waits = action === "fence" || action === "lock";
+    const window = waits || parent ? windowKey(job, context) : "";
+    const key = waits ? waitKey(window, origin, ticket) : undefined;
+    const asked = { action, origin, target, window, startMs: epochMs(), parent, waitKey: key };
+    if (key !== undefined) this.#waiting.set(key, asked);
     if (parent) this.#traced.set(window, (this.#traced.get(window) ?? new Set()).add(asked));
     this.#pending++;
     return asked;
   }
 
   #answered(asked: Asked, error: string | undefined): void {
-    const { action, window, startMs } = asked;
+    const { action, window, startMs, waitKey: key } = asked;
     const allArrivedMs = action === "fence" ? asked.delayer?.untilMs : undefined;
     const endMs = epochMs();
     this.#pending--;
+    if (key !== undefined && this.#waiting.get(key) === asked) this.#waiting.delete(key);
     this.#totals(action).waitMs += endMs - startMs;
     const traced = this.#traced.get(window);
     if (!traced?.delete(asked)) return;
@@ -189,6 +200,6 @@ export class WindowObserver {
     details: Pick<SpanRecord, "attributes" | "error">,
   ): void {
     const ids = { traceId: parent!.traceId, spanId: newSpanId(), parentId: parent!.spanId };
-    this.#recorder.record({ ...ids, source: this.#source, name, startMs, endMs, ...details });
+    this.#recorder?.record({ ...ids, source: this.#source, name, startMs, endMs, ...details });
   }
 }

@@ -3,6 +3,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 
+/** All that a clean job prints on standard error when it is traced. */
+export const ONLY_TRACE_ID = expect.stringMatching(/^rankwire: trace ID [0-9a-f]{32}\n$/);
+
 function plain(attributes = []) {
   const valueOf = (value) =>
     value.intValue === undefined ? Object.values(value)[0] : Number(value.intValue);

@@ -1,5 +1,5 @@
 // Real jobs, exporting over OTLP to a receiver of ours.
-import { withCollector } from "../support/collector";
+import { ONLY_TRACE_ID, withCollector } from "../support/collector";
 import { slowTest } from "../support/depth";
 import { eventually, program, runJob, startJob } from "../support/launch";
 import { describeWithRedis, freePort, startRedis } from "../support/redis";
@@ -29,12 +29,17 @@ describeWithRedis("a traced job", () => {
         env: { ...env, ...secrets },
         args: ["--key=command-secret"],
       }).finally(() => redis.stop());
-      expect(job).toMatchObject({ code: 0, stdout: "", stderr: "" });
+      expect(job).toMatchObject({
+        code: 0,
+        stdout: "",
+        stderr: `rankwire: trace ID ${spans()[0].traceId}\n`,
+      });
 
       expect(new Set(spans().map(({ traceId }) => traceId)).size).toBe(1);
       expect(spans().filter((span) => !parentOf(span))).toMatchObject([
-        { name: "job", service: "rankwire-coordinator" },
+        { name: "program.ts", service: "rankwire-coordinator" },
       ]);
+      expect(named("job")).toMatchObject([{ service: "rankwire-coordinator" }]);
       const attributes = {
         "rankwire.communicator": "world",
         "rankwire.sequence": 0,
@@ -59,7 +64,7 @@ describeWithRedis("a traced job", () => {
           "lock > redis EVALSHA",
         ]),
       );
-      expect(text()).not.toMatch(/-secret|program\.ts/);
+      expect(text()).not.toMatch(/-secret|\/program\.ts/);
       expect(new Set(requests.map(({ path }) => path))).toEqual(new Set(["/v1/traces"]));
     }));
 });
@@ -79,7 +84,7 @@ test("a fence names the last rank to arrive, and a lock its holder, as ranks of 
       await (world.rank === 0 ? isWaitedFor() : announce(win.lock(1)));
       await win.unlock(1);
       await win.free();`;
-    expect(await runJob(2, program(body), { env })).toMatchObject({ code: 0, stderr: "" });
+    expect(await runJob(2, program(body), { env })).toMatchObject({ code: 0, stderr: ONLY_TRACE_ID });
     const waits = [0, 1].flatMap((rank) => named(`waiting for rank ${rank}`));
     const told = waits.map(
       (span) => `${parentOf(span).name} on ${span.attributes["rankwire.rank"]}: ${span.name}`,
@@ -89,6 +94,34 @@ test("a fence names the last rank to arrive, and a lock its holder, as ranks of 
       "fence on 0: waiting for rank 1",
     ]);
   }));
+
+slowTest("a stall that the sampler passes over is kept, in a message, a collective, a fence and a lock", () =>
+  withCollector(async ({ env, named, parentOf }) => {
+    const body = `${SLEEP}
+      const stall = () => (world.rank === 1 ? sleep(700) : undefined);
+      await using win = await world.allocateWindow(Int32Array, 1);
+      await stall();
+      await world.allreduce(1, "sum");
+      await stall();
+      await (world.rank === 1 ? Promise.all([0, 2].map((dest) => world.send(0, { dest }))) : world.recv());
+      await stall();
+      await win.fence({ noSucceed: true });
+      if (world.rank === 1) await win.lock(0);
+      await world.barrier();
+      await (stall() ?? win.lock(0, { shared: true }));
+      await win.unlock(0);`;
+    const sampler = { OTEL_TRACES_SAMPLER: "traceidratio", OTEL_TRACES_SAMPLER_ARG: "0" };
+    const flags = ["--trace-first-calls", "0", "--trace-title", "nightly <b>"];
+    expect(await runJob(3, program(body), { env: { ...env, ...sampler }, flags })).toMatchObject({ code: 0 });
+    const told = named("waiting for rank 1").map(
+      (span) => `${parentOf(span).name} ${span.attributes["rankwire.rank"]}`,
+    );
+    const calls = ["allreduce", "recv", "fence", "lock"];
+    expect(told).toEqual(expect.arrayContaining(calls.flatMap((call) => [`${call} 0`, `${call} 2`])));
+    expect([0, 2].flatMap((rank) => named(`rank ${rank} waited for rank 1`))).toHaveLength(2);
+    expect(parentOf(named("job")[0]).name).toBe("nightly <b>");
+  }),
+);
 
 slowTest("--trace sends protobuf with the configured headers, even where the exporter is set to none", () =>
   withCollector(async ({ url, requests, text }) => {
@@ -154,8 +187,8 @@ slowTest("a collector that is silent or absent fails no job, and the dropped spa
     );
     for (const { code, stderr } of await Promise.all(jobs)) {
       expect(code).toBe(0);
-      // Ten calls, the rank's anchor and its summary; then the job's root and its outcome.
-      expect(stderr).toMatch(/dropped 12 of 12 spans: the collector[^]*dropped 2 of 2 spans/);
+      // Ten calls, the rank's anchor and its summary; then the job's title, its root and its outcome.
+      expect(stderr).toMatch(/dropped 12 of 12 spans: the collector[^]*dropped 3 of 3 spans/);
     }
   }, {}),
 );

@@ -1,3 +1,4 @@
+import { ONLY_TRACE_ID } from "../support/collector";
 import { describeWithJaeger, startJaeger } from "../support/jaeger";
 import { eventually, program, runJob } from "../support/launch";
 
@@ -11,7 +12,8 @@ describeWithJaeger("a real Jaeger", () => {
         const win = await world.allocateWindow(Float64Array, 1);
         await win.fence();
         await win.free();`;
-      expect(await runJob(2, program(body), { env: jaeger.env })).toMatchObject({ code: 0, stderr: "" });
+      const job = await runJob(2, program(body), { env: jaeger.env });
+      expect(job).toMatchObject({ code: 0, stderr: ONLY_TRACE_ID });
 
       const names = ({ spans }) => spans.map(({ operationName }) => operationName);
       const isWhole = (trace) => names(trace).filter((name) => / waited|^job/.test(name)).length === 4;
@@ -20,7 +22,12 @@ describeWithJaeger("a real Jaeger", () => {
         return found.some(isWhole) && found;
       }, "Jaeger has stored the trace");
       expect(traces).toHaveLength(1);
-      const [{ spans, processes }] = traces;
+      const [{ traceID, spans, processes }] = traces;
+      expect(job.stderr).toContain(traceID);
+      for (const operation of ["job", "program.ts"]) {
+        const found = await jaeger.ask(`traces?service=rankwire-coordinator&operation=${operation}`);
+        expect(found).toMatchObject([{ traceID }]);
+      }
       expect(new Set(spans.map(({ processID }) => processes[processID].serviceName))).toEqual(
         new Set(["rankwire-coordinator", "rankwire-rank", "rankwire-window"]),
       );
@@ -28,12 +35,12 @@ describeWithJaeger("a real Jaeger", () => {
         const parent = spans.find(({ spanID }) => spanID === span.references[0]?.spanID);
         return parent ? `${pathOf(parent)} > ${span.operationName}` : span.operationName;
       };
-      expect(spans.map(pathOf).filter((path) => !/^job($| > )/.test(path))).toEqual([]);
+      expect(spans.map(pathOf).filter((path) => !/^program\.ts($| > job($| > ))/.test(path))).toEqual([]);
       expect(spans.map(pathOf)).toEqual(
         expect.arrayContaining([
-          "job > rank 0 > allreduce > waiting for rank 1",
-          "job > rank 1 > fence > fence: waiting for all ranks",
-          "job > job finished",
+          "program.ts > job > rank 0 > allreduce > waiting for rank 1",
+          "program.ts > job > rank 1 > fence > fence: waiting for all ranks",
+          "program.ts > job > job finished",
         ]),
       );
     } finally {

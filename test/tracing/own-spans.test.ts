@@ -1,7 +1,7 @@
 // Programs that make spans of their own.
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { withCollector } from "../support/collector";
+import { ONLY_TRACE_ID, withCollector } from "../support/collector";
 import { rankwire, ROOT, scratchFolder } from "../support/launch";
 
 const PACKAGES = join(ROOT, "node_modules", "@opentelemetry");
@@ -33,7 +33,7 @@ test("a program's spans, from its own copy of the API, go between its rank and i
     ownCopyOfApi(packages);
     expect(await rankwire(["run", "-n", "1", "program.ts"], { cwd: folder, env })).toMatchObject({
       code: 0,
-      stderr: "",
+      stderr: ONLY_TRACE_ID,
     });
     const step = parentOf(named("barrier")[0]);
     expect([step.name, parentOf(step).name]).toEqual(["step", "rank 0"]);

@@ -63,6 +63,10 @@ export class Operation<T = unknown> implements CallFacts {
     return this.#observation;
   }
 
+  cleared(peer: number): void {
+    this.observe()?.cleared?.(peer);
+  }
+
   listenTo(signal: AbortSignal): void {
     onAbort(signal, this);
     this.signal = signal;

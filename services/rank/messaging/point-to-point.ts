@@ -120,6 +120,7 @@ export class Probe<T> extends PostedCall {
   }
 
   match(from: Inbound, envelope: Frame): void {
+    this.operation.observe()?.matched(from.peer, envelope.trace);
     this.operation.resolve(this.#describe(from, envelope));
   }
 

@@ -15,6 +15,8 @@ export type SendMode = "standard" | "synchronous" | "buffered";
 export interface SendOutcome {
   resolve(value: undefined): void;
   reject(reason: unknown): void;
+  /** The receiver, a world rank, has answered the RTS. */
+  cleared?(peer: number): void;
 }
 
 /** Enough to keep the link busy, and few enough that a small message does not wait long behind them. */
@@ -102,6 +104,7 @@ export class Send implements Departure {
   }
 
   onClearToSend(): void {
+    this.#outcome?.cleared?.(this.#peer);
     this.#isCleared = true;
     this.#advance();
   }

@@ -72,7 +72,7 @@ export class Frame {
   sequence = 0;
   /** Present exactly on a collective's frames. */
   signature: Signature | undefined = undefined;
-  /** The sender's span context. */
+  /** The stamp of the sender's call, for traces and profiles. */
   trace: Uint8Array | undefined = undefined;
   bytes: Uint8Array | undefined = undefined;
   /** At the receiver: `bytes` are only the first, and the transport has yet to end the frame. */

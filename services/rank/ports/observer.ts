@@ -5,8 +5,8 @@ import type { Frame } from "./frames";
 export interface CallFacts {
   /** The method's name, such as "allreduce". */
   readonly name: string;
-  /** The communicator. */
-  readonly scope: { readonly id: number; readonly name: string };
+  /** The communicator, with its world ranks. */
+  readonly scope: { readonly id: number; readonly name: string; readonly members?: readonly number[] };
   /** The peer, root or target, as a rank of the communicator. */
   readonly peer: number | undefined;
   readonly tag: number | undefined;
@@ -14,16 +14,20 @@ export interface CallFacts {
   readonly sequence: number | undefined;
   readonly algorithm: string | undefined;
   readonly byteLength: number | undefined;
+  /** While the call is unfinished: the stack of the functions that await it. */
+  awaitingStack?(): Promise<string>;
 }
 
 /** Follows one call. */
 export interface CallObservation {
   /** Goes out with the first frame of each of the call's messages. */
   readonly trace: Uint8Array | undefined;
-  /** The call sends a message. `peer` is a world rank. */
+  /** The call sends a message, and may give it a `trace` if it has none. `peer` is a world rank. */
   sent?(peer: number, envelope: Frame): void;
-  /** A message was matched to the call. `peer` is a world rank. */
+  /** A message was matched to the call. `peer` is a world rank. A probe gives no envelope, as it takes no data. */
   matched(peer: number, trace: Uint8Array | undefined, envelope?: Frame): void;
+  /** World rank `peer` has answered the RTS of a point-to-point send. */
+  cleared?(peer: number): void;
   /** The window service says that world rank `peer` held the call up, for its first `waitMs`. */
   delayed?(peer: number, waitMs: number): void;
   ended(failed: boolean, reason?: unknown): void;
@@ -34,7 +38,7 @@ export interface QueueDepths {
   readonly bufferedBytes: number;
 }
 
-/** Tracing and metrics watch a rank through this. */
+/** Tracing, metrics and profiles watch a rank through this. */
 export interface Observer {
   /** `call` fills in as the call goes on. */
   began(call: CallFacts): CallObservation | undefined;

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Settings } from "../../../lib/settings";
 import { openTelemetry } from "../../../lib/tracing";
 import type { Roster } from "../ports/control";
@@ -11,6 +12,10 @@ export async function rankObservers(
   if (telemetry === undefined) return undefined;
   const { RankObserver } = await import("./rank-observer.js");
   const { epochMs } = await import("../../../lib/tracing/records.js");
+  const title =
+    settings.coordinator === undefined
+      ? (settings.traceTitle ?? basename(process.argv[1] ?? "node"))
+      : undefined;
   return (roster, nowMs = epochMs) =>
     new RankObserver({
       recorder: telemetry,
@@ -19,6 +24,6 @@ export async function rankObservers(
       firstCalls: settings.traceFirstCalls,
       keptShare: telemetry.config.keptShare,
       program: telemetry.program,
-      isSelfContained: settings.coordinator === undefined,
+      title,
     });
 }

@@ -85,3 +85,76 @@ test("calls that overlap count once in the time waited", () => {
     "rankwire.busy_seconds": 0.06,
   });
 });
+
+/** The ranks enter in the order of their delays, and each then hears from all. */
+function allreduce({ state, begin }, sequence, delaysMs) {
+  const startMs = state.nowMs;
+  const order = [...delaysMs.keys()].sort((a, b) => delaysMs[a] - delaysMs[b]);
+  const entered = order.map((rank) => {
+    state.nowMs = startMs + delaysMs[rank];
+    const [call, envelope] = [begin(rank, "allreduce", sequence), { trace: undefined }];
+    envelope.trace = call.trace;
+    call.sent(0, envelope);
+    return { rank, call, envelope };
+  });
+  state.nowMs += 0.1;
+  for (const { call } of entered) {
+    for (const { rank, envelope } of entered) call.matched(rank, envelope.trace);
+    call.ended(false);
+  }
+}
+
+test("a stall that the sampler passes over is kept on every rank that waited, and the summary blames it", () => {
+  const traced = job(4);
+  for (let step = 0; step < 600; step++)
+    allreduce(traced, step, [0, step === 450 ? 8000 : 0, 0, step < 100 ? 15 : 0]);
+  for (const rank of traced.ranks) rank.left(undefined);
+  const stalls = traced.named("waiting for rank 1");
+  expect(stalls.map(({ attributes }) => attributes["rankwire.rank"])).toEqual([0, 2, 3]);
+  for (const { startMs, endMs } of stalls) expect(endMs - startMs).toBeCloseTo(8000);
+  expect(traced.state.spans.slice(-4).map(({ name }) => name)).toEqual([
+    "rank 0 waited for rank 1",
+    "rank 1 waited for rank 3",
+    "rank 2 waited for rank 1",
+    "rank 3 waited for rank 1",
+  ]);
+});
+
+test("the summary adds up waits too short to be kept, and names nobody if no rank has most of the blame", () => {
+  const summary = (delaysAt) => {
+    const traced = job(4, 0);
+    for (let step = 0; step < 300; step++) allreduce(traced, step, delaysAt(step));
+    traced.ranks[0].left(undefined);
+    expect(traced.named("allreduce")).toEqual([]);
+    return traced.state.spans.at(-1).name;
+  };
+  expect(summary(() => [0, 0, 2, 0])).toBe("rank 0 waited for rank 2");
+  expect(summary((step) => [0, 0, 0, 0].with(1 + (step % 3), 2))).toBe("rank 0 waited");
+});
+
+test.each([
+  ["alike", () => 20, 50],
+  ["ever longer", (step) => 10 + step / 10, 50 * 22],
+])("of 10,000 slow calls that are %s, few are kept, and a far longer one still is", (_, delayAt, most) => {
+  const traced = job(2, 0);
+  for (let step = 0; step < 10_000; step++) allreduce(traced, step, [0, delayAt(step)]);
+  allreduce(traced, 10_000, [0, 5000]);
+  const kept = traced.named("waiting for rank 1");
+  expect(kept.length).toBeLessThanOrEqual(most + 1);
+  expect(kept.at(-1).endMs - kept.at(-1).startMs).toBeCloseTo(5000);
+});
+
+test("a receive that stands open while the program works is no wait", () => {
+  const { state, ranks, begin, named } = job(2);
+  const standing = begin(0, "recv");
+  state.nowMs += 500;
+  begin(0, "put").ended(false);
+  state.nowMs += 20;
+  standing.matched(1, begin(1, "send").trace);
+  standing.ended(false);
+  ranks[0].left(undefined);
+  const lengths = ["waiting for rank 1", "rank 0 waited for rank 1"].map((name) =>
+    named(name).map(({ startMs, endMs }) => Math.round(endMs - startMs)),
+  );
+  expect(lengths).toEqual([[20], [20]]);
+});

@@ -3,13 +3,15 @@ import { LinkedList } from "../../../lib/linked-list";
 import { type ParentSpan, parseTraceparent } from "../../../lib/tracing/ids";
 import { beginJobSpans, type JobError } from "../../../lib/tracing/job-spans";
 import type { ProgramSpans } from "../../../lib/tracing/program-spans";
-import { errorClass, type Recorder, type Source } from "../../../lib/tracing/records";
+import { epochMs, errorClass, type Recorder, type Source } from "../../../lib/tracing/records";
 import type { Roster } from "../ports/control";
 import type { CallFacts, CallObservation, Observer, QueueDepths } from "../ports/observer";
 import { type CallOwner, CallWatch } from "./call-watch";
 import { RankSpans } from "./rank-spans";
 import { Sampler } from "./sampler";
+import { SlowCalls } from "./slow-calls";
 import { Tally } from "./tally";
+import { TimeAccount } from "./time-account";
 
 /** Calls that fail are kept whatever the sampler says, up to this many for each rank. */
 const MAX_EXTRA_FAILURES = 100;
@@ -22,16 +24,19 @@ export interface RankObserverParts {
   readonly firstCalls: number;
   readonly keptShare: number | undefined;
   readonly program?: ProgramSpans | undefined;
-  /** The job has no coordinator service, so rank 0 records that one's spans. */
-  readonly isSelfContained?: boolean | undefined;
+  /** Set if the job has no coordinator service, so that rank 0 records that one's spans. */
+  readonly title?: string | undefined;
 }
 
 /** Turns one rank's calls into spans and metrics. */
 export class RankObserver implements Observer, CallOwner {
   readonly rank: number;
+  readonly nowMs: () => number;
   readonly #parts: RankObserverParts;
   readonly #source: Source;
   readonly #sampler: Sampler;
+  readonly #slowCalls: SlowCalls;
+  readonly #account: TimeAccount;
   readonly #spans: RankSpans;
   readonly #tally = new Tally();
   readonly #pending = new LinkedList<CallWatch>();
@@ -43,16 +48,20 @@ export class RankObserver implements Observer, CallOwner {
   #extraFailures = 0;
 
   constructor(parts: RankObserverParts) {
-    const { recorder, roster, nowMs, firstCalls, keptShare, program } = parts;
+    const { recorder, roster, nowMs, firstCalls, keptShare, program, title } = parts;
     const { rank, members } = roster;
     this.rank = rank;
+    this.nowMs = nowMs;
     this.#parts = parts;
     this.#source = { service: "rankwire-rank", instance: `${roster.job}/${rank}` };
-    if (parts.isSelfContained && rank === 0) {
+    if (title !== undefined && rank === 0) {
       const coordinator: Source = { service: "rankwire-coordinator", instance: "embedded" };
-      this.#endJob = beginJobSpans(recorder, coordinator, roster, members.length, nowMs);
+      this.#endJob = beginJobSpans(recorder, coordinator, { ...roster, title }, members.length, nowMs);
     }
-    this.#spans = new RankSpans(recorder, this.#source, roster, nowMs());
+    const startMs = nowMs();
+    this.#account = new TimeAccount(rank, startMs, nowMs === epochMs ? epochMs : undefined);
+    this.#slowCalls = new SlowCalls(members.length);
+    this.#spans = new RankSpans(recorder, this.#source, roster, this.#account, startMs);
     const { traceId } = this.#spans.anchor;
     this.#homeTraceId = traceId;
     this.#sampler = new Sampler({ traceId, rank, size: members.length, firstCalls, keptShare });
@@ -82,6 +91,7 @@ export class RankObserver implements Observer, CallOwner {
     const watch = new CallWatch(this, call, parent, nowMs());
     watch.entry = this.#pending.push(watch);
     this.#tally.began(watch.startMs);
+    this.#account.began(watch);
     if (recorder.isTracing && parent.isSampled) {
       if (parent.traceId !== this.#homeTraceId || this.#sampler.keeps(call)) watch.keep();
     }
@@ -92,7 +102,9 @@ export class RankObserver implements Observer, CallOwner {
     const endMs = this.#parts.nowMs();
     watch.entry!.remove();
     this.#tally.ended(watch.call, watch.startMs, endMs, failed);
-    if (watch.ids ?? (failed && watch.parent.isSampled && this.#extraFailures++ < MAX_EXTRA_FAILURES))
+    if (!failed) watch.conclude(endMs);
+    this.#account.ended(watch, endMs);
+    if (watch.ids ?? (watch.parent.isSampled && this.#standsOut(watch, endMs, failed)))
       this.#spans.call(watch, endMs, failed ? errorClass(reason) : undefined);
   }
 
@@ -113,11 +125,14 @@ export class RankObserver implements Observer, CallOwner {
   }
 
   left(failure: MpiError | undefined): void {
-    const nowMs = this.#parts.nowMs();
-    const tally = this.#tally;
     this.#withdraw();
-    this.#spans.summary({ nowMs, calls: tally.calls, waitedMs: tally.waitedMs(nowMs), error: failure?.code });
+    this.#spans.summary({ nowMs: this.nowMs(), calls: this.#tally.calls, error: failure?.code });
     this.#endJob?.(failure);
     this.#parts.recorder.hurry();
+  }
+
+  /** Whether to keep a call that the sampler has passed over. */
+  #standsOut({ startMs }: CallWatch, endMs: number, failed: boolean): boolean {
+    return (failed && this.#extraFailures++ < MAX_EXTRA_FAILURES) || this.#slowCalls.keeps(endMs - startMs);
   }
 }

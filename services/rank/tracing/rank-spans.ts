@@ -2,10 +2,11 @@ import { jobTrace, newSpanId, type ParentSpan, type SpanIds } from "../../../lib
 import type { Recorder, Source, SpanRecord } from "../../../lib/tracing/records";
 import type { Roster } from "../ports/control";
 import type { CallWatch } from "./call-watch";
+import type { TimeAccount } from "./time-account";
 
 /** A wait for a late rank gets a bar of its own from this length on. */
 const SHOWN_WAIT_MS = 5;
-/** A rank is named in a summary if the wait for it took this share of the time in kept calls. */
+/** A rank is named in a summary if the wait for it took this share of the time in all calls. */
 const BLAMED_SHARE = 0.5;
 
 /** Jaeger sorts rows by their start, and this much between them puts ranks in order. */
@@ -23,7 +24,6 @@ const ROOTED_CALLS: ReadonlySet<string> = new Set([
 export interface RankTotals {
   readonly nowMs: number;
   readonly calls: number;
-  readonly waitedMs: number;
   readonly error: string | undefined;
 }
 
@@ -37,17 +37,16 @@ export class RankSpans {
   readonly #startMs: number;
   /** Where the rank's rows begin. */
   readonly #rowMs: number;
-  /** By the world rank that was late. */
-  readonly #blameMs = new Map<number, number>();
+  readonly #account: TimeAccount;
   #keptCalls = 0;
-  #keptMs = 0;
 
-  constructor(recorder: Recorder, source: Source, roster: Roster, startMs: number) {
+  constructor(recorder: Recorder, source: Source, roster: Roster, account: TimeAccount, startMs: number) {
     const { rank, job, members } = roster;
     const { root, outcome } = jobTrace(roster);
     this.anchor = { traceId: root.traceId, spanId: newSpanId(), isSampled: true };
     this.#recorder = recorder;
     this.#source = source;
+    this.#account = account;
     this.#rank = rank;
     this.#outcome = outcome;
     this.#startMs = startMs;
@@ -61,10 +60,12 @@ export class RankSpans {
   call(watch: CallWatch, endMs: number, error: string | undefined): void {
     const { call, parent, startMs, senders = [], latestRank } = watch;
     const ids = watch.keep();
-    const wasLate = latestRank !== this.#rank;
+    // A call that fails may not have heard from the rank that it really waited for.
+    const wasLate = latestRank !== this.#rank && error === undefined;
     // The two clocks may be on different hosts.
-    const waitMs =
-      (watch.knowsLatest && error === undefined ? Math.min(watch.latestMs, endMs) : endMs) - startMs;
+    const untilMs = watch.knowsLatest && error === undefined ? Math.min(watch.latestMs, endMs) : endMs;
+    // A program that works while its call is unfinished does not wait.
+    const waitMs = Math.max(0, untilMs - Math.max(startMs, this.#account.computedUntilMs));
     const peerKey = ROOTED_CALLS.has(call.name) ? "rankwire.root" : "rankwire.peer";
     this.#record(ids.spanId, parent, call.name, startMs, endMs, {
       attributes: {
@@ -87,17 +88,18 @@ export class RankSpans {
       error,
     });
     this.#keptCalls++;
-    this.#keptMs += endMs - startMs;
     if (!wasLate || waitMs < SHOWN_WAIT_MS) return;
-    this.#blameMs.set(latestRank, (this.#blameMs.get(latestRank) ?? 0) + waitMs);
-    this.#record(newSpanId(), ids, `waiting for rank ${latestRank}`, startMs, startMs + waitMs, {
+    this.#record(newSpanId(), ids, `waiting for rank ${latestRank}`, untilMs - waitMs, untilMs, {
       attributes: { "rankwire.rank": this.#rank, "rankwire.waited_for": latestRank },
     });
   }
 
   /** A bar as long as all of the rank's waits together. Side by side, the short one is the slow rank's. */
-  summary({ nowMs, calls, waitedMs, error }: RankTotals): void {
-    const [culprit] = [...this.#blameMs].find(([, ms]) => ms > BLAMED_SHARE * this.#keptMs) ?? [];
+  summary({ nowMs, calls, error }: RankTotals): void {
+    const { waitMs, transferMs, blameMs } = this.#account;
+    const waitedMs = waitMs + transferMs;
+    const leastMs = Math.max(SHOWN_WAIT_MS, BLAMED_SHARE * waitedMs);
+    const [culprit] = [...blameMs].find(([, ms]) => ms > leastMs) ?? [];
     const name = `rank ${this.#rank} waited${culprit === undefined ? "" : ` for rank ${culprit}`}`;
     this.#record(newSpanId(), this.#outcome, name, this.#rowMs, this.#rowMs + waitedMs, {
       attributes: {
