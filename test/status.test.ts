@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { byDepth, slowTest } from "./support/depth";
 import { eventually, program, rankwire, scratchFolder, startJob } from "./support/launch";
 
 /** With a temporary folder of its own, a command sees no other test's jobs. */
@@ -63,4 +64,47 @@ test("--release runs the command in the release's coordinator, through kubectl",
     "",
   ]);
   expect(await rankwire(["status", "--release", "a,b=c"], { env })).toMatchObject({ code: 2 });
+});
+
+describe.each(byDepth({ quick: [1], full: [1, 3] }))("with %d ranks in a process", (ranksPerProcess) => {
+  test("--stacks and the warning about a late rank give the line of an endless loop", async () => {
+    const env = apart();
+    const source = program(`
+      function converge(): void {
+        for (;;);
+      }
+      const settle = async (): Promise<void> => void (await world.barrier());
+      console.log("in");
+      if (world.rank === 1) converge();
+      await settle();`);
+    const flags = ["--watch-seconds", "0.1", "--lease-seconds", "5", "--wait-warning-seconds", "2"];
+    const job = startJob(3, source, { env, flags: [...flags, "--ranks-per-process", `${ranksPerProcess}`] });
+    await job.waitFor(/in/, 3);
+    const stdout = await eventually(async () => {
+      const { stdout } = await rankwire(["status", "--stacks"], { env });
+      return stdout.includes("ranks 0, 2, waiting:") && stdout;
+    }, "the others wait");
+    expect(stdout).toMatch(/^ranks 0, 2, waiting:\n +at settle \(program.ts:5\)\n +at program.ts:8$/m);
+    expect(stdout).toMatch(/^rank 1, computing:\n +at converge \(program.ts:3\)\n +at program.ts:7$/m);
+    await job.waitFor(/rank 1: has not yielded .*, at converge \(program.ts:3\)/);
+    job.child.kill();
+    expect((await job.finished).stderr).not.toMatch(/debugger/i);
+  });
+});
+
+slowTest("--stacks catches a rank that yields between its steps at its work", async () => {
+  const env = apart();
+  const source = program(`
+    function step(): void { for (const end = Date.now() + 700; Date.now() < end; ); }
+    console.log("in");
+    for (;;) {
+      if (world.rank === 1) step();
+      await world.barrier();
+    }`);
+  const job = startJob(2, source, { env });
+  await job.waitFor(/in/, 2);
+  const { jobs } = JSON.parse((await rankwire(["status", "--stacks", "--json"], { env })).stdout);
+  expect(jobs[0].ranks[1].stack.frames[0]).toBe("step (program.ts:2)");
+  job.child.kill();
+  await job.finished;
 });

@@ -7,6 +7,7 @@ const FORMAT_VERSION = 1;
 
 interface StatusFlags {
   readonly json?: boolean;
+  readonly stacks?: boolean;
   readonly coordinator?: string;
   readonly tokenFile?: string;
   readonly release?: string;
@@ -16,7 +17,11 @@ interface StatusFlags {
 async function showStatus(job: string | undefined, flags: StatusFlags): Promise<void> {
   if (flags.release !== undefined) {
     const { statusOfRelease } = await import("../status/release.js");
-    const args = [...(flags.json ? ["--json"] : []), ...(job === undefined ? [] : ["--", job])];
+    const args = [
+      ...(flags.json ? ["--json"] : []),
+      ...(flags.stacks ? ["--stacks"] : []),
+      ...(job === undefined ? [] : ["--", job]),
+    ];
     process.exitCode = statusOfRelease(flags.release, flags.namespace, args);
     return;
   }
@@ -25,9 +30,13 @@ async function showStatus(job: string | undefined, flags: StatusFlags): Promise<
   const jobs = await gatherStatus(
     readSettings(process.env, { ...accessFromFlags(flags), coordinator: flags.coordinator }),
     job,
+    flags.stacks,
   );
   if (flags.json) console.log(JSON.stringify({ version: FORMAT_VERSION, jobs }, undefined, 2));
-  else console.log(jobs.map(formatJob).join("\n\n") || "the coordinator has no jobs");
+  else
+    console.log(
+      jobs.map((shown) => formatJob(shown, flags.stacks)).join("\n\n") || "the coordinator has no jobs",
+    );
 }
 
 export function statusCommand(): Command {
@@ -35,6 +44,7 @@ export function statusCommand(): Command {
     .description("show what every rank of a running job is doing")
     .argument("[job]", "a job's name, or the process ID of its launcher (default: all jobs)")
     .option("--json", "print JSON in place of a table")
+    .option("--stacks", "also show where each rank's JavaScript is, even if it never yields")
     .option(
       "--coordinator <host:port>",
       "ask this coordinator (default: RANKWIRE_COORDINATOR, or your local jobs)",

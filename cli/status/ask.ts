@@ -21,11 +21,16 @@ function refusal(address: string, { code, details }: ServiceError): MpiError {
 }
 
 /** `job` is "" for all of the coordinator's jobs. */
-export function askStatus(address: string, access: Access, job: string): Promise<JobStatus[]> {
+export function askStatus(
+  address: string,
+  access: Access,
+  job: string,
+  stacks = false,
+): Promise<JobStatus[]> {
   const client = dial(CoordinatorServiceClient, address, access);
   const deadline = Date.now() + PATIENCE_SECONDS * 1000;
   return new Promise<JobStatus[]>((resolve, reject) => {
-    client.status({ job }, callMetadata(access), { deadline }, (error, response) =>
+    client.status({ job, stacks }, callMetadata(access), { deadline }, (error, response) =>
       error ? reject(refusal(address, error)) : resolve(response.jobs),
     );
   }).finally(() => client.close());

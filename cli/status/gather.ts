@@ -16,11 +16,14 @@ function addressIn({ coordinator, listen }: Settings): string | undefined {
 }
 
 /** One launcher that is suspended must not hide the other jobs. */
-async function askLocal({ job, pid, program, coordinator, access }: JobCard): Promise<ShownJob[]> {
+async function askLocal(
+  { job, pid, program, coordinator, access }: JobCard,
+  stacks: boolean,
+): Promise<ShownJob[]> {
   const blank = { job, size: 0, detail: "", ranks: [], stragglers: [], pid, program };
   try {
     // A launcher that still runs has ranks that work on after they have finalized.
-    const jobs = (await askStatus(coordinator, access, "")).filter(({ state }) => state !== "succeeded");
+    const jobs = (await askStatus(coordinator, access, "", stacks)).filter(({ state }) => state !== "succeeded");
     return jobs.length > 0
       ? jobs.map((found) => ({ ...found, pid, program }))
       : [{ ...blank, state: "unjoined" }];
@@ -30,17 +33,21 @@ async function askLocal({ job, pid, program, coordinator, access }: JobCard): Pr
 }
 
 /** The jobs of the coordinator that the settings name, or else this user's local jobs. `name` picks one. */
-export async function gatherStatus(settings: Settings, name: string | undefined): Promise<ShownJob[]> {
+export async function gatherStatus(
+  settings: Settings,
+  name: string | undefined,
+  stacks = false,
+): Promise<ShownJob[]> {
   const address = addressIn(settings);
   if (address !== undefined) {
-    const jobs = await askStatus(address, settings, name ?? "");
+    const jobs = await askStatus(address, settings, name ?? "", stacks);
     if (jobs.length > 0 || name === undefined) return jobs;
     throw new MpiError("MPI_ERR_OTHER", `the coordinator at ${address} has no job ${JSON.stringify(name)}`);
   }
   const cards = findJobCards().filter(
     ({ job, pid }) => name === undefined || [job, String(pid)].includes(name),
   );
-  if (cards.length > 0) return (await Promise.all(cards.map(askLocal))).flat();
+  if (cards.length > 0) return (await Promise.all(cards.map((card) => askLocal(card, stacks)))).flat();
   throw new MpiError(
     "MPI_ERR_OTHER",
     `no job${name === undefined ? "" : ` ${JSON.stringify(name)}`} of yours runs on this machine. ` +

@@ -1,5 +1,6 @@
 import { formatRanks } from "../../lib/rank-list";
 import type { JobStatus, RankStatus } from "../../proto/generated/rankwire/internal/v1/diagnosis";
+import { formatStacks } from "./stacks";
 
 /** A larger job has one row for all ranks that are alike. */
 const MOST_ROWS = 16;
@@ -50,7 +51,10 @@ function align(rows: readonly string[][]): string[] {
   );
 }
 
-export function formatJob({ job, pid, program, state, size, detail, ranks, stragglers }: ShownJob): string {
+export function formatJob(
+  { job, pid, program, state, size, detail, ranks, stragglers }: ShownJob,
+  stacks = false,
+): string {
   const origin = program === undefined ? "" : ` (${program}, pid ${pid!})`;
   const lines = [`job ${job}${origin}: ${state}${size > 0 ? `, ${size} rank${size === 1 ? "" : "s"}` : ""}`];
   if (detail !== "") lines.push(detail);
@@ -59,6 +63,7 @@ export function formatJob({ job, pid, program, state, size, detail, ranks, strag
       ...align([["RANK", "HOST", "STATE", "FOR", "BUSY", "DOING"], ...groupAlike(ranks).flatMap(rowsOf)]),
     );
     lines.push(`stragglers: ${stragglers.length > 0 ? formatRanks(stragglers) : "none"}`);
+    if (stacks) lines.push(...formatStacks(ranks));
   }
   // Names and causes come from programs, and must not steer the terminal.
   return lines.join("\n").replace(/[^\P{Cc}\n]/gu, "?");

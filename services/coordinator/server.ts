@@ -11,6 +11,7 @@ import {
 } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { SuperviseRequest } from "../../proto/generated/rankwire/internal/v1/supervision";
 import { Coordinator, type CoordinatorParts } from "./core/coordinator";
+import { StackRequests } from "./stack-requests";
 import { observeJobs } from "./tracing";
 
 export type CoordinatorOptions = Pick<ListenOptions, "flag"> &
@@ -43,11 +44,12 @@ export async function startCoordinator(
     onJobStarted: await observeJobs(settings),
     newGeneration: () => randomBytes(8).toString("hex"),
   });
+  const stacks = new StackRequests();
   const implementation: CoordinatorServiceServer = {
     attend(stream) {
       const attendance = coordinator.attend({
         send(message) {
-          if (stream.writable) stream.write({ message });
+          if (stream.writable) stream.write({ message: stacks.onEvent(message) });
         },
       });
       stream.on("data", ({ message }: AttendRequest) => {
@@ -68,9 +70,12 @@ export async function startCoordinator(
       stream.on("close", () => supervision.onClosed());
       track(stream);
     },
-    renew: ({ request }, respond) => respond(null, coordinator.renew(request)),
+    renew: ({ request }, respond) =>
+      respond(null, { ...coordinator.renew(request), wantsStack: stacks.onRenewal(request) }),
     status: ({ request }, respond) =>
-      void coordinator.status(request.job).then((jobs) => respond(null, { jobs }), respond),
+      void stacks
+        .add(request, () => coordinator.status(request.job))
+        .then((jobs) => respond(null, { jobs }), respond),
   };
   const services = [{ definition: CoordinatorServiceService, implementation }, ...otherServices];
   const server = await startServer(listen, settings, services, { flag: options.flag });

@@ -232,8 +232,8 @@ export class Job implements Watched {
   }
 
   /** Gives the cause if the rank is out of the job. */
-  renew({ rank, recent }: RenewRequest): Failure | undefined {
-    if (rank < this.members.length) this.#watch?.onRenewal(rank, recent);
+  renew({ rank, recent, stack }: RenewRequest): Failure | undefined {
+    if (rank < this.members.length) this.#watch?.onRenewal(rank, recent, stack);
     return this.failed.get(rank);
   }
 

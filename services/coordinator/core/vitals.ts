@@ -1,4 +1,4 @@
-import type { Pulse, Snapshot } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type { Pulse, Snapshot, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { isPassive } from "./diagnosis/wait-graph";
 
 /**
@@ -12,6 +12,8 @@ export class Vitals {
   activeRound = 0;
   busy = 0;
   recent: readonly string[] = [];
+  /** Where it has been seen to compute, since its last answer. */
+  stack: Stack | undefined;
   /** The round of the poll that is not answered yet. */
   #askedRound: number | undefined;
   #answeredRound = -1;
@@ -40,6 +42,7 @@ export class Vitals {
     if (!isUnchanged) this.activeRound = round;
     this.heardRound = round;
     this.busy = pulse.busy;
+    this.stack = undefined;
     this.recent = pulse.snapshot?.recent ?? this.recent;
     this.#answeredRound = this.#askedRound;
     this.#askedRound = undefined;

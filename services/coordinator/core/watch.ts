@@ -1,6 +1,6 @@
 import type { Failure } from "../../../lib/errors";
 import type { Member, Vigilance } from "../../../proto/generated/rankwire/internal/v1/coordinator";
-import type { Poll, Pulse } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type { Poll, Pulse, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { CutLinks } from "./diagnosis/cut-links";
 import { Round } from "./diagnosis/round";
 import { placesOf, Scene } from "./diagnosis/scene";
@@ -71,8 +71,8 @@ export class Watch {
     this.#vitals[rank]!.onPulse(this.#number, pulse);
   }
 
-  onRenewal(rank: number, recent: readonly string[]): void {
-    Object.assign(this.#vitals[rank]!, { heardRound: this.#number, recent });
+  onRenewal(rank: number, recent: readonly string[], stack?: Stack): void {
+    Object.assign(this.#vitals[rank]!, { heardRound: this.#number, recent }, stack && { stack });
   }
 
   disturb(rank: number): void {

@@ -1,10 +1,11 @@
 // Both leases of a real rank: the one that it holds from the coordinator, and those of its services with it.
 import { join } from "node:path";
-import { Worker } from "node:worker_threads";
+import { threadId, Worker } from "node:worker_threads";
 import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import type { ControlLine, ControlListener, Roster } from "../ports/control";
 import { Journal } from "./journal";
+import type { Reminder } from "./lease-thread";
 import type { LeaseOrders } from "./renewer";
 import { ShardWatch } from "./shard-watch";
 import type { Probes } from "./reporter";
@@ -52,6 +53,7 @@ export class LeasedLine implements ControlLine, Probes {
       onEvent: (event) => {
         this.#silentTicks = 0;
         if (event.$case === "roster") this.#startThread(event.value);
+        if (event.$case === "poll" && event.value.wantsStack) this.#thread?.postMessage("stack");
         listener.onEvent(event);
       },
       onLost: (error) => listener.onLost(error),
@@ -60,6 +62,10 @@ export class LeasedLine implements ControlLine, Probes {
 
   send(request: Parameters<ControlLine["send"]>[0]): void {
     this.#line.send(request);
+  }
+
+  remind(reminder: Reminder): void {
+    this.#thread?.postMessage(reminder);
   }
 
   outside(): Promise<string[]> {
@@ -107,6 +113,7 @@ export class LeasedLine implements ControlLine, Probes {
       seat: { job, generation, rank },
       journal: this.journal.buffer,
       tickSeconds: this.#tickSeconds,
+      threadId,
     };
     // Nothing of the program's loads in the thread: no --require, no NODE_OPTIONS and no debugger.
     const options = { workerData, execArgv: [], env: {}, resourceLimits: { maxYoungGenerationSizeMb: 1 } };

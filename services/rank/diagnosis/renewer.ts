@@ -11,10 +11,12 @@ import type { Journal } from "./journal";
 export interface LeaseOrders {
   readonly coordinator: string;
   readonly settings: Settings;
-  readonly seat: Omit<RenewRequest, "recent">;
+  readonly seat: Omit<RenewRequest, "recent" | "stack">;
   readonly journal: SharedArrayBuffer;
   /** The rank notes a turn of its event loop this often. */
   readonly tickSeconds: number;
+  /** The rank's own thread. */
+  readonly threadId: number;
 }
 
 /** Renews the lease of a rank whose event loop is held. It runs in the lease thread. */
@@ -30,9 +32,10 @@ export class Renewer {
     this.#client = dial(CoordinatorServiceClient, orders.coordinator, orders.settings);
   }
 
-  renew(): void {
+  /** Calls `wantsStack` if the coordinator asks for one. */
+  renew(stack: RenewRequest["stack"], wantsStack: () => void): void {
     const { coordinator, seat, settings, tickSeconds } = this.#orders;
-    const request = { ...seat, recent: this.#journal.recent() };
+    const request = { ...seat, recent: this.#journal.recent(), stack };
     const deadline = Date.now() + 4 * tickSeconds * 1000;
     const client = this.#client;
     client.renew(request, callMetadata(settings), { deadline }, (error, response) => {
@@ -45,6 +48,7 @@ export class Renewer {
       if (this.#failures * tickSeconds >= settings.leaseSeconds + settings.joinTimeoutSeconds)
         this.#giveUp(`lost the coordinator at ${coordinator}`);
       else if (!error && response.ended) this.#giveUp(response.ended.detail);
+      else if (!error && response.wantsStack) wantsStack();
     });
   }
 

@@ -12,6 +12,7 @@ import type { FrameCounts } from "../messaging/endpoint";
 import { CallSites } from "./call-site";
 import { type ClientState, withClient } from "./client-state";
 import type { Journal } from "./journal";
+import type { Reminder } from "./lease-thread";
 import { ProgramPromise } from "./program-promise";
 import type { ShardWatch } from "./shard-watch";
 import { positionOn, type Subject, takeSnapshot } from "./snapshot";
@@ -30,6 +31,7 @@ export interface Probes {
   readonly shards: ShardWatch;
   /** The program's own timers, sockets and the like, in words. None means none until the event loop turns. */
   outside(): Promise<string[]>;
+  remind?(reminder: Reminder): void;
 }
 
 function trafficOf({ sent, received }: FrameCounts): Traffic[] {

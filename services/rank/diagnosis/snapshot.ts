@@ -1,3 +1,4 @@
+import { programFramesIn, programLineIn } from "../../../lib/program-line";
 import { WORLD_CONTEXT } from "../../../lib/protocol";
 import type {
   LockClaim,
@@ -165,6 +166,7 @@ export async function takeSnapshot(
     locks: lockClaims(windows),
     positions: positionsAt(subject, places),
     traffic: [],
+    stack: undefined,
     recent: [],
     clientLeft: false,
     resting: false,
@@ -175,6 +177,7 @@ export async function takeSnapshot(
     ),
   };
   const found = await Promise.all(shown.map(([operation]) => sites.of(operation)));
-  snapshot.waits.forEach((wait, index) => (wait.site = found[index]!));
+  snapshot.waits.forEach((wait, index) => (wait.site = programLineIn(found[index]!)));
+  snapshot.stack = { frames: programFramesIn(found[0] ?? "") };
   return snapshot;
 }

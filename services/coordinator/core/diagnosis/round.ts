@@ -1,5 +1,5 @@
 import { formatRanks } from "../../../../lib/rank-list";
-import type { RankStatus, Snapshot } from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type { RankStatus, Snapshot, Stack } from "../../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Vitals } from "../vitals";
 import type { Scene } from "./scene";
 import { awaitedRanks, lateRanks } from "./wait-graph";
@@ -21,6 +21,7 @@ interface Readings {
   readonly overdueSeconds: number;
   readonly busy: number;
   readonly recent: readonly string[];
+  readonly stack: Stack | undefined;
 }
 
 /** The program awaits a call, or else awaits something of which there is no trace. */
@@ -52,6 +53,7 @@ export class Round {
       overdueSeconds: rank.overdueRounds(number) * roundSeconds,
       busy: rank.busy,
       recent: rank.recent,
+      stack: rank.stack,
     }));
     this.stalled = [...scene.snapshots.values()]
       .filter((snapshot) => isWaiting(snapshot) && this.quietSeconds(snapshot.rank) > 0)
@@ -68,11 +70,12 @@ export class Round {
   }
 
   readonly describeAbsent = (rank: number): string => {
-    const { silentSeconds, overdueSeconds, recent } = this.#readings[rank]!;
+    const { silentSeconds, overdueSeconds, recent, stack } = this.#readings[rank]!;
     if (this.#isSilent(rank)) return `silent for ${formatSeconds(silentSeconds)}, frozen or cut off`;
     if (overdueSeconds === 0) return "running";
+    const place = stack?.frames[0] === undefined ? "" : `, at ${stack.frames[0]}`;
     const after = recent.length > 0 ? `, last seen after ${recent.at(-1)!}` : "";
-    return `has not yielded for ${formatSeconds(overdueSeconds)} (computing, or at a breakpoint)${after}`;
+    return `has not yielded for ${formatSeconds(overdueSeconds)} (computing, or at a breakpoint)${place}${after}`;
   };
 
   /** For a wait that proves nothing: who waits, who is late, and what each is doing. */
@@ -107,7 +110,7 @@ export class Round {
   }
 
   statusOf(rank: number): Omit<RankStatus, "host"> {
-    const { quietSeconds, overdueSeconds, busy, recent } = this.#readings[rank]!;
+    const { quietSeconds, overdueSeconds, busy, recent, stack } = this.#readings[rank]!;
     return {
       rank,
       state: this.#stateOf(rank),
@@ -116,6 +119,7 @@ export class Round {
       doing: [this.#wording.doing(rank), this.#wording.unreceived(rank)].filter(Boolean).join("; "),
       waitsFor: [...awaitedRanks(this.scene, rank)],
       recent: [...recent],
+      stack: overdueSeconds > 0 ? stack : this.scene.snapshots.get(rank)?.stack,
     };
   }
 
