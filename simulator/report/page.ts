@@ -10,8 +10,13 @@ svg { max-width: 720px; font-size: 12px; fill: #586071 }
 #legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px }
 #tip { position: fixed; background: #1f2430; color: #fff; padding: 5px 9px; border-radius: 4px; pointer-events: none; white-space: pre }`;
 
-function escapeHtml(text: string): string {
+export function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** Data for a page's script. No text in it can end the element. */
+export function dataScript(id: string, data: unknown): string {
+  return `<script id="${id}" type="application/json">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>`;
 }
 
 /** A page that needs no other file. `title` and `subtitle` are text, and `body` is HTML. */
