@@ -11,6 +11,7 @@ import { peersAtWork } from "./sections/peers-at-work.js";
 import { python } from "./sections/python.js";
 import { poolsAndSweeps } from "./sections/pools.js";
 import { persistent } from "./sections/persistent.js";
+import { profile } from "./sections/profile.js";
 import { scale } from "./sections/scale.js";
 import { sizes } from "./sections/sizes.js";
 import { tracing } from "./sections/tracing.js";
@@ -38,6 +39,7 @@ const SECTIONS: ReadonlyMap<string, () => void | Promise<void>> = new Map([
   ["conjugate-gradients", conjugateGradients],
   ["replay", replayAgainstSimGrid],
   ["tracing", tracing],
+  ["profile", profile],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SECTIONS.keys()];

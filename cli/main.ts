@@ -6,6 +6,7 @@ import { calibrateCommand } from "./commands/calibrate";
 import { coordinatorCommand } from "./commands/coordinator";
 import { rankCommand } from "./commands/rank";
 import { replayCommand } from "./commands/replay";
+import { reportCommand } from "./commands/report";
 import { runCommand } from "./commands/run";
 import { serveCommand } from "./commands/serve";
 import { statusCommand } from "./commands/status";
@@ -26,6 +27,7 @@ const COMMANDS: readonly (() => Command)[] = [
   rankCommand,
   statusCommand,
   simCommand,
+  reportCommand,
   replayCommand,
   calibrateCommand,
   algorithmsCommand,

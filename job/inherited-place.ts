@@ -22,6 +22,7 @@ const OWNED: readonly SettingName[] = [
   "advertise",
   "metricsListen",
   "record",
+  "profileFolder",
 ];
 
 function placeIn({ RANKWIRE_COORDINATOR, RANKWIRE_JOB, RANKWIRE_RANK }: NodeJS.ProcessEnv): string {

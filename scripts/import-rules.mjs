@@ -18,6 +18,7 @@ const RANK_FOLDERS = {
   tracing: ["ports"],
   recording: ["messaging", "ports"],
   diagnosis: ["rma", "messaging", "ports"],
+  profiling: ["diagnosis", "tracing", "messaging", "ports"],
   patterns: ["api", "files"],
   gateway: ["api", "collectives"],
 };

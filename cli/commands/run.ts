@@ -4,9 +4,10 @@ import { PLACEMENT_SETTINGS } from "../../lib/settings/table";
 import { addExecFlag, type ExecFlags, programToRun } from "../exec/flag";
 import { addJobFlags, type JobFlags, jobShape } from "../job-flags";
 import { addInspectFlags, type InspectFlags, inspectionsFromFlags } from "../launch/inspect-flags";
+import { addProfileFlags, type ProfileFlags, withProfile } from "../profile/flags";
 import { addSettingFlags } from "../setting-flags";
 
-interface RunFlags extends JobFlags, InspectFlags, ExecFlags {
+interface RunFlags extends JobFlags, InspectFlags, ExecFlags, ProfileFlags {
   readonly stdin?: string;
   readonly restarts?: number;
 }
@@ -27,7 +28,7 @@ export function runCommand(onCause?: (cause: string) => void): Command {
     .option("--stdin <rank>", "the rank that gets standard input, or none (default: 0)")
     .passThroughOptions();
   addSettingFlags(command, { restarts: PLACEMENT_SETTINGS.restarts }, "Options:");
-  addInspectFlags(addJobFlags(addExecFlag(command)));
+  addInspectFlags(addJobFlags(addProfileFlags(addExecFlag(command))));
   return command.action(async (program: string, args: string[], flags: RunFlags) => {
     const inspections = inspectionsFromFlags(flags, flags.ranks);
     const plan = {
@@ -39,6 +40,8 @@ export function runCommand(onCause?: (cause: string) => void): Command {
       restarts: flags.restarts,
     };
     const { runLocalJob } = await import("../launch/local-job.js");
-    process.exitCode = await runLocalJob(plan);
+    process.exitCode = await withProfile(program, flags, (settings) =>
+      runLocalJob({ ...plan, settings: { ...plan.settings, ...settings } }),
+    );
   });
 }

@@ -12,7 +12,9 @@ import { addSettingFlags, settingsFromFlags } from "../setting-flags";
 const SETTINGS = Object.fromEntries(
   Object.entries({ ...JOB_SETTINGS, ...WINDOW_SETTINGS, ...TELEMETRY_SETTINGS }).filter(
     ([name]) =>
-      !/^(eager|buffered|chunk|receiveBudget|record|redis|tolerateDeadlock|metrics)|Seconds$/.test(name),
+      !/^(eager|buffered|chunk|receiveBudget|record|redis|tolerateDeadlock|metrics|profile)|Seconds$/.test(
+        name,
+      ),
   ),
 );
 

@@ -1,6 +1,7 @@
 import { PROTOCOL_VERSION } from "../../lib/protocol";
 import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { ControlLine, Member, Roster } from "./ports/control";
+import { withProfiling } from "./profiling/profile";
 import { withRecording } from "./recording/record";
 import { errorOf, Session, type SessionParts } from "./session";
 import type { Settings } from "../../lib/settings";
@@ -35,7 +36,7 @@ export function joinSession({
           const roster = event.value;
           const adopted = settings.join ? { ...settings, faultTolerant: roster.faultTolerant } : settings;
           const parts = withRecording({ roster, settings: adopted, control, ...equip(roster) });
-          resolve((session = new Session(parts)));
+          resolve((session = new Session(withProfiling(parts))));
         } else if (event.$case === "jobFailed") {
           control.close();
           reject(errorOf(event.value.cause));
