@@ -29,7 +29,11 @@ export async function poolsAndSweeps(): Promise<void> {
   const mpi4py = [...OPEN_MPI_TCP, PYTHON, "-m", "mpi4py.futures", "bench/peers/sweep.py", ITEMS];
   const rounds = Array.from({ length: ROUNDS }, () => [
     ...(JSON.parse(output(rankwire("run", "-n", "4", "bench/sections/sweep-ranks.ts", ITEMS))) as number[]),
-    hasMpi4py ? Number(output(["mpirun", "--oversubscribe", "-n", "4", "--mca", "mpi_yield_when_idle", "1", ...mpi4py])) : NaN,
+    hasMpi4py
+      ? Number(
+          output(["mpirun", "--oversubscribe", "-n", "4", "--mca", "mpi_yield_when_idle", "1", ...mpi4py]),
+        )
+      : NaN,
   ]);
   const [first, later, peer] = [0, 1, 2].map((column) => median(rounds.map((round) => round[column]!)));
   printTable(

@@ -23,7 +23,9 @@ async function askLocal(
   const blank = { job, size: 0, detail: "", ranks: [], stragglers: [], pid, program };
   try {
     // A launcher that still runs has ranks that work on after they have finalized.
-    const jobs = (await askStatus(coordinator, access, "", stacks)).filter(({ state }) => state !== "succeeded");
+    const jobs = (await askStatus(coordinator, access, "", stacks)).filter(
+      ({ state }) => state !== "succeeded",
+    );
     return jobs.length > 0
       ? jobs.map((found) => ({ ...found, pid, program }))
       : [{ ...blank, state: "unjoined" }];

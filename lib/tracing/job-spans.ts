@@ -38,7 +38,8 @@ export function beginJobSpans(
     "rankwire.generation": identity.generation,
     "rankwire.size": size,
   };
-  if (!hasRoot) recordTop(recorder, identity, { ...root, source, name: "job", startMs, endMs: startMs, attributes });
+  if (!hasRoot)
+    recordTop(recorder, identity, { ...root, source, name: "job", startMs, endMs: startMs, attributes });
   const end = (name: string, error?: JobError): void => {
     withdraw();
     recorder.record({

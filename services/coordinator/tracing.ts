@@ -22,7 +22,16 @@ export async function observeJobs(settings: Partial<Settings>): Promise<Coordina
     const [traceStartMs, isResumed] = [earlierStartMs ?? epochMs(), earlierStartMs !== undefined];
     const identity = { job, generation };
     const endSpans =
-      telemetry && beginJobSpans(telemetry, source, { ...identity, title: settings.traceTitle ?? job }, size, epochMs, traceStartMs, isResumed);
+      telemetry &&
+      beginJobSpans(
+        telemetry,
+        source,
+        { ...identity, title: settings.traceTitle ?? job },
+        size,
+        epochMs,
+        traceStartMs,
+        isResumed,
+      );
     counts.jobs++;
     counts.ranks += size;
     log.info({ ...identity, size }, isResumed ? "job resumed" : "job started");
