@@ -4,6 +4,7 @@ import { MAX_RANKS } from "../../lib/protocol";
 import { JOB_SETTINGS, PLACEMENT_SETTINGS } from "../../lib/settings/table";
 import { parseTimeout } from "../job-flags";
 import { findProgram } from "../loader/program-file";
+import { addProfileFlags, type ProfileFlags, withProfile } from "../profile/flags";
 import { addSettingFlags, countFlag } from "../setting-flags";
 import type { SubmitFlags } from "../submit/submit";
 
@@ -18,18 +19,17 @@ function append(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-async function start(program: string, args: string[], flags: Partial<SubmitFlags>): Promise<void> {
-  const { ranks, detach, output } = flags;
+async function start(program: string, args: string[], flags: Partial<SubmitFlags> & ProfileFlags): Promise<void> {
+  const { ranks, detach, output, profile, cpuProfiles } = flags;
   if (ranks === undefined)
     throw new MpiError("MPI_ERR_ARG", "the number of ranks is missing: give -n N, before the program");
-  if (detach && output !== undefined)
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      "--output needs this command to stay until the job ends: drop --detach",
-    );
+  for (const [flag, given] of Object.entries({ output, profile, "cpu-profiles": cpuProfiles })) {
+    if (detach && given !== undefined)
+      throw new MpiError("MPI_ERR_ARG", `--${flag} needs this command to stay until the job ends: drop --detach`);
+  }
   const path = findProgram(program);
   const { submit } = await import("../submit/submit.js");
-  process.exitCode = await submit(path, args, { ...flags, ranks });
+  process.exitCode = await withProfile(path, flags, (profiling) => submit(path, args, { ...flags, ranks }, profiling));
 }
 
 export function submitCommand(): Command {
@@ -48,5 +48,5 @@ export function submitCommand(): Command {
     .option("--detach", "print the release's name, and leave the job running")
     .passThroughOptions()
     .addHelpText("after", HELP);
-  return addSettingFlags(command, { ranksPerProcess, restarts, faultTolerant }).action(start);
+  return addSettingFlags(addProfileFlags(command), { ranksPerProcess, restarts, faultTolerant }).action(start);
 }

@@ -28,12 +28,20 @@ const EVENT_REASONS = ["FailedCreate", "FailedMount", "FailedAttachVolume", "Fai
 /** That of timeout(1), as under `rankwire run`. */
 const TIMED_OUT = 124;
 
+/** A folder that every rank's pod has, and where its files go. */
+export interface Collection {
+  readonly local: string;
+  readonly remote: string;
+}
+
 export interface Following {
   readonly cluster: Cluster;
   readonly release: string;
   readonly tagOutput: boolean;
-  /** `staging` is a folder of this process's own. */
-  readonly output?: { readonly local: string; readonly remote: string; readonly staging: string } | undefined;
+  readonly output: Collection | undefined;
+  readonly profile: Collection | undefined;
+  /** A folder of this process's own. */
+  readonly staging: string;
   readonly signal: AbortSignal;
 }
 
@@ -62,6 +70,7 @@ export class Follower {
       return await this.#watch();
     } finally {
       for (const log of this.#logs.values()) log.stop();
+      if (this.#plan.signal.aborted) for (const pod of this.#logs.keys()) await this.#copyProfile(pod);
     }
   }
 
@@ -220,26 +229,31 @@ export class Follower {
     const { name } = pod.metadata;
     const { holdFile } = this.#logOf(pod);
     if (holdFile === undefined || startedRank(pod)!.terminated) return;
-    if (output && !this.#collected.has(name)) {
-      const cwd = mkdtempSync(join(output.staging, "output-"));
-      try {
-        // A relative target, as kubectl takes a colon in a path for a pod's name.
-        await cluster.run(
-          "kubectl",
-          ["cp", "--container=rank", "--retries=3", `${name}:${output.remote}`, "copy"],
-          { cwd },
-        );
-        cpSync(join(cwd, "copy"), output.local, { recursive: true });
-      } catch (thrown) {
-        throw new MpiError(
-          "MPI_ERR_IO",
-          `cannot copy ${output.remote} from pod ${name}: ${toFailure(thrown).detail}`,
-        );
-      }
+    if (!this.#collected.has(name)) {
+      if (output) await this.#copy(name, output);
+      await this.#copyProfile(name);
       this.#collected.add(name);
     }
     const remove = ["exec", name, "--container=rank", "--", "rm", "-f", holdFile];
     // The container may end before the command has answered. If the file is still there, the next poll tries again.
     await cluster.run("kubectl", remove).catch(() => undefined);
+  }
+
+  /** A rank that never joined has none. */
+  async #copyProfile(pod: string): Promise<void> {
+    const { profile } = this.#plan;
+    if (profile) await this.#copy(pod, profile, "--request-timeout=20s").catch(() => undefined);
+  }
+
+  async #copy(pod: string, { local, remote }: Collection, ...flags: string[]): Promise<void> {
+    const cwd = mkdtempSync(join(this.#plan.staging, "copy-"));
+    try {
+      // A relative target, as kubectl takes a colon in a path for a pod's name.
+      const args = ["cp", "--container=rank", "--retries=3", ...flags, `${pod}:${remote}`, "copy"];
+      await this.#plan.cluster.run("kubectl", args, { cwd });
+      cpSync(join(cwd, "copy"), local, { recursive: true });
+    } catch (thrown) {
+      throw new MpiError("MPI_ERR_IO", `cannot copy ${remote} from pod ${pod}: ${toFailure(thrown).detail}`);
+    }
   }
 }

@@ -2,17 +2,19 @@ import { randomBytes } from "node:crypto";
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { basename, dirname, join, posix, resolve, sep } from "node:path";
 import { messageOf, MpiError } from "../../lib/errors";
+import { type Settings, toEnvironment } from "../../lib/settings";
 import { signalExitCode } from "../launch/verdict";
 import { makeWorkFolder, writeWorkFile } from "../loader/work-folder";
 import { OWN_MANIFEST } from "../own-package";
 import { checkName } from "../status/release";
 import { bundleProject } from "./bundle";
 import { Cluster } from "./cluster";
-import { Follower } from "./follow";
+import { type Collection, Follower } from "./follow";
 
 const CHART = join(dirname(OWN_MANIFEST), "helm");
 /** The only folder that a pod can write by default. */
 const WORKING_FOLDER = "/tmp";
+const PROFILE_FOLDER = `${WORKING_FOLDER}/rankwire-profile`;
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface SubmitFlags {
@@ -43,7 +45,7 @@ function releaseFor(program: string): string {
 }
 
 /** The program finds the folder under the path that the user gave, as it would here. */
-function prepareOutput(folder: string): { local: string; remote: string } {
+function prepareOutput(folder: string): Collection {
   const remote = posix.resolve(WORKING_FOLDER, folder.replaceAll(sep, "/"));
   if (remote === "/" || remote === WORKING_FOLDER || /^\/app(\/|$)/.test(remote))
     throw new MpiError(
@@ -68,11 +70,11 @@ function valueArguments(
   text: string,
   args: readonly string[],
   flags: SubmitFlags,
-  outputPath?: string,
+  { outputPath, env }: { outputPath: string | undefined; env: Record<string, string> | undefined },
 ): string[] {
   const { ranks, ranksPerProcess, restarts, faultTolerant, timeout } = flags;
   const activeDeadlineSeconds = timeout && Math.ceil(timeout);
-  const chosen = { ranks, ranksPerProcess, restarts, faultTolerant, activeDeadlineSeconds, outputPath, args };
+  const chosen = { ranks, ranksPerProcess, restarts, faultTolerant, activeDeadlineSeconds, outputPath, env, args };
   const write = (name: string, contents: string): string => {
     writeWorkFile(join(folder, name), contents);
     return join(folder, name);
@@ -89,8 +91,8 @@ function valueArguments(
   ];
 }
 
-/** Runs a program as a Helm release, and resolves with the job's exit code. */
-export async function submit(program: string, args: readonly string[], flags: SubmitFlags): Promise<number> {
+/** Runs a program as a Helm release, and resolves with the job's exit code. `profiling` is from `withProfile`. */
+export async function submit(program: string, args: readonly string[], flags: SubmitFlags, profiling: Partial<Settings>): Promise<number> {
   const cluster = new Cluster(
     flags.namespace === undefined ? undefined : checkName("--namespace", flags.namespace),
   );
@@ -98,8 +100,14 @@ export async function submit(program: string, args: readonly string[], flags: Su
   const folder = makeWorkFolder();
   const { text, warnings } = await bundleProject(program);
   for (const warning of warnings) say(`warning: ${warning}`);
-  const output = flags.output === undefined ? undefined : { ...prepareOutput(flags.output), staging: folder };
-  const values = valueArguments(folder, text, args, flags, output?.remote);
+  const output = flags.output === undefined ? undefined : prepareOutput(flags.output);
+  const { profileFolder } = profiling;
+  const profile = profileFolder === undefined ? undefined : { local: profileFolder, remote: PROFILE_FOLDER };
+  const values = valueArguments(folder, text, args, flags, {
+    // Either makes the pods wait until they have been copied from.
+    outputPath: (output ?? profile)?.remote,
+    env: profile && toEnvironment({ ...profiling, profileFolder: profile.remote }),
+  });
   const scope = cluster.scope.map((word) => ` ${word}`).join("");
   const removal = `helm uninstall ${release}${scope}`;
   // Ctrl-C must not cut helm short, which also keeps it from asking for a login. So kubectl asks first.
@@ -132,7 +140,7 @@ export async function submit(program: string, args: readonly string[], flags: Su
       return 0;
     }
     say(`installed release ${release}`);
-    const follower = new Follower({ cluster, release, tagOutput: flags.tagOutput === true, output, signal });
+    const follower = new Follower({ cluster, release, tagOutput: flags.tagOutput === true, output, profile, staging: folder, signal });
     const { exitCode, message } = await follower.toItsEnd().catch((thrown: unknown) => {
       // The job may still be running, or hold output that has not been copied.
       staysInstalled = !signal.aborted;
