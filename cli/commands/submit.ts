@@ -19,17 +19,26 @@ function append(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-async function start(program: string, args: string[], flags: Partial<SubmitFlags> & ProfileFlags): Promise<void> {
+async function start(
+  program: string,
+  args: string[],
+  flags: Partial<SubmitFlags> & ProfileFlags,
+): Promise<void> {
   const { ranks, detach, output, profile, cpuProfiles } = flags;
   if (ranks === undefined)
     throw new MpiError("MPI_ERR_ARG", "the number of ranks is missing: give -n N, before the program");
   for (const [flag, given] of Object.entries({ output, profile, "cpu-profiles": cpuProfiles })) {
     if (detach && given !== undefined)
-      throw new MpiError("MPI_ERR_ARG", `--${flag} needs this command to stay until the job ends: drop --detach`);
+      throw new MpiError(
+        "MPI_ERR_ARG",
+        `--${flag} needs this command to stay until the job ends: drop --detach`,
+      );
   }
   const path = findProgram(program);
   const { submit } = await import("../submit/submit.js");
-  process.exitCode = await withProfile(path, flags, (profiling) => submit(path, args, { ...flags, ranks }, profiling));
+  process.exitCode = await withProfile(path, flags, (profiling) =>
+    submit(path, args, { ...flags, ranks }, profiling),
+  );
 }
 
 export function submitCommand(): Command {
@@ -48,5 +57,7 @@ export function submitCommand(): Command {
     .option("--detach", "print the release's name, and leave the job running")
     .passThroughOptions()
     .addHelpText("after", HELP);
-  return addSettingFlags(addProfileFlags(command), { ranksPerProcess, restarts, faultTolerant }).action(start);
+  return addSettingFlags(addProfileFlags(command), { ranksPerProcess, restarts, faultTolerant }).action(
+    start,
+  );
 }

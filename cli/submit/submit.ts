@@ -74,7 +74,16 @@ function valueArguments(
 ): string[] {
   const { ranks, ranksPerProcess, restarts, faultTolerant, timeout } = flags;
   const activeDeadlineSeconds = timeout && Math.ceil(timeout);
-  const chosen = { ranks, ranksPerProcess, restarts, faultTolerant, activeDeadlineSeconds, outputPath, env, args };
+  const chosen = {
+    ranks,
+    ranksPerProcess,
+    restarts,
+    faultTolerant,
+    activeDeadlineSeconds,
+    outputPath,
+    env,
+    args,
+  };
   const write = (name: string, contents: string): string => {
     writeWorkFile(join(folder, name), contents);
     return join(folder, name);
@@ -92,7 +101,12 @@ function valueArguments(
 }
 
 /** Runs a program as a Helm release, and resolves with the job's exit code. `profiling` is from `withProfile`. */
-export async function submit(program: string, args: readonly string[], flags: SubmitFlags, profiling: Partial<Settings>): Promise<number> {
+export async function submit(
+  program: string,
+  args: readonly string[],
+  flags: SubmitFlags,
+  profiling: Partial<Settings>,
+): Promise<number> {
   const cluster = new Cluster(
     flags.namespace === undefined ? undefined : checkName("--namespace", flags.namespace),
   );
@@ -140,7 +154,15 @@ export async function submit(program: string, args: readonly string[], flags: Su
       return 0;
     }
     say(`installed release ${release}`);
-    const follower = new Follower({ cluster, release, tagOutput: flags.tagOutput === true, output, profile, staging: folder, signal });
+    const follower = new Follower({
+      cluster,
+      release,
+      tagOutput: flags.tagOutput === true,
+      output,
+      profile,
+      staging: folder,
+      signal,
+    });
     const { exitCode, message } = await follower.toItsEnd().catch((thrown: unknown) => {
       // The job may still be running, or hold output that has not been copied.
       staysInstalled = !signal.aborted;

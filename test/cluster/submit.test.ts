@@ -40,17 +40,20 @@ test("it exits with the job's code and first cause", async () => {
   });
 });
 
-test.each(["its end", "Ctrl-C"])("--profile leaves a page that names the slow rank after %s", async (ending) => {
-  const body = `for (let step = 0; step < ${ending === "Ctrl-C" ? "Infinity" : 10}; step++) {
+test.each(["its end", "Ctrl-C"])(
+  "--profile leaves a page that names the slow rank after %s",
+  async (ending) => {
+    const body = `for (let step = 0; step < ${ending === "Ctrl-C" ? "Infinity" : 10}; step++) {
       if (world.rank === 1) for (const until = Date.now() + 200; Date.now() < until; );
       await world.barrier();
       if (step === 15) console.log("running");
     }`;
-  const job = submit({ "main.ts": program(body) }, "--profile", "report.html", "main.ts");
-  if (ending === "Ctrl-C") await job.waitFor(/^running/).then(() => job.child.kill("SIGINT"));
-  expect((await job.finished).code).toBe(ending === "Ctrl-C" ? 130 : 0);
-  expect(readFileSync(join(job.cwd, "report.html"), "utf8")).toMatch(/wait\w* for rank 1/);
-});
+    const job = submit({ "main.ts": program(body) }, "--profile", "report.html", "main.ts");
+    if (ending === "Ctrl-C") await job.waitFor(/^running/).then(() => job.child.kill("SIGINT"));
+    expect((await job.finished).code).toBe(ending === "Ctrl-C" ? 130 : 0);
+    expect(readFileSync(join(job.cwd, "report.html"), "utf8")).toMatch(/wait\w* for rank 1/);
+  },
+);
 
 test("it ends when the init container of one rank fails, for whom the other would wait", async () => {
   const initContainers = [{ name: "fetch", command: ["sh", "-c", "exit $((RANKWIRE_RANK * 3))"] }];

@@ -150,7 +150,9 @@ export class ParallelFile extends FileView<Uint8Array, Destination> {
   sync(options?: Abortable): Promise<void> {
     return this.file.collective("sync", options?.signal, () => {
       ONLY_SIGNAL.check("sync", options);
-      return async ({ together }) => void (await together(() => this.file.disk.handle.datasync()));
+      return async ({ together }) => {
+        await together(() => this.file.disk.handle.datasync());
+      };
     });
   }
 

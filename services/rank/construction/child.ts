@@ -28,7 +28,7 @@ export function construct<Made>(
   prepare: (operation: Operation) => Plan<Made>,
 ): Promise<Made | undefined> {
   return parent.collective<() => Made | undefined, Made | undefined>(kind, signal, (operation) => {
-    const plan = prepare(operation as Operation);
+    const plan = prepare(operation);
     return {
       signature: signatureOf(kind),
       async run(link) {

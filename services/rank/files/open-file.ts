@@ -5,7 +5,7 @@ import { MpiError } from "../../../lib/errors";
 import { openChild } from "../construction/child";
 import type { Channel } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
-import type { Request } from "../messaging/request";
+import { Request } from "../messaging/request";
 import { collectiveTurns, type FileCall, fileCollective, Turns } from "./collective-call";
 import { Disk, openRegular } from "./disk";
 import { fileFailure } from "./errors";
@@ -62,7 +62,7 @@ export class OpenFile {
     if (this.#isClosed) return this.#refuse(name);
     return this.#channel.start<T>(name, signal, (operation) => {
       const work = prepare();
-      const done = this.#independent.take(() => work(operation as Operation));
+      const done = this.#independent.take(() => work(operation));
       operation.follow(
         done.catch((error: unknown) => {
           throw fileFailure(error, this.disk.path, 0);
@@ -89,10 +89,12 @@ export class OpenFile {
   close(signal: AbortSignal | undefined, checkArguments: () => void): Promise<void> {
     const closing = this.collective("close", signal, () => {
       checkArguments();
-      return async ({ together }) => void (await together(() => this.disk.handle.close()));
+      return async ({ together }) => {
+        await together(() => this.disk.handle.close());
+      };
     });
     this.#isClosed = true;
-    (closing as Request<undefined>).whenSettled(() => this.drop());
+    if (closing instanceof Request) closing.whenSettled(() => this.drop());
     return closing;
   }
 
@@ -141,9 +143,9 @@ export function openFile<F>(
       let handle: FileHandle | undefined;
       try {
         // Rank 0 alone creates the file, so a folder that the ranks do not share is found at once.
-        await together(
-          async () => void (rank === 0 && (handle = await openRegular(path, access | creation))),
-        );
+        await together(async () => {
+          if (rank === 0) handle = await openRegular(path, access | creation);
+        });
         await together(async () => void (handle ??= await openRegular(path, access)));
         const { sequence } = link;
         const context = await parent.endpoint.coordinator.allocateContext({

@@ -141,7 +141,10 @@ class Failures {
 
 export async function writeTogether(call: FileCall, disk: Disk, transfer: Transfer): Promise<void> {
   const reaches = await gatherReaches(call, transfer);
-  if (!reaches) return void (await call.together(() => writeAlone(call.link.operation, disk, transfer)));
+  if (!reaches) {
+    await call.together(() => writeAlone(call.link.operation, disk, transfer));
+    return;
+  }
   const team = new Team(call.link);
   const failures = new Failures();
   /** One stripe goes to the disk while the next is gathered. */
@@ -180,7 +183,10 @@ export async function writeTogether(call: FileCall, disk: Disk, transfer: Transf
 
 export async function readTogether(call: FileCall, disk: Disk, transfer: Transfer): Promise<void> {
   const reaches = await gatherReaches(call, transfer);
-  if (!reaches) return void (await call.together(() => readAlone(call.link.operation, disk, transfer)));
+  if (!reaches) {
+    await call.together(() => readAlone(call.link.operation, disk, transfer));
+    return;
+  }
   const team = new Team(call.link);
   const failures = new Failures();
 
