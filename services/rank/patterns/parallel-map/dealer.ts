@@ -6,6 +6,7 @@ import { Crew, type CrewListener, type Task } from "./crew";
 import { SweepJournal } from "./journal";
 import { type Answer, capture, describeItems, restore, sizeOf, SLICE_BYTES, SLICE_SECONDS } from "./messages";
 import { Recruiter } from "./recruiter";
+import { ReorderBuffer } from "./reorder-buffer";
 import { Source } from "./source";
 
 /** One result of parallelMap. */
@@ -38,7 +39,7 @@ export interface Terms {
   readonly site: string;
 }
 
-const MOST_BATCHED = 8192;
+const MOST_BATCHED = 2048;
 const BATCH_GROWTH = 8;
 /** How many batches for each worker may be out of the source and not yet in the loop. */
 const BATCHES_AHEAD = 16;
@@ -55,12 +56,11 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
   #waiting: Task<Item>[] = [];
   #waitingBytes = 0;
   /** What the program has yet to get, by its turn. */
-  readonly #outcomes = new Map<number, Outcome<Item, Value>>();
+  readonly #outcomes = new ReorderBuffer<Outcome<Item, Value>>();
   #wake: (() => void) | undefined;
   #batchSize = 1;
   #taken = 0;
   #done = 0;
-  #given = 0;
   #total: number | undefined;
   #isTaking = true;
   /** No result from this index on will be given, so those items are not dealt. */
@@ -92,12 +92,11 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     try {
       this.#open(items);
       const isOver = (): boolean =>
-        this.#breakdown !== undefined || (!this.#isTaking && this.#given === this.#taken);
+        this.#breakdown !== undefined || (!this.#isTaking && this.#outcomes.turn === this.#taken);
       for (;;) {
-        await this.#until(() => this.#outcomes.has(this.#given) || isOver() || signal?.aborted === true);
+        await this.#until(() => this.#outcomes.first !== undefined || isOver() || signal?.aborted === true);
         signal?.throwIfAborted();
-        const outcome =
-          this.takeReady() ?? this.#outcomes.get(this.#given) ?? this.#breakdown ?? this.#sourceFailure;
+        const outcome = this.takeReady() ?? this.#outcomes.first ?? this.#breakdown ?? this.#sourceFailure;
         if (outcome === undefined) return;
         if ("error" in outcome) throw outcome.error;
         yield outcome;
@@ -110,10 +109,10 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
 
   /** The next result, if it is there. */
   takeReady(): Mapped<Item, Value> | undefined {
-    const outcome = this.#outcomes.get(this.#given);
+    const outcome = this.#outcomes.first;
     if (outcome === undefined || "error" in outcome || this.#hasEnded || this.#terms.signal?.aborted)
       return undefined;
-    this.#outcomes.delete(this.#given++);
+    this.#outcomes.dropFirst();
     if (this.#isTaking && this.crew.freeCount > 0) this.#dealSoon();
     return outcome;
   }
@@ -207,7 +206,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     const ahead = this.#terms.ahead ?? BATCHES_AHEAD * ableCount * this.#batchSize;
     const deadline = this.#batchSize > 1 ? clock.now() + SLICE_SECONDS : Infinity;
     try {
-      while (this.#isTaking && !this.#source.isPending && this.#taken - this.#given < ahead) {
+      while (this.#isTaking && !this.#source.isPending && this.#taken - this.#outcomes.turn < ahead) {
         const { length } = this.#waiting;
         if (length >= freeCount * this.#batchSize) return;
         // A slow source must not hold back the items that it has given.
