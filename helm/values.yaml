@@ -22,6 +22,11 @@ ttlSecondsAfterFinished:
 # so that the folder can be copied. `rankwire submit --output` does that.
 outputPath: ""
 
+# Where ranks leave their profiles, and whether those keep V8's samples. `rankwire submit --profile` sets this.
+profile:
+  path: ""
+  samples: false
+
 # A command in any language that is the program, as each rank's gRPC client. The ranks are then a Job too.
 client:
   # The default is the chart's own image, and its pullPolicy.

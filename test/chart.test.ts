@@ -172,6 +172,12 @@ describeChart("the chart", () => {
     expect(of("access")[0].data).toEqual({ "redis-url": btoa(url) });
   });
 
+  test("adds the profile's variables to a list of the user's", async () => {
+    const { env } = await render({ env: [{ name: "MINE", value: "x" }], profile: { path: "/tmp/p" } });
+    const profile = { RANKWIRE_PROFILE_FOLDER: "/tmp/p", RANKWIRE_PROFILE_SAMPLES: "0" };
+    expect([env("rank"), env("window")]).toMatchObject([{ MINE: "x", ...profile }, profile]);
+  });
+
   test("uses an outside Redis, token and collector, and keeps the URL's password in a Secret", async () => {
     const url = "rediss://:hunter2@cache:6380";
     const otlp = { endpoint: "http://collector:4318" };

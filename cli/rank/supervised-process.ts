@@ -9,6 +9,7 @@ import { signalExitCode } from "../launch/verdict";
 const TAIL_BYTES = 2000;
 /** A process that the program left running may hold its output open for ever. */
 const LAST_OUTPUT_MS = 1000;
+const NEWLINE = 0x0a;
 
 /** This same command line once more, as the process of one attempt. */
 export class SupervisedProcess {
@@ -62,6 +63,8 @@ export class SupervisedProcess {
     if (code !== 0) this.#signal("SIGKILL");
     this.#hasExited = true;
     await Promise.race([closed, sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
+    // Whoever follows the log looks for the supervisor's words at the start of a line.
+    if (this.#tail.length > 0 && this.#tail.at(-1) !== NEWLINE) process.stderr.write("\n");
     if (signal !== null) {
       const hint =
         signal === "SIGKILL" && !this.#isStopping ? " (the system does that when memory runs out)" : "";

@@ -144,7 +144,10 @@ export class Follower {
     if (ending === undefined) return undefined;
     if (ending.isSuccess) return { exitCode: 0 };
     if (ending.reason === "DeadlineExceeded")
-      return { exitCode: TIMED_OUT, message: "the job has reached its deadline" };
+      return {
+        exitCode: TIMED_OUT,
+        message: `the job has reached its deadline${this.#plan.output ? ", and its output was not copied" : ""}`,
+      };
     const exitCode = exits[0]?.exitCode ?? 1;
     return { exitCode, message: `the job's pods have failed or were lost: ${ending.message ?? ending.type}` };
   }

@@ -69,7 +69,10 @@ export class PodLog {
 
   #read(line: string): void {
     const plain = plainOf(line);
-    if (plain.startsWith(HOLDING_LINE)) this.holdFile = plain.slice(HOLDING_LINE.length);
+    // Kubernetes may join an unfinished line of standard output to this one.
+    const holdingAt = plain.indexOf(HOLDING_LINE);
+    if (holdingAt > 0) this.#listener.onOutput(plain.slice(0, holdingAt));
+    if (holdingAt >= 0) this.holdFile = plain.slice(holdingAt + HOLDING_LINE.length);
     else if (plain.startsWith(JOB_FAILED_LINE)) this.cause = plain.slice(JOB_FAILED_LINE.length);
     else if (this.cause !== undefined && line.startsWith(CONTINUATION))
       this.cause += `\n${line.slice(CONTINUATION.length)}`;

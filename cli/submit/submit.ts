@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { basename, dirname, join, posix, resolve, sep } from "node:path";
 import { messageOf, MpiError } from "../../lib/errors";
-import { type Settings, toEnvironment } from "../../lib/settings";
+import type { Settings } from "../../lib/settings";
 import { signalExitCode } from "../launch/verdict";
 import { makeWorkFolder, writeWorkFile } from "../loader/work-folder";
 import { OWN_MANIFEST } from "../own-package";
@@ -70,7 +70,7 @@ function valueArguments(
   text: string,
   args: readonly string[],
   flags: SubmitFlags,
-  { outputPath, env }: { outputPath: string | undefined; env: Record<string, string> | undefined },
+  { outputPath, profile }: { outputPath: string | undefined; profile: object | undefined },
 ): string[] {
   const { ranks, ranksPerProcess, restarts, faultTolerant, timeout } = flags;
   const activeDeadlineSeconds = timeout && Math.ceil(timeout);
@@ -81,7 +81,7 @@ function valueArguments(
     faultTolerant,
     activeDeadlineSeconds,
     outputPath,
-    env,
+    profile,
     args,
   };
   const write = (name: string, contents: string): string => {
@@ -120,7 +120,7 @@ export async function submit(
   const values = valueArguments(folder, text, args, flags, {
     // Either makes the pods wait until they have been copied from.
     outputPath: (output ?? profile)?.remote,
-    env: profile && toEnvironment({ ...profiling, profileFolder: profile.remote }),
+    profile: profile && { path: profile.remote, samples: profiling.profileSamples },
   });
   const scope = cluster.scope.map((word) => ` ${word}`).join("");
   const removal = `helm uninstall ${release}${scope}`;

@@ -22,6 +22,13 @@ Kubernetes expands only the names that stand before a variable, so those that as
 {{- end }}
 {{- end }}
 {{- end }}
+{{- $profile := (first .).Values.profile | default dict }}
+{{- if and $profile.path (regexMatch $pattern "RANKWIRE_PROFILE_FOLDER") }}
+- name: RANKWIRE_PROFILE_FOLDER
+  value: {{ include "rankwire.literal" $profile.path }}
+- name: RANKWIRE_PROFILE_SAMPLES
+  value: {{ ternary "1" "0" (eq $profile.samples true) | quote }}
+{{- end }}
 {{- end }}
 
 {{- define "rankwire.accessEnv" -}}

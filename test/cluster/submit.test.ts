@@ -47,7 +47,8 @@ test.each(["its end", "Ctrl-C"])(
       if (world.rank === 1) for (const until = Date.now() + 200; Date.now() < until; );
       await world.barrier();
       if (step === 15) console.log("running");
-    }`;
+    }
+    process.stderr.write("100%");`;
     const job = submit({ "main.ts": program(body) }, "--profile", "report.html", "main.ts");
     if (ending === "Ctrl-C") await job.waitFor(/^running/).then(() => job.child.kill("SIGINT"));
     expect((await job.finished).code).toBe(ending === "Ctrl-C" ? 130 : 0);

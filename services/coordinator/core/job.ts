@@ -130,8 +130,12 @@ export class Job implements Watched {
     this.#parts.onSeated(attendee, rank);
     const cause = this.failed.get(rank);
     if (cause) return attendee.send({ $case: "jobFailed", value: { rank, cause, report: "" } });
-    if (known === undefined) attendee.send({ $case: "roster", value: { ...this.roster, rank } });
-    else {
+    if (known === undefined) {
+      // A newcomer may be the only rank left to tell the next coordinator which context IDs are spent.
+      if (this.#epoch > 0)
+        attendee.send({ $case: "rollCall", value: { epoch: this.#epoch, number: 0, forget: [] } });
+      attendee.send({ $case: "roster", value: { ...this.roster, rank } });
+    } else {
       for (const value of this.roster.growths.slice(known.roster!.growths.length))
         attendee.send({ $case: "growth", value });
     }

@@ -41,6 +41,18 @@ describe("a new coordinator", () => {
     expect(contexts).toEqual([[2], [2, 2 + CONTEXTS_PER_EPOCH], [3]]);
   });
 
+  test("learns from a newcomer, too, how many coordinators have given out contexts", () => {
+    const { start, join, replace, resumes } = setUp();
+    const founders = start({ faultTolerant: true });
+    replace();
+    for (const rank of founders) rank.comeBack();
+    const newcomer = join(3, { isNewcomer: true, faultTolerant: true });
+    for (const rank of founders) agree(rank, 0, { grow: true });
+    replace();
+    newcomer.comeBack();
+    expect(resumes.at(-1)).toMatchObject({ roster: { rank: 3 }, epoch: 1 });
+  });
+
   test("is sent few decisions however many were made, and all that a rank has not confirmed", () => {
     const { start, replace, resumes } = setUp();
     const ranks = start();

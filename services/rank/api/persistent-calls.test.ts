@@ -49,7 +49,9 @@ test("the algorithm, the counts and the scratch memory are those of the first ti
     signature?.kind === "allreduce" && algorithms.add(signature.algorithm);
   const allocations = jest.spyOn(Buffer, "allocUnsafeSlow");
   const length = 12_347;
-  await runWorld({ size: 2, onFrame, settings: { scratchBytes: 0 } }, async (world) => {
+  // A block that was sent eagerly could arrive early, and be held in memory of the same size.
+  const settings = { scratchBytes: 0, eagerBytes: 1024, bufferedBytes: 1024 };
+  await runWorld({ size: 2, onFrame, settings }, async (world) => {
     const data = new Float64Array(2 * length).fill(world.rank);
     const counts = [length, length];
     world.setAlgorithms({ use: ["allreduce=ring"] });

@@ -34,7 +34,7 @@ test("the threads of each process read and write each other's parts, and a lock 
 });
 
 test("a refusal reaches all ranks, and leaves the communicator usable", async () => {
-  await runWorld({ size: 3, processes: [0, 0, 1] }, async (world) => {
+  await runWorld({ size: 3, ranksPerProcess: 2 }, async (world) => {
     await expect(world.allocateSharedWindow(Int8Array, 1)).rejects.toThrow(
       /^MPI_ERR_RMA_SHARED: ranks 0 and 2/,
     );
