@@ -7,7 +7,7 @@ export {
   type Placement,
   type StructField,
   type View,
-} from "./lib/datatypes";
+} from "./services/rank/datatypes";
 export { launch, type Launched, type LaunchOptions } from "./job/caller/launch";
 export type { JobOptions } from "./job/caller/options";
 export { createPool, type Pool, type PoolOptions } from "./job/caller/pool";

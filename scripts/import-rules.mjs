@@ -3,6 +3,8 @@
 
 /** Each folder of services/rank/, with the others that it may import. The files beside them put a rank together. */
 const RANK_CORE = {
+  errors: [],
+  datatypes: [],
   ports: [],
   topology: [],
   messaging: ["ports"],
@@ -40,7 +42,11 @@ const inputOutput = [
 
 const rank = [assemblers, otherServices("coordinator", "window")];
 
-function rankFolder([name, allowed]) {
+/** Every other folder may use these. */
+const GROUND = ["errors", "datatypes"];
+
+function rankFolder([name, listed]) {
+  const allowed = GROUND.includes(name) ? listed : [...listed, ...GROUND];
   const others = Object.keys(RANK_FOLDERS).filter((other) => other !== name && !allowed.includes(other));
   const layering = {
     regex: `^(\\.\\./)+(${others.join("|")})(/|$)`,

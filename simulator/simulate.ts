@@ -1,4 +1,4 @@
-import { fromPayload, toPayload } from "../lib/data";
+import { fromPayload, toPayload } from "../services/rank/datatypes/payloads";
 import { MpiError } from "../lib/errors";
 import type { Communicator } from "../services/rank/api/communicator";
 import type { SimulationOptions } from "./options";

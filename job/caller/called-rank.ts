@@ -1,7 +1,7 @@
 // A rank's side of `launch` and of a pool: it runs the program's function with the application's input.
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { fromPayload, toPayload } from "../../lib/data";
+import { fromPayload, toPayload } from "../../services/rank/datatypes/payloads";
 import { describeThrown } from "../../lib/describe-thrown";
 import { messageOf, MpiError, toFailure } from "../../lib/errors";
 import type { Payload } from "../../lib/payload";

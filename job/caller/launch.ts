@@ -1,4 +1,4 @@
-import { fromPayload, toPayload } from "../../lib/data";
+import { fromPayload, toPayload } from "../../services/rank/datatypes/payloads";
 import type { Payload } from "../../lib/payload";
 import { checkOptions } from "../../services/rank/api/arguments";
 import { LaunchedJob } from "./launched-job";

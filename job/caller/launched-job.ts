@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { fromPayload } from "../../lib/data";
+import { fromPayload } from "../../services/rank/datatypes/payloads";
 import { type Failure, fromFailure, MpiError } from "../../lib/errors";
 import { isAuthorized } from "../../lib/grpc/access";
 import type { Payload } from "../../lib/payload";

@@ -1,4 +1,4 @@
-import { toPayload } from "../../lib/data";
+import { toPayload } from "../../services/rank/datatypes/payloads";
 import { MpiError } from "../../lib/errors";
 import { LinkedList } from "../../lib/linked-list";
 import { OptionNames } from "../../lib/option-names";

@@ -1,5 +1,5 @@
 // One job of a pool. It takes calls one at a time, until a failure costs it a rank.
-import { fromPayload } from "../../lib/data";
+import { fromPayload } from "../../services/rank/datatypes/payloads";
 import { MpiError } from "../../lib/errors";
 import type { Payload } from "../../lib/payload";
 import { clearTimeout, setTimeout } from "../../lib/timer";

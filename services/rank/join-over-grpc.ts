@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { type Address, formatAddress, isLoopback, parseAddress } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import { mayListenWidely } from "../../lib/grpc/access";
-import { localAddressTowards } from "../../lib/route";
+import { localAddressTowards } from "./transports/grpc/route";
 import type { Settings } from "../../lib/settings";
 import type { ProgramVersion } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import { LeasedLine } from "./diagnosis/lease";

@@ -1,4 +1,4 @@
-import { datatype } from "../../lib/datatypes";
+import { datatype } from "../../services/rank/datatypes";
 import { decodeValue, encodeValue } from "../../lib/values";
 
 test("a plain value passes the longest string and 2^31 bytes", () => {

@@ -1,4 +1,4 @@
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import { isTypedArray } from "../../../lib/element-types";
 import type { Payload } from "../../../lib/payload";
 import { detached, overlap } from "../collectives/calls/delivery";

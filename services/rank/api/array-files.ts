@@ -1,5 +1,5 @@
 // A distributed array in one file of NumPy's format, .npy.
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import type { TypedArray } from "../../../lib/element-types";
 import { fileCollective } from "../files/collective-call";
 import type { Dtype } from "../files/npy/dtypes";

@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { runWorld, TINY } from "../../../test/support/world";
 
 test("layout, shifts, a column and a neighbour alltoall equal Open MPI 4.1.4's", async () => {

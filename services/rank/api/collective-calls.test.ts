@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { eligible, range, SHRUNK } from "../../../test/support/collectives";
 import { runWorld, TINY } from "../../../test/support/world";
 

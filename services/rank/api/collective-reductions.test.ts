@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { eligible, SHRUNK } from "../../../test/support/collectives";
 import { runWorld } from "../../../test/support/world";
 

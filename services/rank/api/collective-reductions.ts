@@ -1,5 +1,5 @@
-import type { Destination } from "../../../lib/data";
-import type { View } from "../../../lib/datatypes";
+import type { Destination } from "../datatypes/payloads";
+import type { View } from "../datatypes";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
 import { prepareExactTotal } from "../collectives/calls/exact";
 import type {

@@ -1,4 +1,4 @@
-import type { View } from "../../../lib/datatypes";
+import type { View } from "../datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import type { Located } from "../../../lib/reduce/operators";
 

@@ -1,5 +1,5 @@
 import type { TypedArray } from "../../../lib/element-types";
-import { allocateArray } from "../../../lib/shared-arrays";
+import { allocateArray } from "../datatypes/shared-arrays";
 import { allgatherValues } from "../collectives/primitives";
 import { meetMembers } from "../construction/among-members";
 import { openChild } from "../construction/child";

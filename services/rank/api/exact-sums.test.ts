@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { eligible, range, SHRUNK } from "../../../test/support/collectives";
 import { addends, modelSum } from "../../../test/support/rational-sum";
 import { runWorld } from "../../../test/support/world";

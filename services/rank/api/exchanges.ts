@@ -1,5 +1,5 @@
-import { type Destination, sinkFor, toPayload } from "../../../lib/data";
-import { isView } from "../../../lib/datatypes/view";
+import { type Destination, sinkFor, toPayload } from "../datatypes/payloads";
+import { isView } from "../datatypes/view";
 import type { OptionNames } from "../../../lib/option-names";
 import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Channel } from "../messaging/channel";

@@ -1,6 +1,6 @@
-import { checkAllSame } from "../../../lib/agreement";
-import type { Destination } from "../../../lib/data";
-import type { Datatype } from "../../../lib/datatypes";
+import { checkAllSame } from "../errors/all-or-none";
+import type { Destination } from "../datatypes/payloads";
+import type { Datatype } from "../datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import { OptionNames } from "../../../lib/option-names";
 import { readAlone, writeAlone } from "../files/independent";

@@ -1,4 +1,4 @@
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import { MpiError } from "../../../lib/errors";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
 import { CollectiveState } from "../collectives/calls/call";

@@ -1,4 +1,4 @@
-import { type Destination, sinkFor } from "../../../lib/data";
+import { type Destination, sinkFor } from "../datatypes/payloads";
 import { bytesOf } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { ArraySink, type Payload, type Sink } from "../../../lib/payload";

@@ -1,4 +1,4 @@
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import type { TypedArray } from "../../../lib/element-types";
 
 /** Options of every call that can wait. */

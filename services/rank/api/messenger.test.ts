@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { runWorld, TINY } from "../../../test/support/world";
 

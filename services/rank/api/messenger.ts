@@ -1,4 +1,4 @@
-import { type Destination, sinkFor } from "../../../lib/data";
+import { type Destination, sinkFor } from "../datatypes/payloads";
 import type { Channel } from "../messaging/channel";
 import type { SendMode } from "../messaging/send";
 import { checkTag } from "./arguments";

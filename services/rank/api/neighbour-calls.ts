@@ -1,4 +1,4 @@
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import type { Gathered, PerRank } from "../collectives/calls/options";
 import type { PeerOptions } from "../collectives/inter/peer-call";
 import { type NeighbourCollective, prepareNeighbourCall } from "../collectives/neighbour/calls";

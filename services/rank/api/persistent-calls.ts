@@ -1,4 +1,4 @@
-import type { Destination } from "../../../lib/data";
+import type { Destination } from "../datatypes/payloads";
 import type { TypedArray } from "../../../lib/element-types";
 import type { BuiltinOp } from "../../../lib/reduce/operators";
 import { prepareAlltoallw } from "../collectives/calls/alltoallw";

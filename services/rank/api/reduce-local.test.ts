@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { reduceLocal } from "./reduce-local";
 
 test("reduceLocal combines two values as a reduction would", () => {

@@ -1,10 +1,10 @@
-import { type Destination, fromPayload, toPayload } from "../../../lib/data";
-import { isView } from "../../../lib/datatypes/view";
+import { type Destination, fromPayload, toPayload } from "../datatypes/payloads";
+import { isView } from "../datatypes/view";
 import { isTypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { OptionNames } from "../../../lib/option-names";
 import { allocatePayload, type Payload, storageOf, wireTypeName } from "../../../lib/payload";
-import { isComplex, multiplyComplex } from "../../../lib/reduce/complex";
+import { isComplex, multiplyComplex } from "../datatypes/complex";
 import { isBuiltinOp, unknownOperator } from "../../../lib/reduce/operator-names";
 import { type BuiltinOp, combineScalars, kernelFor } from "../../../lib/reduce/operators";
 import { deliver, detached, overlap, placeIn, sameMemory } from "../collectives/calls/delivery";

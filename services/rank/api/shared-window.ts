@@ -1,4 +1,4 @@
-import { sparingAgreed } from "../../../lib/agreement";
+import { sparingAgreed } from "../errors/all-or-none";
 import type { TypedArray } from "../../../lib/element-types";
 import { OptionNames } from "../../../lib/option-names";
 import { allgatherValues, barrierOn } from "../collectives/primitives";

@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { runWorld, TINY } from "../../../test/support/world";
 
 const range = (length) => [...Array(length).keys()];

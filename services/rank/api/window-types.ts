@@ -1,4 +1,4 @@
-import type { View } from "../../../lib/datatypes";
+import type { View } from "../datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import type { Assertions } from "../rma/assertions";
 import type { TargetOptions } from "../rma/target-range";

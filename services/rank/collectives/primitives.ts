@@ -1,6 +1,6 @@
 // Building blocks for calls that are collective without being collectives, such as split. They run the general
 // algorithms on a link that the caller holds, or on a team cut from it, and may follow each other there.
-import { fromPayload, toPayload } from "../../../lib/data";
+import { fromPayload, toPayload } from "../datatypes/payloads";
 import type { CollectiveLink } from "../messaging/collective-link";
 import { NOWHERE } from "./data/blocks";
 import { ValueAccumulator } from "./data/value-accumulator";

@@ -1,5 +1,5 @@
 // The two constructors of a distributed graph. No rank ever holds the whole graph.
-import { fromPayload, toPayload } from "../../../lib/data";
+import { fromPayload, toPayload } from "../datatypes/payloads";
 import { ArraySink } from "../../../lib/payload";
 import { allgatherValues } from "../collectives/primitives";
 import type { Channel } from "../messaging/channel";

@@ -1,4 +1,4 @@
-import { sinkFor, toPayload } from "../../../lib/data";
+import { sinkFor, toPayload } from "../datatypes/payloads";
 import { MpiError } from "../../../lib/errors";
 import { SIDELINE_CONTEXT_OFFSET } from "../../../lib/protocol";
 import type { Channel } from "../messaging/channel";

@@ -1,4 +1,4 @@
-import { sparingAgreed, type Together, togetherBy } from "../../../lib/agreement";
+import { sparingAgreed, type Together, togetherBy } from "../errors/all-or-none";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { allgatherValues } from "../collectives/primitives";

@@ -1,5 +1,5 @@
 import { messageOf, MpiError, type MpiErrorCode } from "../../../lib/errors";
-import { classOfFileError } from "../../../lib/file-errors";
+import { classOfFileError } from "../errors/file-errors";
 
 /** The classes that MPI-IO has beyond those of `classOfFileError`, each with what to change. */
 const FINER: ReadonlyMap<string | undefined, readonly [MpiErrorCode, string]> = new Map([

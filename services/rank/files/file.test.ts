@@ -1,6 +1,6 @@
 import { promises, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { seededRandom } from "../../../lib/random";
 import { byDepth } from "../../../test/support/depth";
 import { scratchFolder } from "../../../test/support/launch";

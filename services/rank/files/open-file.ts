@@ -1,6 +1,6 @@
 import { constants, type FileHandle } from "node:fs/promises";
-import { checkAllSame } from "../../../lib/agreement";
-import { Description } from "../../../lib/datatypes/description";
+import { checkAllSame } from "../errors/all-or-none";
+import { Description } from "../datatypes/description";
 import { MpiError } from "../../../lib/errors";
 import { openChild } from "../construction/child";
 import type { Channel } from "../messaging/channel";

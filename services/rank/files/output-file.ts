@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import type { Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Together } from "../../../lib/agreement";
+import type { Together } from "../errors/all-or-none";
 import { MpiError } from "../../../lib/errors";
 
 /** As many as Linux follows. */

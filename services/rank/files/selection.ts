@@ -1,7 +1,7 @@
 // The bytes of a file that one rank's call selects. They ascend, so any range of the file holds one stretch of
 // the rank's data, which can be sent or written from where it lies.
-import { block, type Layout, repeat, sequence } from "../../../lib/datatypes/layout";
-import { walk } from "../../../lib/datatypes/walk";
+import { block, type Layout, repeat, sequence } from "../datatypes/layout";
+import { walk } from "../datatypes/walk";
 import type { TypedArray } from "../../../lib/element-types";
 
 /** Places in a stripe, four numbers for each group of equal pieces: start, length, count and stride. */

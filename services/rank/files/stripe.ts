@@ -1,7 +1,7 @@
 // A call goes through a file one stripe at a time, which bounds its memory.
 import { BufferPool } from "../../../lib/buffer-pool";
-import { Copier } from "../../../lib/datatypes/copier";
-import { walk } from "../../../lib/datatypes/walk";
+import { Copier } from "../datatypes/copier";
+import { walk } from "../datatypes/walk";
 import type { Sink } from "../../../lib/payload";
 import type { Disk } from "./disk";
 import { layoutOf, type Pieces } from "./selection";

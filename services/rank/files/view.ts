@@ -1,8 +1,8 @@
 // MPI's file view: copies of a datatype, one after another from a displacement, which select what a call can reach.
-import { type Destination, toPayload } from "../../../lib/data";
-import { isDatatype, isView } from "../../../lib/datatypes";
-import { Description } from "../../../lib/datatypes/description";
-import { block, type Layout, repeat, scaled } from "../../../lib/datatypes/layout";
+import { type Destination, toPayload } from "../datatypes/payloads";
+import { isDatatype, isView } from "../datatypes";
+import { Description } from "../datatypes/description";
+import { block, type Layout, repeat, scaled } from "../datatypes/layout";
 import { describeValue } from "../../../lib/describe-value";
 import {
   ELEMENT_TYPES,

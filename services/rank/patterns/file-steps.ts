@@ -1,8 +1,8 @@
 // What the patterns that use files share: errors with MPI's classes, and steps that fail on all ranks or on none.
 import { createHash } from "node:crypto";
-import { togetherBy } from "../../../lib/agreement";
+import { togetherBy } from "../errors/all-or-none";
 import { messageOf, MpiError } from "../../../lib/errors";
-import { classOfFileError } from "../../../lib/file-errors";
+import { classOfFileError } from "../errors/file-errors";
 import type { Communicator } from "../api/communicator";
 
 export function fileError(thrown: unknown, deed: string, { rank }: Communicator): MpiError {

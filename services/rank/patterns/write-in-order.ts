@@ -1,5 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
-import type { Together } from "../../../lib/agreement";
+import type { Together } from "../errors/all-or-none";
 import { describeValue } from "../../../lib/describe-value";
 import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";

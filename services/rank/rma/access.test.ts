@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { NATIVE_TYPES } from "../../../test/support/element-types";
 import { describeOnBothStores, failureOf } from "../../../test/support/windows";
 import { runWorld } from "../../../test/support/world";

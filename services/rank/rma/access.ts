@@ -1,6 +1,6 @@
 // The RMA calls. Each checks all that can be wrong before it sends anything. With the null target, a call checks its
 // data and needs no epoch.
-import { isView, type View } from "../../../lib/datatypes";
+import { isView, type View } from "../datatypes";
 import { describeValue } from "../../../lib/describe-value";
 import { allocateUnzeroed, isTypedArray, type TypedArray } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";

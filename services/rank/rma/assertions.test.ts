@@ -1,4 +1,4 @@
-import { datatype } from "../../../lib/datatypes";
+import { datatype } from "../datatypes";
 import { failureOf, startShards } from "../../../test/support/windows";
 import { runWorld } from "../../../test/support/world";
 

@@ -1,4 +1,4 @@
-import { agreedError, sparingAgreed, togetherBy } from "../../../lib/agreement";
+import { agreedError, sparingAgreed, togetherBy } from "../errors/all-or-none";
 import { describeValue } from "../../../lib/describe-value";
 import {
   ELEMENT_TYPES,

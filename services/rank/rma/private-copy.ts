@@ -1,4 +1,4 @@
-import type { Run } from "../../../lib/datatypes";
+import type { Run } from "../datatypes";
 import {
   bytesOf,
   copyElements,

@@ -1,4 +1,4 @@
-import type { Run } from "../../../lib/datatypes";
+import type { Run } from "../datatypes";
 import type { TypedArray } from "../../../lib/element-types";
 import { FETCH, NOOP } from "../../../lib/rma/batch";
 import type { CallFacts } from "../ports/observer";

@@ -1,9 +1,9 @@
 // The memory of a shared window. Rank 0 allocates it, and posts it to the other threads of its process.
 import { randomUUID } from "node:crypto";
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { agreedError, checkAllSame, togetherBy } from "../../../lib/agreement";
+import { agreedError, checkAllSame, togetherBy } from "../errors/all-or-none";
 import type { TypedArray } from "../../../lib/element-types";
-import { allocateArray, weighed } from "../../../lib/shared-arrays";
+import { allocateArray, weighed } from "../datatypes/shared-arrays";
 import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
 import type { Allgather, PartRequest } from "./create";

@@ -1,6 +1,6 @@
-import { type Datatype, isDatatype } from "../../../lib/datatypes";
-import { overlaps } from "../../../lib/datatypes/overlap";
-import { runsOf } from "../../../lib/datatypes/walk";
+import { type Datatype, isDatatype } from "../datatypes";
+import { overlaps } from "../datatypes/overlap";
+import { runsOf } from "../datatypes/walk";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import type { OpenWindow } from "./open-window";

@@ -1,5 +1,5 @@
-import type { Destination } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import type { Destination } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { type Payload, storageOf } from "../../../../lib/payload";

@@ -1,5 +1,5 @@
-import { toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { allocatePayload, type Payload, storageOf } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
 import { Span } from "../data/cargo";

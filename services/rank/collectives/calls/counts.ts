@@ -1,6 +1,6 @@
 // Checks on arrays, counts and displacements.
-import { toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { describeValue } from "../../../../lib/describe-value";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError, type MpiErrorCode } from "../../../../lib/errors";

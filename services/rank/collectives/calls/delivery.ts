@@ -1,7 +1,7 @@
 // From what an algorithm leaves to what the user gets. A wrong `into` is one rank's own fault, so it is found only
 // here, after that rank has played its part, and the communicator stays usable.
-import { type Destination, fromPayload, sinkFor } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { type Destination, fromPayload, sinkFor } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { copyElements, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { allocatePayload, checkFits, type Payload, VALUE_TYPE } from "../../../../lib/payload";
 import { canHold } from "../data/blocks";

@@ -1,6 +1,6 @@
 // Correctly rounded sums. The values become digits whose ordinary sum has no error, so every algorithm serves.
-import { toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { describeValue } from "../../../../lib/describe-value";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";

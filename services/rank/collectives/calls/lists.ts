@@ -1,5 +1,5 @@
 // The plain forms, which move one value of any kind for each rank.
-import { fromPayload, toPayload } from "../../../../lib/data";
+import { fromPayload, toPayload } from "../../datatypes/payloads";
 import { type Payload, storageOf, VALUE_TYPE } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { Signature } from "../../ports/frames";

@@ -1,10 +1,10 @@
 // One rank's input to a reduction, in the form that its operator needs.
-import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { type Destination, fromPayload, toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, type Payload, storageOf, VALUE_TYPE } from "../../../../lib/payload";
-import { isComplex, multiplyComplex } from "../../../../lib/reduce/complex";
+import { isComplex, multiplyComplex } from "../../datatypes/complex";
 import { type BuiltinOp, checkScalar, combineScalars, kernelFor } from "../../../../lib/reduce/operators";
 import { UNKNOWN } from "../../ports/frames";
 import type { CallShape } from "../algorithm";

@@ -1,4 +1,4 @@
-import type { Destination } from "../../../../lib/data";
+import type { Destination } from "../../datatypes/payloads";
 
 /** One whole number for each rank, as a plain or a typed array. */
 export type PerRank = ArrayLike<number>;

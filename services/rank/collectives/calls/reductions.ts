@@ -1,6 +1,6 @@
 import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, storageOf } from "../../../../lib/payload";
-import { checkWholePairs, isComplex } from "../../../../lib/reduce/complex";
+import { checkWholePairs, isComplex } from "../../datatypes/complex";
 import type { PreparedCollective } from "../../messaging/channel";
 import { Team } from "../team";
 import type { Call } from "./call";

@@ -1,5 +1,5 @@
 // The root knows every block's size, so it chooses, and its first message tells the others.
-import { type Destination, toPayload } from "../../../../lib/data";
+import { type Destination, toPayload } from "../../datatypes/payloads";
 import { isTypedArray } from "../../../../lib/element-types";
 import type { Payload } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";

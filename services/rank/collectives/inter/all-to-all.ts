@@ -1,5 +1,5 @@
 // The intercommunicator collectives in which every rank gets a block from each rank of the other group.
-import { fromPayload, toPayload } from "../../../../lib/data";
+import { fromPayload, toPayload } from "../../datatypes/payloads";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { type Payload, storageOf } from "../../../../lib/payload";

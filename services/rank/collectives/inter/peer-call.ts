@@ -1,5 +1,5 @@
 // What intercommunicator and neighbour collectives share: their blocks belong to a list of peers, not to all ranks.
-import type { Destination } from "../../../../lib/data";
+import type { Destination } from "../../datatypes/payloads";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";

@@ -1,8 +1,8 @@
 // The intercommunicator reductions. A group reduces to its rank 0, which hands the result to the other side.
-import { toPayload } from "../../../../lib/data";
+import { toPayload } from "../../datatypes/payloads";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
-import { checkWholePairs } from "../../../../lib/reduce/complex";
+import { checkWholePairs } from "../../datatypes/complex";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";

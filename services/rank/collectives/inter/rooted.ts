@@ -1,6 +1,6 @@
 // The intercommunicator collectives that move data between a root and the other group.
-import { type Destination, fromPayload, toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes/view";
+import { type Destination, fromPayload, toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes/view";
 import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { type Payload, storageOf } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";

@@ -1,5 +1,5 @@
 // The four neighbour collectives, from their arguments to their results.
-import { toPayload } from "../../../../lib/data";
+import { toPayload } from "../../datatypes/payloads";
 import { type Payload, storageOf } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { Operation } from "../../messaging/operation";

@@ -1,6 +1,6 @@
 import { promises, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { datatype } from "../../../../lib/datatypes";
+import { datatype } from "../../datatypes";
 import { program, rankwire, scratchFolder } from "../../../../test/support/launch";
 import { describeWithNumpy, python } from "../../../../test/support/numpy";
 import { runWorld } from "../../../../test/support/world";

@@ -1,6 +1,6 @@
 // The part of an array that one rank holds.
-import type { Description } from "../../../../lib/datatypes/description";
-import { block, type Layout, repeat, sequence } from "../../../../lib/datatypes/layout";
+import type { Description } from "../../datatypes/description";
+import { block, type Layout, repeat, sequence } from "../../datatypes/layout";
 import { MpiError } from "../../../../lib/errors";
 import { product } from "./header";
 

@@ -1,8 +1,8 @@
 import { constants } from "node:fs/promises";
-import { checkAllSame } from "../../../../lib/agreement";
-import type { Destination } from "../../../../lib/data";
-import { Description } from "../../../../lib/datatypes/description";
-import { isView, View } from "../../../../lib/datatypes/view";
+import { checkAllSame } from "../../errors/all-or-none";
+import type { Destination } from "../../datatypes/payloads";
+import { Description } from "../../datatypes/description";
+import { isView, View } from "../../datatypes/view";
 import { describeValue } from "../../../../lib/describe-value";
 import { bytesOf, elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { allocatePayload } from "../../../../lib/payload";

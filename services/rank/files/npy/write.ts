@@ -1,7 +1,7 @@
-import { agreedError, checkAllSame } from "../../../../lib/agreement";
-import { toPayload } from "../../../../lib/data";
-import { isView } from "../../../../lib/datatypes";
-import { Description } from "../../../../lib/datatypes/description";
+import { agreedError, checkAllSame } from "../../errors/all-or-none";
+import { toPayload } from "../../datatypes/payloads";
+import { isView } from "../../datatypes";
+import { Description } from "../../datatypes/description";
 import { describeValue } from "../../../../lib/describe-value";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import type { FileCall } from "../collective-call";

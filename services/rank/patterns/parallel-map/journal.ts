@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { messageOf, MpiError } from "../../../../lib/errors";
-import { classOfFileError } from "../../../../lib/file-errors";
+import { classOfFileError } from "../../errors/file-errors";
 import { decodeValue, encodeValue } from "../../../../lib/values";
 import type { Captured } from "./messages";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { sparingAgreed, type Together, togetherBy } from "../../../../lib/agreement";
-import { fromPayload, toPayload } from "../../../../lib/data";
+import { sparingAgreed, type Together, togetherBy } from "../../errors/all-or-none";
+import { fromPayload, toPayload } from "../../datatypes/payloads";
 import { describeValue } from "../../../../lib/describe-value";
 import { bytesOf, type TypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, MpiError } from "../../../../lib/errors";
-import { classOfFileError } from "../../../../lib/file-errors";
+import { classOfFileError } from "../../errors/file-errors";
 import {
   damaged,
   FORMAT,

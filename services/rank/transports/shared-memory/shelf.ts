@@ -1,5 +1,5 @@
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { weighed } from "../../../../lib/shared-arrays";
+import { weighed } from "../../datatypes/shared-arrays";
 
 interface Delivery {
   readonly key: string;

@@ -1,6 +1,6 @@
-import { describeValue } from "../describe-value";
-import { elementTypeOf, isTypedArray, type TypedArray } from "../element-types";
-import { MpiError } from "../errors";
+import { describeValue } from "../../../lib/describe-value";
+import { elementTypeOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
 import { Description } from "./description";
 import { type Layout, repeat } from "./layout";
 import { View } from "./view";

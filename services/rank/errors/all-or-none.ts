@@ -1,5 +1,5 @@
 // Steps that can fail on any one rank, and must then fail on all.
-import { type Failure, fromFailure, MpiError, type MpiErrorCode, toFailure } from "./errors";
+import { type Failure, fromFailure, MpiError, type MpiErrorCode, toFailure } from "../../../lib/errors";
 
 /** Runs a step on every rank, and gives all their results in rank order. If it fails on any, it throws on all. */
 export type Together = <T>(step: () => T | Promise<T>) => Promise<T[]>;

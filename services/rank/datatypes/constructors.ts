@@ -1,5 +1,5 @@
 // The datatypes that are measured in elements. Lengths, strides and displacements count copies of `of`.
-import { describeValue } from "../describe-value";
+import { describeValue } from "../../../lib/describe-value";
 import { innerOf, joined, repeated } from "./compose";
 import { Datatype, type Definition } from "./datatype";
 import { Description } from "./description";

@@ -1,5 +1,5 @@
-import { describeValue } from "../describe-value";
-import { elementTypeNamed, type TypedArrayConstructor } from "../element-types";
+import { describeValue } from "../../../lib/describe-value";
+import { elementTypeNamed, type TypedArrayConstructor } from "../../../lib/element-types";
 import { innerOf, joined, repeated } from "./compose";
 import { Datatype, type Definition, isDatatype } from "./datatype";
 import { Description, isRecord } from "./description";

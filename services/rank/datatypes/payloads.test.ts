@@ -1,6 +1,6 @@
-import { fromPayload, sinkFor, toPayload } from "./data";
-import { datatype } from "./datatypes";
-import { bytesOf } from "./element-types";
+import { fromPayload, sinkFor, toPayload } from "./payloads";
+import { datatype } from ".";
+import { bytesOf } from "../../../lib/element-types";
 
 function deliver(data, into) {
   const payload = toPayload(data);

@@ -1,6 +1,6 @@
-import { describeValue } from "./describe-value";
-import { elementTypeOfClass, type TypedArray } from "./element-types";
-import { MpiError } from "./errors";
+import { describeValue } from "../../../lib/describe-value";
+import { elementTypeOfClass, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
 
 // V8 leaves shared memory out of its reckoning of when to collect, so dead buffers could pile up without limit.
 // An ordinary buffer of the same size, which is never touched and so takes no pages, makes it count.

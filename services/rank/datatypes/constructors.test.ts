@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { MpiError } from "../errors";
+import { MpiError } from "../../../lib/errors";
 import { datatype } from ".";
 
 const { contiguous, indexed, resized, struct, subarray, vector } = datatype;

@@ -1,7 +1,7 @@
 import { createSocket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import type { Address } from "./address";
+import type { Address } from "../../../../lib/address";
 
 /**
  * This host's address on the way to `target`. The host's name may resolve to loopback, and its first interface

@@ -1,4 +1,4 @@
-import { describeValue } from "../describe-value";
+import { describeValue } from "../../../lib/describe-value";
 import { innerOf } from "./compose";
 import { axesOf } from "./constructors";
 import { Datatype } from "./datatype";

@@ -1,7 +1,7 @@
-import { describeValue } from "../describe-value";
-import { isTypedArray, type TypedArray } from "../element-types";
-import { MpiError } from "../errors";
-import { allocatePayload, arrayPayload, checkFits, type Sink } from "../payload";
+import { describeValue } from "../../../lib/describe-value";
+import { isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { allocatePayload, arrayPayload, checkFits, type Sink } from "../../../lib/payload";
 import { Copier } from "./copier";
 import type { Layout } from "./layout";
 import { overlaps } from "./overlap";

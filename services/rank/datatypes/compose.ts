@@ -1,5 +1,5 @@
 // The two ways in which MPI builds one type map from others, with their bounds.
-import { describeValue } from "../describe-value";
+import { describeValue } from "../../../lib/describe-value";
 import { type Definition, isDatatype } from "./datatype";
 import type { Description } from "./description";
 import { block, repeat, sequence } from "./layout";

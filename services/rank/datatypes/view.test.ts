@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { NATIVE_TYPES } from "../../test/support/element-types";
-import { bytesOf } from "../element-types";
+import { NATIVE_TYPES } from "../../../test/support/element-types";
+import { bytesOf } from "../../../lib/element-types";
 import { datatype } from ".";
 
 // The model is MPI's type map written out: a list of positions, with a lower and an upper bound.

@@ -1,8 +1,8 @@
 // Complex numbers, as pairs in a Float32Array or a Float64Array: the real part, and then the imaginary.
-import { isView } from "../datatypes/view";
-import { describeValue } from "../describe-value";
-import { elementTypeOf, isTypedArray, type NumberArray, type TypedArray } from "../element-types";
-import { MpiError } from "../errors";
+import { isView } from "./view";
+import { describeValue } from "../../../lib/describe-value";
+import { elementTypeOf, isTypedArray, type NumberArray, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
 
 const PART_TYPES = ["Float32Array", "Float64Array"];
 

@@ -1,10 +1,10 @@
 // Between what users pass and what messages hold. Every send and receive comes through here.
-import { isView, type View } from "./datatypes/view";
-import { describeValue } from "./describe-value";
-import { bytesOf, isTypedArray, type TypedArray } from "./element-types";
-import { MpiError } from "./errors";
-import { arrayPayload, ArraySink, type Payload, type Sink, VALUE_TYPE } from "./payload";
-import { decodeValue, encodeValue } from "./values";
+import { isView, type View } from "./view";
+import { describeValue } from "../../../lib/describe-value";
+import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-types";
+import { MpiError } from "../../../lib/errors";
+import { arrayPayload, ArraySink, type Payload, type Sink, VALUE_TYPE } from "../../../lib/payload";
+import { decodeValue, encodeValue } from "../../../lib/values";
 
 /** What `into` may be. */
 export type Destination = TypedArray | View;

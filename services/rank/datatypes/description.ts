@@ -1,6 +1,6 @@
-import { describeValue } from "../describe-value";
-import { isTypedArray } from "../element-types";
-import { MpiError, type MpiErrorCode } from "../errors";
+import { describeValue } from "../../../lib/describe-value";
+import { isTypedArray } from "../../../lib/element-types";
+import { MpiError, type MpiErrorCode } from "../../../lib/errors";
 
 /** A caller's options object, which may hold anything. Errors name the call and the option. */
 export class Description {

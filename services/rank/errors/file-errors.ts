@@ -1,4 +1,4 @@
-import type { MpiErrorCode } from "./errors";
+import type { MpiErrorCode } from "../../../lib/errors";
 
 const CLASSES: ReadonlyMap<string | undefined, MpiErrorCode> = new Map([
   ["ENOENT", "MPI_ERR_NO_SUCH_FILE"],

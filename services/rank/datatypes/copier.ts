@@ -1,4 +1,4 @@
-import type { TypedArray } from "../element-types";
+import type { TypedArray } from "../../../lib/element-types";
 import type { Visitor } from "./walk";
 
 /** From this size, memcpy repays the making of two views. */
