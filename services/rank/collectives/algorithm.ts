@@ -5,6 +5,7 @@ import type { Payload } from "../../../lib/payload";
 import { type Accumulator, ArrayAccumulator } from "./data/accumulator";
 import type { Places } from "./data/blocks";
 import type { Span } from "./data/cargo";
+import type { InterTeam } from "./inter-team";
 import type { Geometry } from "./shapes/geometry";
 import type { Team } from "./team";
 
@@ -40,6 +41,35 @@ export interface Runs {
   scatter(team: Team, blocks: readonly Payload[], root: number, place?: TypedArray): Promise<Payload>;
   allgather(team: Team, own: Payload, places: Places): Promise<Payload[]>;
   alltoall(team: Team, blocks: readonly Payload[], places: Places): Promise<Payload[]>;
+}
+
+/** A rank's share of its group's reduction. `finish` gives the result at the leader, and no block elsewhere. */
+export interface Contribution {
+  readonly partial: Accumulator;
+  finish(): Payload[];
+}
+
+type Place = TypedArray | undefined;
+
+/** The same on an intercommunicator, where each result comes from the other group. */
+export interface InterRuns {
+  /** Only the root has a block in `own`. */
+  bcast(teams: InterTeam, own: readonly Payload[], place: Place): Promise<readonly Payload[]>;
+  /** The root contributes nothing, and alone gets a block. */
+  reduce(teams: InterTeam, own: Contribution | undefined, place: Place): Promise<readonly Payload[]>;
+  allreduce(teams: InterTeam, own: Contribution, place: Place): Promise<readonly Payload[]>;
+  /** `cut` divides the other group's result among this group. */
+  reduceScatter(
+    teams: InterTeam,
+    own: Contribution,
+    cut: (whole: Payload) => Payload[],
+    place: Place,
+  ): Promise<Payload>;
+  /** In these two, the root's list starts with an empty block for itself. */
+  gather(teams: InterTeam, own: Payload): Promise<Payload[]>;
+  scatter(teams: InterTeam, blocks: readonly Payload[], place: Place): Promise<Payload>;
+  allgather(teams: InterTeam, own: Payload): Promise<readonly Payload[]>;
+  alltoall(teams: InterTeam, blocks: readonly Payload[], places: Places): Promise<Payload[]>;
 }
 
 export type Family = keyof Runs;

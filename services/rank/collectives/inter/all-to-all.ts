@@ -8,11 +8,9 @@ import { checkList, outgoingBlocks, flatPayload } from "../calls/counts";
 import { FlatTarget } from "../calls/flat-target";
 import type { AlltoallvOptions, AlltoallwOptions, GathervOptions } from "../calls/options";
 import { NOWHERE, type Places } from "../data/blocks";
-import { exchangeStaggered } from "../phases/staggered";
-import { generalAlgorithm } from "../selection/registry";
-import { Team } from "../team";
+import { interAlgorithm } from "../selection/registry";
 import { ListTarget } from "./peer-call";
-import { spreadBlocks, type InterCall } from "./inter-call";
+import type { InterCall } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Finish = (blocks: readonly Payload[]) => unknown;
@@ -39,7 +37,7 @@ export function flattener(call: InterCall, options: GathervOptions | undefined):
 }
 
 export function prepareAllgather(call: InterCall, data: unknown): Prepared {
-  return throughLeaders(call, toPayload(data), asValues);
+  return gathering(call, toPayload(data), asValues);
 }
 
 export function prepareAllgatherv(
@@ -47,11 +45,11 @@ export function prepareAllgatherv(
   array: unknown,
   options: GathervOptions | undefined,
 ): Prepared {
-  return throughLeaders(call, flatPayload(call, array), flattener(call, options));
+  return gathering(call, flatPayload(call, array), flattener(call, options));
 }
 
 export function prepareAlltoall(call: InterCall, list: unknown): Prepared {
-  return pairwise(call, Array.from(checkList(call, list), toPayload), NOWHERE, asValues);
+  return exchanging(call, Array.from(checkList(call, list), toPayload), NOWHERE, asValues);
 }
 
 export function prepareAlltoallv(
@@ -60,7 +58,7 @@ export function prepareAlltoallv(
   options: AlltoallvOptions | undefined,
 ): Prepared {
   const outgoing = outgoingBlocks(call, flatPayload(call, array), options);
-  return pairwise(call, outgoing, NOWHERE, flattener(call, options));
+  return exchanging(call, outgoing, NOWHERE, flattener(call, options));
 }
 
 export function prepareAlltoallw(
@@ -70,7 +68,7 @@ export function prepareAlltoallw(
 ): Prepared {
   const outgoing = Array.from(checkList(call, list), (entry) => flatPayload(call, entry));
   if (!Array.isArray(options?.into))
-    return pairwise(call, outgoing, NOWHERE, flattener(call, options as GathervOptions));
+    return exchanging(call, outgoing, NOWHERE, flattener(call, options as GathervOptions));
   if (options.displs !== undefined) {
     throw new MpiError(
       "MPI_ERR_ARG",
@@ -78,46 +76,24 @@ export function prepareAlltoallw(
     );
   }
   const target = new ListTarget(call, options.into, outgoing);
-  return pairwise(call, outgoing, target.places, (blocks) => ({
+  return exchanging(call, outgoing, target.places, (blocks) => ({
     data: target.finish(blocks),
     counts: blocks.map(({ data }) => data.length),
   }));
 }
 
-/** Each group gathers at its leader, the leaders swap, and each spreads what it got. */
-function throughLeaders(call: InterCall, own: Payload, finish: Finish): Prepared {
-  const places = new Array<undefined>(call.peers.size).fill(undefined);
+function gathering(call: InterCall, own: Payload, finish: Finish): Prepared {
   return {
     signature: call.signed(),
-    async run(link) {
-      const team = call.ownTeam(link);
-      const ours = await generalAlgorithm("gather").run(team, own, 0, NOWHERE);
-      return spreadBlocks(team, await call.swapAtLeaders(link, ours, places), places);
-    },
+    run: (link) => interAlgorithm("allgather")(call.teamsOn(link), own),
     finish,
   };
 }
 
-function pairwise(call: InterCall, outgoing: readonly Payload[], places: Places, finish: Finish): Prepared {
-  const { start, size } = call.peers;
-  const byChannelRank = <T>(list: readonly T[]): (T | undefined)[] => [
-    ...new Array<undefined>(start),
-    ...list,
-  ];
+function exchanging(call: InterCall, outgoing: readonly Payload[], places: Places, finish: Finish): Prepared {
   return {
     signature: call.signed(),
-    async run(link) {
-      const received: Payload[] = [];
-      const isPeer = (rank: number): boolean => rank >= start && rank < start + size;
-      await exchangeStaggered(
-        new Team(link),
-        byChannelRank(outgoing),
-        isPeer,
-        byChannelRank(places),
-        received,
-      );
-      return received.slice(start);
-    },
+    run: (link) => interAlgorithm("alltoall")(call.teamsOn(link), outgoing, places),
     finish,
   };
 }

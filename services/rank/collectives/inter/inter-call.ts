@@ -1,30 +1,19 @@
-// An intercommunicator's channel holds one group after the other. Its collectives run the general algorithms on
-// teams cut from that: a group, or a root together with the other group.
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
-import type { Payload } from "../../../../lib/payload";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
 import { type Signature, UNKNOWN } from "../../ports/frames";
 import type { CollectiveState } from "../calls/call";
-import { exchangeBlocks, type Places, receiveBlocks, sendBlocks } from "../data/blocks";
-import { binomialTree } from "../shapes/trees";
-import { Team } from "../team";
+import { type GroupRange, InterTeam } from "../inter-team";
 import { ONLY_ALGORITHM, PeerCall, type PeerOptions } from "./peer-call";
 
 /** The root itself passes "self" (MPI_ROOT), the rest of its group null (MPI_PROC_NULL), and the other its rank. */
 export type TwoGroupRoot = number | "self" | null;
 
-/** A run of the channel's ranks. */
-interface Run {
-  readonly start: number;
-  readonly size: number;
-}
-
 /** One intercommunicator collective being prepared. Its `size` is that of the other group. */
 export class InterCall extends PeerCall {
-  readonly own: Run;
-  readonly peers: Run;
+  readonly own: GroupRange;
+  readonly peers: GroupRange;
   /** As a rank of the channel. */
   #root = UNKNOWN;
 
@@ -33,7 +22,7 @@ export class InterCall extends PeerCall {
     kind: string,
     operation: Operation,
     options: PeerOptions | undefined,
-    { own, peers }: { own: Run; peers: Run },
+    { own, peers }: { own: GroupRange; peers: GroupRange },
   ) {
     super(state, kind, operation, options, peers.size);
     this.own = own;
@@ -63,34 +52,7 @@ export class InterCall extends PeerCall {
     return { ...this.signature(ONLY_ALGORITHM, type, count, op), root: this.#root };
   }
 
-  ownTeam(link: CollectiveLink): Team {
-    const { start, size } = this.own;
-    return new Team(link).renumbered(this.rank - start, size, (member) => start + member);
+  teamsOn(link: CollectiveLink): InterTeam {
+    return new InterTeam(link, this.own, this.peers, this.#root);
   }
-
-  /** The root as member 0, followed by the other group. */
-  rootedTeam(link: CollectiveLink): Team {
-    const isRoot = this.rank === this.#root;
-    const { start, size } = isRoot ? this.peers : this.own;
-    const toRank = (member: number): number => (member === 0 ? this.#root : start + member - 1);
-    return new Team(link).renumbered(isRoot ? 0 : this.rank - start + 1, size + 1, toRank);
-  }
-
-  /** The groups' ranks 0 swap blocks. Any other rank gets none. */
-  swapAtLeaders(link: CollectiveLink, blocks: readonly Payload[], places: Places): Promise<Payload[]> {
-    if (this.rank !== this.own.start) return Promise.resolve([]);
-    return exchangeBlocks(new Team(link), this.peers.start, blocks, this.peers.start, places);
-  }
-}
-
-/** Takes member 0's blocks, of any types and sizes, down a binomial tree. There is one for each of `places`. */
-export async function spreadBlocks(
-  team: Team,
-  blocks: readonly Payload[],
-  places: Places,
-): Promise<readonly Payload[]> {
-  const { parent, children } = binomialTree(team, 0);
-  const held = parent === undefined ? blocks : await receiveBlocks(team, parent, places);
-  await Promise.all(children.toReversed().map((child) => sendBlocks(team, child.rank, held)));
-  return held;
 }

@@ -1,10 +1,11 @@
-// The intercommunicator reductions. A group reduces to its rank 0, which hands the result to the other side.
+// The intercommunicator reductions. Each group gets the result of the other's data.
 import { toPayload } from "../../datatypes/payloads";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
 import { checkWholePairs } from "../../datatypes/complex";
 import type { PreparedCollective } from "../../messaging/channel";
-import type { CollectiveLink } from "../../messaging/collective-link";
+import type { Signature } from "../../ports/frames";
+import type { Contribution } from "../algorithm";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";
 import { deliver, detached } from "../calls/delivery";
 import { isExact } from "../calls/exact";
@@ -12,11 +13,10 @@ import { operandOf, refuseStruct } from "../calls/operand";
 import type { Call } from "../calls/call";
 import type { ReduceScatterOptions, ReductionOptions } from "../calls/options";
 import { sharesOf } from "../calls/reductions";
-import { receiveBlocks } from "../data/blocks";
 import { checkPiece } from "../data/cargo";
-import { generalAlgorithm } from "../selection/registry";
+import { interAlgorithm } from "../selection/registry";
 import { placeOf, standBy } from "./rooted";
-import { spreadBlocks, type InterCall, type TwoGroupRoot } from "./inter-call";
+import type { InterCall, TwoGroupRoot } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 
@@ -28,20 +28,19 @@ function refuseExact(options: ReductionOptions | undefined): void {
   );
 }
 
-/** Gives the group's result at its rank 0, and no block elsewhere. */
-function groupReduction(
+function contributionOf(
   call: InterCall,
   data: unknown,
   op: unknown,
   options: ReductionOptions | undefined,
-): Prepared {
+): Contribution & { signature: Signature } {
   refuseExact(options);
   const leads = call.rank === call.own.start;
   const operand = operandOf(data, op, options, leads ? {} : undefined, call.scratch);
   return {
     signature: call.signed(operand.type, operand.count, operand.op),
-    async run(link: CollectiveLink) {
-      if (call.own.size > 1) await generalAlgorithm("reduce").run(call.ownTeam(link), operand.partial, 0);
+    partial: operand.partial,
+    finish() {
       const result = leads ? [toPayload(operand.result())] : [];
       call.scratch.giveBack();
       return result;
@@ -57,14 +56,10 @@ export function prepareReduce(
 ): Prepared {
   const role = call.roleIn(options);
   if (role === "partner") {
-    const reduction = groupReduction(call, data, op, options);
+    const own = contributionOf(call, data, op, options);
     return {
-      signature: reduction.signature,
-      async run(link) {
-        const [result] = await reduction.run(link);
-        if (result) await call.rootedTeam(link).send(0, result);
-        return [];
-      },
+      signature: own.signature,
+      run: (link) => interAlgorithm("reduce")(call.teamsOn(link), own, undefined),
       finish: () => undefined,
     };
   }
@@ -77,7 +72,7 @@ export function prepareReduce(
   const into = options?.into;
   return {
     signature: idle.signature,
-    run: (link) => receiveBlocks(call.rootedTeam(link), 1, [placeOf(into)]),
+    run: (link) => interAlgorithm("reduce")(call.teamsOn(link), undefined, placeOf(into)),
     finish: ([result]) => deliver(result!, into),
   };
 }
@@ -88,15 +83,11 @@ export function prepareAllreduce(
   op: unknown,
   options: ReductionOptions | undefined,
 ): Prepared {
-  const reduction = groupReduction(call, data, op, options);
+  const own = contributionOf(call, data, op, options);
   const into = options?.into;
-  const places = [placeOf(into)];
   return {
-    signature: reduction.signature,
-    async run(link) {
-      const theirs = await call.swapAtLeaders(link, await reduction.run(link), places);
-      return spreadBlocks(call.ownTeam(link), theirs, places);
-    },
+    signature: own.signature,
+    run: (link) => interAlgorithm("allreduce")(call.teamsOn(link), own, placeOf(into)),
     finish: ([result]) => deliver(result!, into),
   };
 }
@@ -113,20 +104,20 @@ export function prepareReduceScatter(
   const { data } = flatPayload(call, array);
   const counts = sharesOf(ownGroup, data.length, options?.counts);
   if (options?.complex === true) checkWholePairs(counts);
-  const reduction = groupReduction(call, data, op, options);
+  const own = contributionOf(call, data, op, options);
   const into = options?.into;
   return {
-    signature: reduction.signature,
+    signature: own.signature,
     async run(link) {
-      const team = call.ownTeam(link);
-      const [theirs] = await call.swapAtLeaders(link, await reduction.run(link), [undefined]);
-      const blocks = theirs ? cutIntoBlocks(ownGroup, theirs, { counts }, undefined, "displs") : [];
-      const own = await generalAlgorithm("scatter").run(team, blocks, 0, placeOf(into));
-      checkPiece(own.data.byteLength, data.subarray(0, counts[team.rank]));
-      return [own];
+      const teams = call.teamsOn(link);
+      const cut = (whole: Payload): Payload[] =>
+        cutIntoBlocks(ownGroup, whole, { counts }, undefined, "displs");
+      const block = await interAlgorithm("reduceScatter")(teams, own, cut, placeOf(into));
+      checkPiece(block.data.byteLength, data.subarray(0, counts[teams.local.rank]));
+      return [block];
     },
     // The leader's block is still a part of the whole result.
-    finish: ([own]) =>
-      deliver(into === undefined && call.rank === call.own.start ? detached(own!) : own!, into),
+    finish: ([block]) =>
+      deliver(into === undefined && call.rank === call.own.start ? detached(block!) : block!, into),
   };
 }

@@ -7,11 +7,10 @@ import type { PreparedCollective } from "../../messaging/channel";
 import { checkList, cutIntoBlocks, flatPayload } from "../calls/counts";
 import { deliver } from "../calls/delivery";
 import type { GathervOptions, IntoOptions, ScattervOptions } from "../calls/options";
-import { NOWHERE } from "../data/blocks";
 import { NOTHING } from "../data/cargo";
-import { generalAlgorithm } from "../selection/registry";
+import { interAlgorithm } from "../selection/registry";
 import { flattener } from "./all-to-all";
-import { spreadBlocks, type InterCall, type TwoGroupRoot } from "./inter-call";
+import type { InterCall, TwoGroupRoot } from "./inter-call";
 
 type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Given<Options> = (Options & { root: TwoGroupRoot }) | undefined;
@@ -37,7 +36,7 @@ export function prepareBcast(call: InterCall, data: unknown, options: Given<Into
   const isOwnView = role === "root" && isView(into) && into === source;
   return {
     signature: call.signed(),
-    run: (link) => spreadBlocks(call.rootedTeam(link), own, [placeOf(into)]),
+    run: (link) => interAlgorithm("bcast")(call.teamsOn(link), own, placeOf(into)),
     finish: ([block]) => (isOwnView ? into.array : deliver(block!, into)),
   };
 }
@@ -76,7 +75,7 @@ function gathering(
 ): Prepared {
   return {
     signature: call.signed(),
-    run: (link) => generalAlgorithm("gather").run(call.rootedTeam(link), own, 0, NOWHERE),
+    run: (link) => interAlgorithm("gather")(call.teamsOn(link), own),
     finish: (blocks) => resultOf?.(blocks.slice(1)),
   };
 }
@@ -91,9 +90,7 @@ function scattering(
   const blocks = role === "root" ? [NOTHING.payload, ...rootBlocks()] : [];
   return {
     signature: call.signed(),
-    run: async (link) => [
-      await generalAlgorithm("scatter").run(call.rootedTeam(link), blocks, 0, placeOf(into)),
-    ],
+    run: async (link) => [await interAlgorithm("scatter")(call.teamsOn(link), blocks, placeOf(into))],
     finish: ([own]) => (role === "root" ? undefined : deliver(own!, into)),
   };
 }

@@ -1,10 +1,11 @@
-import type { Algorithm, Family } from "../algorithm";
+import type { Algorithm, Family, InterRuns } from "../algorithm";
 import { ALLGATHER } from "../algorithms/allgather";
 import { ALLREDUCE } from "../algorithms/allreduce";
 import { ALLTOALL } from "../algorithms/alltoall";
 import { BARRIER } from "../algorithms/barrier";
 import { BCAST } from "../algorithms/bcast";
 import { GATHER } from "../algorithms/gather";
+import { INTER } from "../algorithms/inter";
 import { REDUCE } from "../algorithms/reduce";
 import { REDUCE_SCATTER } from "../algorithms/reduce-scatter";
 import { SCAN } from "../algorithms/scan";
@@ -65,4 +66,9 @@ export function algorithmNamed(collective: Collective, name: unknown): Algorithm
 
 export function generalAlgorithm<F extends Family>(family: F): Algorithm<F> {
   return REGISTRY[family][0]!;
+}
+
+/** An intercommunicator has one algorithm in each family, so there is nothing to choose. */
+export function interAlgorithm<F extends keyof InterRuns>(family: F): InterRuns[F] {
+  return INTER[family];
 }

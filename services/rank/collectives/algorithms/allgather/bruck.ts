@@ -1,6 +1,7 @@
 // A rank holds its own block and those of the ranks after it. In each round it gets as many again from the rank just
 // beyond them. The fewest rounds for any number of ranks; serves every call.
 // Cost, for blocks of n bytes: ⌈log p⌉ α + (p - 1) nβ.
+// Source: Bruck et al. (1997).
 import type { Algorithm } from "../../algorithm";
 import { exchangeBlocks, placesFrom } from "../../data/blocks";
 

@@ -1,6 +1,7 @@
 // In round k, ranks that differ in bit k swap all the blocks that they hold. Both directions of a connection are
 // used at once, and the early rounds stay among neighbours.
 // Cost, for blocks of n bytes: log p α + (p - 1) nβ, and 2α + p nβ more unless p is a power of two.
+// Source: Thakur, Rabenseifner and Gropp (2005).
 import type { Algorithm } from "../../algorithm";
 import { BlockSink, exchangeBlocks, placesFrom, receiveBlocks, sendBlocks } from "../../data/blocks";
 import { Fold } from "../../shapes/fold";

@@ -1,5 +1,6 @@
 // Each block goes round a ring that keeps node-mates adjacent, so that it enters each node once. For large blocks.
 // Cost, for blocks of n bytes: (p - 1)(α + nβ).
+// Source: Thakur, Rabenseifner and Gropp (2005).
 import type { Payload } from "../../../../../lib/payload";
 import type { Algorithm } from "../../algorithm";
 import { BlockSink } from "../../data/blocks";

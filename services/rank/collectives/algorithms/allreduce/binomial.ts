@@ -1,5 +1,6 @@
 // A binomial reduce to rank 0, and a broadcast back down the same tree. Serves every call.
 // Cost: ⌈log p⌉ (2α + 2nβ + nγ).
+// Source: Thakur, Rabenseifner and Gropp (2005).
 import type { Algorithm } from "../../algorithm";
 import { flowUpAndDown } from "../../phases/tree-flow";
 import { binomialTree } from "../../shapes/trees";

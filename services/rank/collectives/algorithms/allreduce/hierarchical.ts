@@ -1,6 +1,7 @@
 // Each node reduces to its leader, the leaders make an allreduce, and each leader broadcasts inside its node. Needs
 // consecutive ranks on each node unless the operator is commutative.
 // Cost, for nodes of up to s ranks: 2 ⌈log s⌉ hops inside nodes, and one allreduce among the leaders.
+// Source: Kielmann et al. (1999).
 import { type Algorithm, needsHierarchy, needsRankOrder } from "../../algorithm";
 import { ArrayAccumulator } from "../../data/accumulator";
 import { flowDown, flowUp } from "../../phases/tree-flow";

@@ -1,6 +1,7 @@
 // Recursive halving leaves each rank one block of the result, and the same pairs, in reverse, swap what they have.
 // The least data in few rounds, for large arrays and built-in operators.
 // Cost: 2 log p α + (2nβ + nγ)(p - 1)/p, and 2α + 2nβ + nγ more unless p is a power of two.
+// Source: Rabenseifner (2004).
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import { boundary } from "../../data/cargo";
 import { foldIn, foldOut, halve } from "../../phases/halving";

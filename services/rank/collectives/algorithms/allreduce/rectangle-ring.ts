@@ -1,6 +1,7 @@
 // The ring, in an order that keeps node-mates adjacent, so that one block enters and one leaves a node in each step
 // however the ranks were dealt. For large arrays and built-in operators.
 // Cost: as the ring's.
+// Source: Patarasuk and Yuan (2009), and Faraj et al. (2009).
 import { type Algorithm, needsDivisible, needsNodeMates } from "../../algorithm";
 import { ringOf } from "../../shapes/layout";
 import { ring } from "./ring";

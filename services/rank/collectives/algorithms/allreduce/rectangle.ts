@@ -2,6 +2,7 @@
 // No rank waits for a leader's release, but every rank talks to other nodes, so it is for small data. Needs the same
 // number of ranks on each node, and consecutive ones unless the operator is commutative.
 // Cost, for n nodes of s ranks: log s rounds inside nodes, and log n between them.
+// Source: Faraj et al. (2009).
 import { type Algorithm, needsRankOrder, needsRectangle } from "../../algorithm";
 import { columnOf, rowOf } from "../../shapes/layout";
 import { recursiveDoubling } from "./recursive-doubling";

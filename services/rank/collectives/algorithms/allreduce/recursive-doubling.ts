@@ -1,6 +1,7 @@
 // In round k, ranks that differ in bit k swap their partial results. Both put the lower rank's on the left, so they
 // get the same bits, and rank order is kept. The fewest rounds, for small data.
 // Cost: log p (α + nβ + nγ), and 2α + 2nβ + nγ more unless p is a power of two.
+// Source: Thakur, Rabenseifner and Gropp (2005).
 import type { Algorithm } from "../../algorithm";
 import { foldIn, foldOut } from "../../phases/halving";
 import { Fold } from "../../shapes/fold";

@@ -2,6 +2,7 @@
 // arrays and built-in operators. A long array goes round in rounds of one segment a rank, so that a block is still
 // in the processor's cache when it is passed on.
 // Cost: 2(p - 1) α + (2nβ + nγ)(p - 1)/p.
+// Source: Patarasuk and Yuan (2009).
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import type { ArrayAccumulator } from "../../data/accumulator";
 import { pipeline } from "../../phases/pipeline";

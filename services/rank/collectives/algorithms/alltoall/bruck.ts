@@ -1,6 +1,7 @@
 // A block that must go d ranks ahead makes one hop for each bit of d, together with all other blocks that have that
 // bit. Few messages, but more data: for small blocks on many ranks.
 // Cost, for blocks of n bytes: ⌈log p⌉ (α + nβ p/2).
+// Source: Bruck et al. (1997).
 import type { Algorithm } from "../../algorithm";
 import { exchangeBlocks } from "../../data/blocks";
 

@@ -1,6 +1,7 @@
 // In round k every rank signals the rank 2^k ahead, and so has heard, at first or second hand, from the 2^(k+1) - 1
 // ranks behind it. Serves every communicator.
 // Cost: ⌈log p⌉ α.
+// Source: Hensgen, Finkel and Manber (1988).
 import type { Algorithm } from "../../algorithm";
 import { NOTHING } from "../../data/cargo";
 

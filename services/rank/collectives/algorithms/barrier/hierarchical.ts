@@ -2,6 +2,7 @@
 // Without the release, a rank would leave as soon as its own node had arrived. Ranks that share a process add a
 // level in the same way.
 // Cost, for n nodes of s ranks: ⌈log n⌉ α between nodes, and 2 ⌈log s⌉ α inside them.
+// Source: Kielmann et al. (1999).
 import { type Algorithm, needsHierarchy } from "../../algorithm";
 import { NOTHING } from "../../data/cargo";
 import { meetingsOf } from "../../shapes/layout";

@@ -1,6 +1,7 @@
 // Arrivals go up a k-ary tree, and the release comes down it. Twice the rounds of dissemination, but 2p messages
 // instead of p log p, which wins when ranks share cores.
 // Cost: 2 log_k p α.
+// Source: Mellor-Crummey and Scott (1991).
 import type { Algorithm } from "../../algorithm";
 import { NOTHING } from "../../data/cargo";
 import { flowDown } from "../../phases/tree-flow";

@@ -1,6 +1,7 @@
 // One phase for each dimension of the node-by-slot grid: down the root's column to one rank of every node, then
 // along every row. Needs the same number of ranks on each node.
 // Cost, for n nodes of s ranks: ⌈log n⌉ hops between nodes, and ⌈log s⌉ inside them.
+// Source: Faraj et al. (2009).
 import { type Algorithm, needsRectangle } from "../../algorithm";
 import { columnOf, rowOf } from "../../shapes/layout";
 import { binomial } from "./binomial";

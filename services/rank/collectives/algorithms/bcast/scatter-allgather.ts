@@ -1,6 +1,7 @@
 // Van de Geijn's broadcast: a binomial scatter gives each rank one block, and the blocks go round a ring. A rank is
 // not sent the blocks that it saw in the scatter. For large data on few ranks.
 // Cost: (⌈log p⌉ + p - 1) α + 2nβ (p - 1)/p.
+// Source: Chan et al. (2007).
 import type { Algorithm } from "../../algorithm";
 import { boundary, type Span } from "../../data/cargo";
 import { binomialTree, type Subtree } from "../../shapes/trees";

@@ -1,5 +1,6 @@
 // Each rank collects the blocks of its subtree and passes them up together. Serves every call.
 // Cost, for blocks of n bytes: ⌈log p⌉ α + (p - 1) nβ.
+// Source: Chan et al. (2007).
 import type { Algorithm } from "../../algorithm";
 import { placesFrom, receiveBlocks, sendBlocks } from "../../data/blocks";
 import { binomialTree } from "../../shapes/trees";

@@ -1,6 +1,7 @@
 // MPI's definition, word for word: a reduce to rank 0, then a scatter. The only way for a function, which must see
 // whole arrays. Serves every call.
 // Cost: ⌈log p⌉ (2α + nβ + nγ) + nβ.
+// Source: the MPI Forum (2023), section 6.10.
 import { copyElements, elementTypeOf } from "../../../../../lib/element-types";
 import { MpiError } from "../../../../../lib/errors";
 import { type Payload, storageOf, VALUE_TYPE, wireTypeName } from "../../../../../lib/payload";

@@ -1,6 +1,7 @@
 // In each round a rank gives half of its range to a partner, and combines the partner's share of the other half.
 // For arrays and built-in operators.
 // Cost: log p α + (nβ + nγ)(p - 1)/p, and 2α + nβ + nγ more unless p is a power of two.
+// Source: Thakur, Rabenseifner and Gropp (2005).
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import { Span } from "../../data/cargo";
 import { foldIn, halve } from "../../phases/halving";

@@ -1,6 +1,7 @@
 // Each block goes once round a ring, collects every rank's share, and ends at its owner. For large arrays and
 // built-in operators.
 // Cost: (p - 1) α + (nβ + nγ)(p - 1)/p.
+// Source: Chan et al. (2007).
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import { reduceScatterOnRing } from "../../phases/ring";
 import { ringOf } from "../../shapes/layout";

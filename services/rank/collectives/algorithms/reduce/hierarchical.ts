@@ -1,6 +1,7 @@
 // Each node reduces to its leader, the leaders reduce to the leader of the root's node, and that one hands the result
 // to the root. Needs consecutive ranks on each node unless the operator is commutative.
 // Cost, for n nodes of up to s ranks: ⌈log s⌉ + 1 hops inside nodes, and ⌈log n⌉ between them.
+// Source: Kielmann et al. (1999).
 import { type Algorithm, needsHierarchy, needsRankOrder } from "../../algorithm";
 import { meetingsOf } from "../../shapes/layout";
 import { binomial } from "./binomial";

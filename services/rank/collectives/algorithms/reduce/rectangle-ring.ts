@@ -1,6 +1,7 @@
 // A reduce-scatter on a ring that keeps node-mates adjacent, so that one block enters and one leaves a node in each
 // step. Then every rank sends its block to the root. For large arrays and built-in operators.
 // Cost: p α + (2nβ + nγ)(p - 1)/p.
+// Source: Rabenseifner (2004), and Faraj et al. (2009).
 import { type Algorithm, asArray, needsDivisible, needsNodeMates } from "../../algorithm";
 import { evenBlocks, reduceScatterOnRing } from "../../phases/ring";
 import { ringOf } from "../../shapes/layout";

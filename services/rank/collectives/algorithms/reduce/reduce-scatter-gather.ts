@@ -1,6 +1,7 @@
 // Rabenseifner's reduce: recursive halving leaves each rank one block of the result, and the same pairs, in reverse,
 // gather the blocks at the root. All ranks share the arithmetic. For large arrays and built-in operators.
 // Cost: 2 log p α + (2nβ + nγ)(p - 1)/p, and α + nβ + nγ more unless p is a power of two.
+// Source: Rabenseifner (2004).
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import { boundary } from "../../data/cargo";
 import { foldIn, halve } from "../../phases/halving";

@@ -1,5 +1,6 @@
 // Each rank combines the results of k children. Fewer hops than the binomial tree, for small data. Keeps rank order.
 // Cost: log_k p (α + k nβ + k nγ).
+// Source: Hoefler and Moor (2014).
 import type { Algorithm } from "../../algorithm";
 import { flowUp } from "../../phases/tree-flow";
 import { karyTree } from "../../shapes/trees";

@@ -1,6 +1,7 @@
 // Segments pass from each rank to the next, which adds its own share and passes them on while more arrive. Every
 // rank sends and combines the array once. For large arrays and built-in operators.
 // Cost, with segments of m bytes: (p - 1)(α + mβ + mγ) + nβ + nγ.
+// Source: Sanders and Träff (2006).
 import { copyElements, type TypedArray } from "../../../../../lib/element-types";
 import { type Algorithm, asArray, needsDivisible } from "../../algorithm";
 import type { ArrayAccumulator } from "../../data/accumulator";

@@ -1,6 +1,7 @@
 // In round k a rank sends its partial result 2^k ranks ahead, and puts what comes from as far behind on the left. An
 // exclusive scan first shifts the inputs up by one rank, and is then the same scan without rank 0. Serves every call.
 // Cost: ⌈log p⌉ (α + nβ + nγ), and up to α + nβ more if exclusive.
+// Source: Hillis and Steele (1986).
 import type { Algorithm } from "../../algorithm";
 
 export const recursiveDoubling: Algorithm<"scan"> = {

@@ -1,5 +1,6 @@
 // Each rank gets the blocks of its whole subtree, keeps its own and passes on the rest. Serves every call.
 // Cost, for blocks of n bytes: ⌈log p⌉ α + (p - 1) nβ.
+// Source: Chan et al. (2007).
 import type { Algorithm } from "../../algorithm";
 import { receiveBlocks, sendBlocks } from "../../data/blocks";
 import { binomialTree } from "../../shapes/trees";
