@@ -80,6 +80,7 @@ describe("launch", () => {
     ],
     ["a compile error", join(folder, "broken.ts"), {}, /^MPI_ERR_BAD_FILE: the program does not compile/],
     ["an unknown option", job, { eagerByte: 1 }, /^MPI_ERR_ARG: unknown option '--eager-byte=1'/],
+    ["a missing folder", job, { cwd: join(folder, "absent") }, /^MPI_ERR_ARG: `cwd` must be a folder/],
     ["a wrong size", job, { size: 0 }, /^MPI_ERR_ARG: `size` must be/],
   ])("rejects with the cause of %s", async (_, file, options, cause) => {
     expect(await messageOf(launch(file, { ...QUICK, ...options }))).toMatch(cause);

@@ -1,10 +1,11 @@
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeValue } from "../../lib/describe-value";
 import { MpiError } from "../../lib/errors";
 import { flagName, type Settings } from "../../lib/settings";
 import type { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
-import { checkInteger } from "../../services/rank/api/arguments";
+import { checkInteger, shown } from "../../services/rank/api/arguments";
 
 type SettingName = keyof (typeof JOB_SETTINGS & typeof WINDOW_SETTINGS & typeof TELEMETRY_SETTINGS);
 
@@ -60,6 +61,9 @@ export function planLaunch(program: string | URL, options: JobOptions): LaunchPl
     );
   if (!Array.isArray(args) || !args.every((arg) => typeof arg === "string"))
     throw new MpiError("MPI_ERR_ARG", `\`args\` must be a list of strings, not ${describeValue(args)}`);
+  // Node would report a missing folder as a missing `node`.
+  if (typeof cwd !== "string" || !statSync(resolve(cwd), { throwIfNoEntry: false })?.isDirectory())
+    throw new MpiError("MPI_ERR_ARG", `\`cwd\` must be a folder that exists, not ${shown(cwd)}`);
   const path = String(program).startsWith("file:") ? fileURLToPath(program) : resolve(String(program));
   const argv = [`--ranks=${size}`, ...Object.entries(flags).flatMap(flagsFor), path, ...args];
   return { size, argv, cwd: resolve(cwd), env: { ...process.env, ...env } };
