@@ -208,6 +208,8 @@ slowTest("the example's server draws the set, and refuses a wrong width", async 
   // The origin is in the set, and the corner escapes.
   expect([head, pixels[6 * 12 + 9], pixels[0] > 0]).toEqual(["P5 12 12 255\n", 0, true]);
   expect((await fetch(`${url}/?width=x`)).status).toBe(400);
+  // This path is no URL by itself.
+  expect((await fetch(`${url}//?width=1`)).status).toBe(200);
   server.child.kill();
   await server.finished;
 });

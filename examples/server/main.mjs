@@ -10,7 +10,7 @@ import { createPool } from "../../dist/rankwire.js";
 const pool = await createPool(new URL("mandelbrot.ts", import.meta.url), { size: availableParallelism() });
 
 const server = createServer(async (request, response) => {
-  const width = Number(new URL(request.url, "http://localhost").searchParams.get("width") ?? 800);
+  const width = Number(new URLSearchParams(request.url.split("?")[1]).get("width") ?? 800);
   if (!Number.isInteger(width) || width < 1 || width > 8192)
     return response.writeHead(400).end("width must be a whole number from 1 to 8192\n");
   // Nobody computes for a client that has hung up.
