@@ -57,6 +57,20 @@ test("a rank that all flood gets about a megabyte at a time", async () => {
 });
 
 test.each([
+  ["typed arrays", new Uint8Array(100_000)],
+  ["text in objects", { pages: [{ text: "x".repeat(100_000) }] }],
+])("rounds stay small when large %s follow tiny records", async (_, large) => {
+  const [most] = await runWorld({ size: 2 }, async (world) => {
+    const records = [...Array(20_000).fill([0, 0]), ...Array(100).fill([1, large])];
+    let most = 0;
+    for await (const batch of shuffle(world, records, { owner: () => 0 }))
+      most = Math.max(most, batch.filter(([key]) => key === 1).length);
+    return most;
+  });
+  expect(most * 100_000).toBeLessThan(1.5 * 2 ** 20);
+});
+
+test.each([
   ["a key that is an object", [[{}, 1]], {}, /^MPI_ERR_TYPE: a key of shuffle/],
   ["a record that is no pair", [5], {}, /^MPI_ERR_ARG: a record of shuffle is a pair/],
   [

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { crc32 } from "node:zlib";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
@@ -23,6 +24,29 @@ const ROUND_BYTES = 2 ** 20;
 /** The first round finds out how large the records are. */
 const FIRST_PARCEL_RECORDS = 4;
 const PARCEL_GROWTH = 16;
+/** How many parts of one value `weightOf` looks at. That also ends its walk of a cycle. */
+const MOST_WEIGHED_PARTS = 64;
+
+/** A quick, low guess at a value's bytes. */
+function weightOf(value: unknown): number {
+  if (typeof value !== "object") return typeof value === "string" ? value.length : 1;
+  const parts: unknown[] = [value];
+  let weight = 0;
+  for (const part of parts) {
+    if (typeof part === "string") weight += part.length;
+    else if (ArrayBuffer.isView(part)) weight += part.byteLength;
+    else if (typeof part === "object" && part !== null) {
+      const inner: unknown[] = Array.isArray(part)
+        ? part
+        : types.isMap(part) || types.isSet(part)
+          ? [...part.values()]
+          : Object.values(part);
+      weight += inner.length;
+      for (let at = 0; at < inner.length && parts.length < MOST_WEIGHED_PARTS; at++) parts.push(inner[at]);
+    }
+  }
+  return weight;
+}
 
 function checkRecord(record: unknown): void {
   if (!Array.isArray(record) || record.length !== 2)
@@ -67,6 +91,8 @@ async function* roundsOf<Key extends ShuffleKey, Value>(
   { combine, owner = (key) => crc32(String(key)) % size }: ShuffleOptions<Key, Value>,
 ): AsyncGenerator<Uint8Array[]> {
   const begin = (): Parcel<Key, Value>[] => Array.from({ length: size }, () => new Parcel(combine));
+  // The count of records goes by the last round's, and so misses records that grow.
+  const weights = new Float64Array(size);
   let parcels = begin();
   let mostRecords = FIRST_PARCEL_RECORDS;
   const fills = (record: readonly [Key, Value]): boolean => {
@@ -78,13 +104,18 @@ async function* roundsOf<Key extends ShuffleKey, Value>(
         "MPI_ERR_RANK",
         `\`owner\` must give a rank from 0 to ${size - 1}, not ${describeValue(rank)}`,
       );
+    const { length } = parcel.keys;
     parcel.add(record[0], record[1]);
-    return parcel.keys.length >= mostRecords;
+    if (parcel.keys.length === length) return false;
+    weights[rank]! += weightOf(record[0]) + weightOf(record[1]);
+    return parcel.keys.length >= mostRecords || weights[rank]! >= ROUND_BYTES / size;
   };
   const seal = (): Uint8Array[] => {
     const round = parcels.map(({ keys, values }) => encodeValue([keys, values]));
     const largest = Math.max(...round.map(({ length }) => length));
-    mostRecords = Math.ceil(mostRecords * Math.min(ROUND_BYTES / size / largest, PARCEL_GROWTH));
+    const fullest = Math.max(1, ...parcels.map(({ keys }) => keys.length));
+    mostRecords = Math.ceil(fullest * Math.min(ROUND_BYTES / size / largest, PARCEL_GROWTH));
+    weights.fill(0);
     parcels = begin();
     return round;
   };
