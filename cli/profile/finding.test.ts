@@ -1,4 +1,5 @@
 // Jobs on paper, whose right answer is a matter of arithmetic.
+import { DEALING } from "../../services/rank/patterns/parallel-map/messages";
 import type { RankProfile } from "../../services/rank/profiling/format";
 import { findingOf } from "./finding";
 import { combine } from "./job-profile";
@@ -39,6 +40,25 @@ test("perfect balance saves the difference between the slowest rank and the mean
 
 test("a job in balance blames nobody", () => {
   expect(findingOf(combine(balanceOf([1000, 1010, 990])))).toMatch(/^No rank holds the others up\. .* solve/);
+});
+
+/** Rank 0 only deals, and so waits for its workers from start to end. */
+function sweepOf(workMs: number[]): RankProfile[] {
+  return balanceOf([0, ...workMs]).map((profile) => ({
+    ...profile,
+    sites: [{ ...profile.sites[0], call: profile.rank === 0 ? DEALING : "parallelMap" }],
+  }));
+}
+
+test("an even sweep blames no worker for its root's waits", () => {
+  expect(findingOf(combine(sweepOf([1000, 1010])))).toMatch(/^No rank holds the others up\. .* solve/);
+});
+
+test("an uneven sweep names its slow worker, and counts only the workers' time", () => {
+  expect(findingOf(combine(sweepOf([1000, 5000])))).toBe(
+    "The others wait for rank 2 in parallelMap at a.ts:9: it spends an extra 4 s in solve (a.ts:2). " +
+      "Perfect balance would save about 40% of the job's time.",
+  );
 });
 
 test("a rank whose functions do not explain its delay is said to be outside them", () => {

@@ -1,6 +1,7 @@
 // The sentence or two that say why the job took as long as it did.
 import { formatBytes } from "../../lib/quantities";
 import { formatRanks } from "../../lib/rank-list";
+import { DEALING } from "../../services/rank/patterns/parallel-map/messages";
 import type { FunctionTime } from "../../services/rank/profiling/format";
 import { describeSite, greatest, type JobProfile, type RankTimes, sum } from "./job-profile";
 import { count, describeFunction, duration, percent } from "./wording";
@@ -131,6 +132,21 @@ function noSingleCause(job: JobProfile): string {
   return `No rank holds the others up. The job computes for ${percent(computeMs, rankMs)} of its time${where}.`;
 }
 
-export function findingOf(job: JobProfile): string {
+/** The root of a parallel map is meant to wait, so that time is left out. Whom it waited for still finds a slow worker. */
+function withoutDealing(job: JobProfile): JobProfile {
+  const dealingMs = ({ sites }: Pick<JobProfile, "sites">): number =>
+    sum(sites, ({ call, waitMs }) => (call === DEALING ? waitMs : 0));
+  return {
+    ...job,
+    rankMs: job.rankMs - dealingMs(job),
+    ranks: job.ranks.map((rank) => ({ ...rank, waitMs: rank.waitMs - dealingMs(rank) })),
+    sites: job.sites.map((site) =>
+      site.call === DEALING ? { ...site, call: "parallelMap", waitMs: 0 } : site,
+    ),
+  };
+}
+
+export function findingOf(whole: JobProfile): string {
+  const job = withoutDealing(whole);
   return contendedLock(job) ?? absentee(job) ?? latecomer(job) ?? flood(job) ?? noSingleCause(job);
 }

@@ -6,7 +6,7 @@ import { timelineSection } from "../../simulator/report/timeline-page";
 import { describeWithChromium, openPage } from "../support/browser";
 import { inFullRun, slowTest } from "../support/depth";
 import { program, rankwire, scratchFolder } from "../support/launch";
-import { CONTENDED_LOCK, FLOOD, IMBALANCE, lineOf, STALL, startProfiled } from "./planted";
+import { CONTENDED_LOCK, FLOOD, IMBALANCE, lineOf, STALL, startProfiled, SWEEP } from "./planted";
 
 async function profiled(size: number, source: string, flags: string[] = []) {
   const job = startProfiled(size, source, { flags });
@@ -104,6 +104,15 @@ describeWithChromium("the page of --profile", () => {
     const { finding } = await profiled(3, CONTENDED_LOCK);
     const site = lineOf(CONTENDED_LOCK, "window.lock");
     expect(finding).toMatch(new RegExp(`^A lock is contended: ranks wait in lock at ${site} .* in update `));
+  });
+
+  slowTest("shows a sweep's line in place of its messages", async () => {
+    const { rows } = await profiled(2, SWEEP);
+    const site = lineOf(SWEEP, "parallelMap(");
+    const calls = (await rows("sites")).map(({ Call }) => Call).join("\n");
+    expect(calls).toMatch(new RegExp(`^parallelMap's dealing at ${site}$`, "m"));
+    expect(calls).toMatch(new RegExp(`^parallelMap at ${site}$`, "m"));
+    expect(calls).not.toMatch(/send|recv/);
   });
 
   test("shows the names of files and functions as text", async () => {

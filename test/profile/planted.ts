@@ -61,6 +61,12 @@ export const CONTENDED_LOCK = planted(
   }`,
 );
 
+export const SWEEP = planted(
+  ["solve"],
+  `
+  for await (const result of parallelMap(world, Array(10).fill(20), solve));`,
+).replace("{ run }", "{ parallelMap, run }");
+
 /** The file and line at which `text` first stands, as a pattern. */
 export function lineOf(source: string, text: string): string {
   return `program\\.ts:${source.slice(0, source.indexOf(text)).split("\n").length}`;

@@ -2,6 +2,7 @@ import { messageOf, MpiError } from "../../../lib/errors";
 import type { Payload } from "../../../lib/payload";
 import { formatBytes } from "../../../lib/quantities";
 import { Frame, FrameKind, type Signature, UNKNOWN } from "../ports/frames";
+import type { PatternSite } from "../ports/observer";
 import type { CollectiveLink } from "./collective-link";
 import type { Endpoint } from "./endpoint";
 import type { Mailbox } from "./mailbox";
@@ -30,6 +31,7 @@ export class Channel {
   name: string;
   /** For a pattern's own channel: what reports say in place of a call with that peer. */
   titleOf: ((peer: number | undefined) => string) | undefined = undefined;
+  pattern: PatternSite | undefined = undefined;
   /** The channels of its persistent collectives, which are revoked and freed with it. */
   dependants: Set<Channel> | undefined = undefined;
   #freed = false;

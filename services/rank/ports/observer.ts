@@ -1,12 +1,24 @@
 import type { MpiError } from "../../../lib/errors";
 import type { Frame } from "./frames";
 
+/** The program's call of a pattern. Profiles count the pattern's own messages under it. */
+export interface PatternSite {
+  readonly call: string;
+  /** As file:line, or empty. */
+  readonly line: string;
+}
+
 /** What is known about one of the user's calls. Fields that do not apply stay undefined. */
 export interface CallFacts {
   /** The method's name, such as "allreduce". */
   readonly name: string;
   /** The communicator, with its world ranks. */
-  readonly scope: { readonly id: number; readonly name: string; readonly members?: readonly number[] };
+  readonly scope: {
+    readonly id: number;
+    readonly name: string;
+    readonly members?: readonly number[];
+    readonly pattern?: PatternSite | undefined;
+  };
   /** The peer, root or target, as a rank of the communicator. */
   readonly peer: number | undefined;
   readonly tag: number | undefined;

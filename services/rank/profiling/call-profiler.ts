@@ -73,10 +73,12 @@ export class CallProfiler implements Observer {
 
   began(call: CallFacts): ProfiledCall {
     const startMs = epochMs();
-    const profiled = new ProfiledCall(this, call, this.#sites.find(call.name, startMs), startMs);
+    const { pattern } = call.scope;
+    const site = pattern ? this.#sites.at(pattern.call, pattern.line) : this.#sites.find(call.name, startMs);
+    const profiled = new ProfiledCall(this, call, site, startMs);
     profiled.entry = this.#pending.push(profiled);
     this.#account.began(profiled);
-    this.#unchecked = this.#sites.wasInferred ? profiled : undefined;
+    this.#unchecked = !pattern && this.#sites.wasInferred ? profiled : undefined;
     if (this.#unchecked && !this.#isCheckDue) {
       this.#isCheckDue = true;
       after(CHECK_SECONDS, () => this.#checkSite());

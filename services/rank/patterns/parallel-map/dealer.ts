@@ -35,6 +35,8 @@ export interface Terms {
   readonly journal: string | undefined;
   readonly onProgress: ((progress: MapProgress) => void) | undefined;
   readonly signal: AbortSignal | undefined;
+  /** Such as "sweep.ts:12". */
+  readonly line: string;
   /** Such as " at sweep.ts:12". */
   readonly site: string;
 }

@@ -8,7 +8,7 @@ import { checkKnownOptions } from "../../api/known-options";
 import type { Abortable } from "../../api/message-types";
 import { privately } from "../privately";
 import { Dealer, type Mapped, type MapProgress, type Terms } from "./dealer";
-import { ROOT } from "./messages";
+import { DEALING, ROOT } from "./messages";
 import { survivorsOf } from "./recruiter";
 import { type Mapper, Worker } from "./worker";
 
@@ -58,6 +58,7 @@ function termsOf({
     journal,
     onProgress,
     signal,
+    line,
     site: line && ` at ${line}`,
   };
 }
@@ -104,6 +105,8 @@ export function parallelMap<Item, Value>(
         "MPI_ERR_PROC_FAILED",
         `parallelMap${terms.site} has lost rank 0, which has its items`,
       );
+    const isDealing = own.rank === ROOT && own.size > 1;
+    own.channel.pattern = { call: isDealing ? DEALING : "parallelMap", line: terms.line };
     const worker = new Worker(own, work, terms.site);
     if (own.rank !== ROOT) return await worker.serve();
     // Whatever fails this worker fails the dealer too, which reports it.

@@ -2,6 +2,8 @@
 import { decodeValue, encodeValue } from "../../../../lib/values";
 
 export const ROOT = 0;
+/** What a profile calls the root's messages. Its waits for its workers are no loss. */
+export const DEALING = "parallelMap's dealing";
 export const BATCH_TAG = 0;
 export const ANSWER_TAG = 1;
 

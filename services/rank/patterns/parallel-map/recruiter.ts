@@ -39,6 +39,7 @@ export class Recruiter {
     using grown = await alone.grow();
     const team = await survivorsOf(grown);
     team.name = this.#own.name;
+    team.channel.pattern = this.#own.channel.pattern;
     this.#teams.push(team);
     // Another sweep may have taken them, or they have died.
     if (team.size > 1) this.#onTeam(team);
