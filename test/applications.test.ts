@@ -80,6 +80,7 @@ describe("launch", () => {
     ],
     ["a compile error", join(folder, "broken.ts"), {}, /^MPI_ERR_BAD_FILE: the program does not compile/],
     ["an unknown option", job, { eagerByte: 1 }, /^MPI_ERR_ARG: unknown option '--eager-byte=1'/],
+    ["a missing folder", job, { cwd: join(folder, "absent") }, /^MPI_ERR_ARG: `cwd` must be a folder/],
     ["a wrong size", job, { size: 0 }, /^MPI_ERR_ARG: `size` must be/],
   ])("rejects with the cause of %s", async (_, file, options, cause) => {
     expect(await messageOf(launch(file, { ...QUICK, ...options }))).toMatch(cause);
@@ -207,6 +208,8 @@ slowTest("the example's server draws the set, and refuses a wrong width", async 
   // The origin is in the set, and the corner escapes.
   expect([head, pixels[6 * 12 + 9], pixels[0] > 0]).toEqual(["P5 12 12 255\n", 0, true]);
   expect((await fetch(`${url}/?width=x`)).status).toBe(400);
+  // This path is no URL by itself.
+  expect((await fetch(`${url}//?width=1`)).status).toBe(200);
   server.child.kill();
   await server.finished;
 });
