@@ -129,7 +129,7 @@ test("seeded jobs that lose ranks and coordinators, and grow, end in the right a
   if (process.env.RANKWIRE_TEST_DEPTH) console.log(tally);
   expect(tally.answers).toBeGreaterThan(0.7 * runs);
   expect(tally.grown).toBeGreaterThan(0.2 * runs);
-}, 120_000);
+});
 
 test("messages, collectives and fences go on during an outage, and a call that needs the coordinator waits", async () => {
   const { results } = await simulate({ size: 3, outages: [{ at: 1, until: 50 }] }, async (world) => {

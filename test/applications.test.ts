@@ -79,6 +79,7 @@ describe("launch", () => {
       /rank \d failed\n.*result cannot be sent/,
     ],
     ["a compile error", join(folder, "broken.ts"), {}, /^MPI_ERR_BAD_FILE: the program does not compile/],
+    ["a misspelt switch", job, { faultTolerent: false }, /^MPI_ERR_ARG: `faultTolerent` is not an option/],
     ["an unknown option", job, { eagerByte: 1 }, /^MPI_ERR_ARG: unknown option '--eager-byte=1'/],
     ["a missing folder", job, { cwd: join(folder, "absent") }, /^MPI_ERR_ARG: `cwd` must be a folder/],
     ["a wrong size", job, { size: 0 }, /^MPI_ERR_ARG: `size` must be/],

@@ -4,10 +4,13 @@ import { fileURLToPath } from "node:url";
 import { describeValue } from "../../lib/describe-value";
 import { MpiError } from "../../lib/errors";
 import { flagName, type Settings } from "../../lib/settings";
-import type { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
+import { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { checkInteger, shown } from "../../services/rank/api/arguments";
 
-type SettingName = keyof (typeof JOB_SETTINGS & typeof WINDOW_SETTINGS & typeof TELEMETRY_SETTINGS);
+const SETTINGS = { ...JOB_SETTINGS, ...WINDOW_SETTINGS, ...TELEMETRY_SETTINGS };
+const SWITCHES = ["tagOutput", "inspect", "inspectBrk"];
+
+type SettingName = keyof typeof SETTINGS;
 
 /** The options of `rankwire run` in camel case. A size or a time may be text, such as "64KiB" or "10m". */
 export type JobOptions = { readonly [Name in SettingName]?: Settings[Name] | string | undefined } & {
@@ -44,7 +47,12 @@ export interface LaunchPlan {
 }
 
 function flagsFor([name, value]: [string, unknown]): string[] {
-  if (value === undefined || value === false) return [];
+  if (value === undefined) return [];
+  if (value === false) {
+    // No flag stands for false, so the launcher would never see a misspelt name.
+    if (SWITCHES.includes(name) || Object.hasOwn(SETTINGS, name)) return [];
+    throw new MpiError("MPI_ERR_ARG", `\`${name}\` is not an option that can be false`);
+  }
   if (value === true) return [flagName(name)];
   if (typeof value === "string" || typeof value === "number") return [`${flagName(name)}=${value}`];
   throw new MpiError("MPI_ERR_ARG", `the option \`${name}\` cannot be ${describeValue(value)}`);
