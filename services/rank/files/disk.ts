@@ -1,6 +1,6 @@
 // Reading and writing one open file at positions.
 import { readSync, writeSync } from "node:fs";
-import { constants, type FileHandle, open } from "node:fs/promises";
+import { constants, type FileHandle, open, stat } from "node:fs/promises";
 import { performance } from "node:perf_hooks";
 import { MpiError } from "../../../lib/errors";
 
@@ -9,12 +9,20 @@ const SMALL_BYTES = 64 * 1024;
 /** Small pieces keep the event loop waiting for no longer than this. */
 const TURN_MS = 5;
 
+const irregular = (path: string): MpiError =>
+  new MpiError("MPI_ERR_BAD_FILE", `${path} is not a regular file: pass the path of one`);
+
+/** A path that names nothing passes, as does one that cannot be looked up, which its opening will report. */
+export async function checkRegular(path: string): Promise<void> {
+  if ((await stat(path).catch(() => undefined))?.isFile() === false) throw irregular(path);
+}
+
 export async function openRegular(path: string, flags: number): Promise<FileHandle> {
   // The opening of a named pipe would otherwise wait for its other end.
   const handle = await open(path, flags | constants.O_NONBLOCK);
   if ((await handle.stat()).isFile()) return handle;
   await handle.close();
-  throw new MpiError("MPI_ERR_BAD_FILE", `${path} is not a regular file: pass the path of one`);
+  throw irregular(path);
 }
 
 /** `read` and `write` give no promise if they are done at once, as a call may have millions of pieces. */

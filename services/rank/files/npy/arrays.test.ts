@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { promises, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { datatype } from "../../../../lib/datatypes";
@@ -186,6 +187,17 @@ test("a mistake or a full disk fails on all ranks, names its cause, and leaves t
     await world.barrier();
   });
   expect([readdirSync(folder), readFileSync(join(folder, "u.npy"), "utf8")]).toEqual([["u.npy"], "kept"]);
+});
+
+test("a named pipe is refused, and not waited for", async () => {
+  const path = join(scratchFolder(), "pipe");
+  execFileSync("mkfifo", [path]);
+  await runWorld({ size: 2 }, async (world) => {
+    const box = { shape: [2], start: [world.rank], subshape: [1] };
+    await expect(writeArray(world, path, Int8Array.of(1), box)).rejects.toThrow(
+      /^MPI_ERR_BAD_FILE.*not a regular file/,
+    );
+  });
 });
 
 test("a rank that is killed as it writes leaves the old file", async () => {

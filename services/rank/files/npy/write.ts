@@ -5,7 +5,7 @@ import { Description } from "../../../../lib/datatypes/description";
 import { describeValue } from "../../../../lib/describe-value";
 import { elementTypeOf, isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import type { FileCall } from "../collective-call";
-import { Disk } from "../disk";
+import { checkRegular, Disk } from "../disk";
 import { writeOutput } from "../output-file";
 import { Selection } from "../selection";
 import { writeTogether } from "../two-phase";
@@ -90,7 +90,12 @@ export function prepareWriteArray(
 
   return async (call) => {
     const { rank, together } = call;
-    checkAllSame("the array to write", await together(() => `${type.name} ${listed(shape)} in ${path}`));
+    const intended = await together(async () => {
+      // Only a regular file takes writes at offsets, and the opening of a named pipe would wait for its other end.
+      if (rank === 0) await checkRegular(path);
+      return `${type.name} ${listed(shape)} in ${path}`;
+    });
+    checkAllSame("the array to write", intended);
     await checkTiling(call, shape, length > 0 ? box : undefined);
     const header = formatHeader(type, shape);
     const layout = layoutOfBox(shape, box ?? { start: [], subshape: [0] }, type.width * type.storage.bytes);
