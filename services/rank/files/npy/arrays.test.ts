@@ -138,6 +138,7 @@ test("a file cut at any length is called truncated, and other damage is named", 
       [npy("{}  ").fill(4, 6, 7), "version 4.0"],
       [npy("{'descr': '<f8', 'fortran_order': False, 'shape': (-1,)}"), "damaged header"],
       [npy("{'descr': '<f8', 'fortran_order': False, 'shape': (1,,2)}"), "damaged header"],
+      [npy(`{'descr': '<f8', 'fortran_order': True, 'shape': (${"1,".repeat(65)})}`, 8), "65 dimensions"],
       [npy("{'descr': '<f8', 'shape': (1,)}", 8), "damaged header"],
       [npy("{'descr': '<f8', 'fortran_order': False, 'shape': (4294967296, 4294967296)}"), "truncated"],
     ]) {

@@ -10,6 +10,8 @@ const MAGIC = "\x93NUMPY";
 const ALIGNMENT_BYTES = 64;
 /** Only a record type has a longer header than this, and its start shows what it is. */
 const MOST_READ_BYTES = 2 ** 20;
+/** As many as NumPy 2 allows. */
+export const MOST_DIMENSIONS = 64;
 
 /** By the letter of the type's code: what the file holds, and what to do in Python. */
 const UNREADABLE: Readonly<Record<string, string>> = {
@@ -68,6 +70,8 @@ function parseDict(text: string, refuse: (problem: string) => never): Omit<Heade
     .map((entry) => Number(/^(\d+)L?$/.exec(entry.trim())?.[1]));
   if (descr === undefined || order === undefined || !shape?.every(Number.isSafeInteger))
     refuse(`has a damaged header, ${describeValue(text.trim())}: write the file again`);
+  if (shape.length > MOST_DIMENSIONS)
+    refuse(`has ${shape.length} dimensions, but NumPy allows ${MOST_DIMENSIONS}: write the file again`);
   const code = descr.replace(/^[<>|=]/, "");
   const type = NUMPY_TYPES.find((known) => known.code === code);
   if (type === undefined)

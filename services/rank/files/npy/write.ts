@@ -12,10 +12,7 @@ import { writeTogether } from "../two-phase";
 import { MAX_FILE_BYTES } from "../view";
 import { type Box, boxIn, checkApart, firstGap, layoutOfBox, listed } from "./boxes";
 import { NUMPY_TYPES, type NumpyType } from "./dtypes";
-import { dataBytes, formatHeader, product } from "./header";
-
-/** As many as NumPy 2 allows. */
-const MOST_DIMENSIONS = 64;
+import { dataBytes, formatHeader, MOST_DIMENSIONS, product } from "./header";
 
 function typeOf(given: Description, data: TypedArray): NumpyType {
   const array = elementTypeOf(data).name.replace("Clamped", "");
