@@ -104,6 +104,15 @@ for call in (blocking, non_blocking):
     check("Reduce_scatter", mine(total), rank + 1, lambda buffer: buffer, counts)
     check("Reduce_scatter_block", mine(2 * size), 2)
 
+# An empty list makes an array of floats, beside the other ranks' integers.
+for idle in (0, root):
+    lengths = [0 if each == idle else 2 for each in range(size)]
+    found = np.array([rank + 1] * lengths[rank])
+    for name, sent, *rest in [("Gatherv", found, root), ("Allgatherv", found), ("Alltoallv", np.tile(found, size))]:
+        joined = np.zeros(sum(lengths), "l")
+        getattr(world, name)(sent, [joined, lengths], *rest)
+        show(f"{name} with nothing from {idle}", joined)
+
 large, gathered = np.arange(700_000.0) * (rank + 1), np.empty(700_000 * size)
 summed = np.empty_like(large)
 MPI.Request.Waitall([world.Iallreduce(large, summed), world.Iallgather(large, gathered)])

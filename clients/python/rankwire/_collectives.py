@@ -19,6 +19,11 @@ def _views(buffers: Iterable[Buffer]) -> list[memoryview]:
     return [buffer.view for buffer in buffers]
 
 
+def _block_for(into: Vector, sent: Buffer) -> Block:
+    """In MPI no elements match any type, and `numpy.array([])` is of floats. The rank wants the result's type."""
+    return sent.block if sent.view or not into.whole.view else Buffer(sent.view, into.whole.datatype).block
+
+
 def _spread(into: Vector, call: Call) -> None:
     """Gives each rank's block of a joined result its place. A block may be shorter than its room."""
     joined = call.bytes_of(call.response.data.raw)
@@ -93,7 +98,7 @@ class Collectives(Messages):
             return Request(self._start("gatherv", data=buffer_of(sendbuf).block, root=self._root(root)))
         into = vector_of(recvbuf, self.size, writable=True)
         own = into.parts[self.rank] if sendbuf is IN_PLACE else buffer_of(sendbuf)
-        return self._joining("gatherv", into, data=own.block, root=self.rank)
+        return self._joining("gatherv", into, data=_block_for(into, own), root=self.rank)
 
     def Iallgather(self, sendbuf: BufSpec, recvbuf: BufSpec) -> Request:
         into = blocks_of(recvbuf, self.size, writable=True)
@@ -103,7 +108,7 @@ class Collectives(Messages):
     def Iallgatherv(self, sendbuf: BufSpec, recvbuf: BufSpec) -> Request:
         into = vector_of(recvbuf, self.size, writable=True)
         own = into.parts[self.rank] if sendbuf is IN_PLACE else buffer_of(sendbuf)
-        return self._joining("allgatherv", into, data=own.block)
+        return self._joining("allgatherv", into, data=_block_for(into, own))
 
     def _scattered(self, recvbuf: BufSpec, root: int) -> list[memoryview] | None:
         return None if recvbuf is IN_PLACE and root == self.rank else [buffer_of(recvbuf, writable=True).view]
@@ -133,7 +138,7 @@ class Collectives(Messages):
     def Ialltoallv(self, sendbuf: BufSpec, recvbuf: BufSpec) -> Request:
         into = vector_of(recvbuf, self.size, writable=True)
         sent = into if sendbuf is IN_PLACE else vector_of(sendbuf, self.size)
-        return self._joining("alltoallv", into, data=sent.packed().block, counts=sent.wire_counts)
+        return self._joining("alltoallv", into, data=_block_for(into, sent.packed()), counts=sent.wire_counts)
 
     def Ireduce(self, sendbuf: BufSpec, recvbuf: BufSpec, op: Op = SUM, root: int = 0) -> Request:
         into = buffer_of(recvbuf, writable=True) if self._root(root) == self.rank else None

@@ -96,3 +96,25 @@ test.each([
       expect.stringMatching(message),
     ]);
 });
+
+describe.each(["linear", "binomial"])("in a %s gatherv", (algorithm) => {
+  const gatherAll = (blocks) =>
+    runWorld({ size: 4, settings: SHRUNK, onWarning: () => undefined }, (world) =>
+      world.gatherv(blocks[world.rank], { root: 0, algorithm }).catch(({ message }) => message),
+    );
+
+  // MPI compares type signatures, and that of no elements is empty.
+  test.each([1, 1000])("an empty block of any type fits beside blocks of %d", async (length) => {
+    const full = new BigInt64Array(length).fill(7n);
+    const [gathered] = await gatherAll([full, doubles(0), doubles(0), full]);
+    expect(gathered).toEqual({
+      data: new BigInt64Array(2 * length).fill(7n),
+      counts: [length, 0, 0, length],
+    });
+  });
+
+  test.each([1, 1000])("an empty block does not hide %d elements of another type", async (length) => {
+    const [gathered] = await gatherAll([doubles(1), doubles(0), doubles(0), new Int8Array(length)]);
+    expect(gathered).toMatch(/^MPI_ERR_NOT_SAME.*the type/);
+  });
+});

@@ -54,7 +54,7 @@ export class FlatTarget {
     if (this.#fault) throw this.#fault.error;
     blocks.forEach(({ data }, rank) => {
       const place = this.#places[rank]!;
-      if (!sameMemory(data, place)) copyElements(data, place);
+      if (data.length > 0 && !sameMemory(data, place)) copyElements(data, place);
     });
     this.#call.scratch.giveBack();
     const data = isView(this.#into)

@@ -1,5 +1,6 @@
 // The `v` forms that collect blocks in one flat array.
-import { type Payload, storageOf } from "../../../../lib/payload";
+import { MpiError } from "../../../../lib/errors";
+import { type Payload, storageOf, wireTypeName } from "../../../../lib/payload";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { Signature } from "../../ports/frames";
 import { NOWHERE } from "../data/blocks";
@@ -18,6 +19,19 @@ export type PreparedFlat = PreparedCollective<Payload[], Gathered<unknown> | und
 /** All blocks have one element type, whether or not they have one length. */
 function typed(signature: Signature, { type }: Payload): Signature {
   return { ...signature, type: storageOf(type).id };
+}
+
+/** Signatures miss a small block of another type that came by way of a rank which states none. */
+function checkTypes(blocks: readonly Payload[], { type }: Payload): void {
+  const rank = blocks.findIndex(
+    (block) => !isNotice(block) && block.data.length > 0 && storageOf(block.type) !== storageOf(type),
+  );
+  if (rank < 0) return;
+  throw new MpiError(
+    "MPI_ERR_NOT_SAME",
+    `ranks disagree on the type: the root of gatherv has a ${wireTypeName(type)}, but rank ${rank} has a ` +
+      `${wireTypeName(blocks[rank]!.type)}. Pass one type of array on all ranks`,
+  );
 }
 
 /** With `count` and `into` equal to the input, this rank's block is in its place already, as with MPI_IN_PLACE. */
@@ -41,8 +55,10 @@ export function prepareGatherv(
   const { algorithm, signature } = chooseForBlocks(call, [own], options);
   const count = checkCount(options?.count);
   const target = call.rank === root ? new FlatTarget(call, own.type, options) : undefined;
+  // As in MPI, no elements match any type. The root's block, even an empty one, gives the result its type.
+  const statesType = target !== undefined || own.data.length > 0;
   return {
-    signature: typed(signature, own),
+    signature: statesType ? typed(signature, own) : signature,
     async run(link) {
       const team = new Team(link);
       if (count !== undefined) {
@@ -57,6 +73,7 @@ export function prepareGatherv(
         if (isLarge(team, own)) await team.send(root, own);
         return blocks;
       }
+      checkTypes(blocks, own);
       const places = target.layOut(blocks.map(announcedLength));
       blocks[root] = target.shielded(own, true);
       if (blocks.some(isNotice))
