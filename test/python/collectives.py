@@ -24,6 +24,10 @@ for dtype in ["b", "B", "h", "H", "I", "l", "L", "f", "d", "F", "D"]:
     values = (np.arange(3) + rank).astype(dtype) * np.array(1j if dtype in "FD" else 1, dtype)
     world.Allreduce(MPI.IN_PLACE, values)
     show(f"in place {dtype}", values)
+for dtype in "FD":
+    factors = np.array([rank + 1j, 2 - 3j], dtype)
+    world.Scan(MPI.IN_PLACE, factors, MPI.PROD)
+    show(f"product {dtype}", factors)
 flags = np.array([True, rank == 0, False])
 world.Allreduce(MPI.IN_PLACE, flags, MPI.LOR)
 show("flags", flags)

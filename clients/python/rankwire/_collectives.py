@@ -49,10 +49,10 @@ class Collectives(Messages):
         self, name: str, operand: Buffer, into: Buffer | None, op: Op, start: int = 0, **fields: Any
     ) -> Request:
         """`start` is where `into` lies within the whole result, in bytes."""
-        if op.function is None:
+        function = op.function_for(operand.datatype)
+        if function is None:
             wire_op = op.wire_name(operand.datatype)
             return Request(self._start(name, into and [into.view], data=operand.block, op=wire_op, **fields))
-        function = op.function
 
         def combine(left: memoryview, right: memoryview) -> memoryview:
             function(left, right, operand.datatype)

@@ -31,6 +31,10 @@ class Op(Partial):
     def __call__(self, left: Any, right: Any) -> Any:
         return self._combine(left, right)
 
+    def function_for(self, datatype: Datatype) -> Callable[[Any, Any, Datatype], Any] | None:
+        """What Python must run to reduce such buffers, if the rank cannot."""
+        return _multiply_complex if self is PROD and datatype.is_complex else self.function
+
     def wire_name(self, datatype: Datatype) -> str:
         if self._name is None:
             raise MpiError("MPI_ERR_OP: a window takes only the built-in operators")
@@ -39,7 +43,8 @@ class Op(Partial):
                 f"MPI_ERR_OP: {self._name} is for objects, as in allreduce((value, rank), op=MPI.{self._name})"
             )
         if datatype.is_complex and self not in (SUM, REPLACE, NO_OP):
-            raise MpiError(f"MPI_ERR_OP: buffers of complex numbers take only MPI.SUM, and not MPI.{self._name}")
+            fitting = "MPI.SUM, and outside windows MPI.PROD"
+            raise MpiError(f"MPI_ERR_OP: buffers of complex numbers take {fitting}, but not MPI.{self._name}")
         return f"OP_{self._name}"
 
     def apply(self, old: memoryview, operand: memoryview, datatype: Datatype) -> memoryview:
@@ -55,6 +60,15 @@ class Op(Partial):
         # Integers wrap, as in C.
         mask = 256**datatype.size - 1
         return memoryview(array.array(code.upper(), (result & mask for result in results)).tobytes())
+
+
+def _multiply_complex(left: Any, right: Any, datatype: Datatype) -> None:
+    first: array.array[Any] = array.array(datatype.code, bytes(left))
+    second: array.array[Any] = array.array(datatype.code, bytes(right))
+    for at in range(0, len(second), 2):
+        product = complex(first[at], first[at + 1]) * complex(second[at], second[at + 1])
+        second[at], second[at + 1] = product.real, product.imag
+    right[:] = second.tobytes()
 
 
 def _located(is_better: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
