@@ -201,6 +201,21 @@ for call in [
     );
   });
 
+  slowTest("a destructor that frees unless MPI has finalized is silent at the exit", async () => {
+    const { code, stderr } = await startPythonClients(
+      1,
+      `
+class Solver:
+    def __init__(self):
+        self.comm = world.Dup()
+    def __del__(self, is_finalized=MPI.Is_finalized):
+        if not is_finalized():
+            self.comm.Free()
+solver = Solver()`,
+    ).finished;
+    expect([code, stderr]).toEqual([0, ""]);
+  });
+
   slowTest("without a rank, it says how to start the program", async () => {
     const args = ["-c", "from rankwire import MPI; MPI.COMM_WORLD.rank"];
     const { stderr } = await startProcess(PYTHON, args, { env: { PYTHONPATH } }).finished;

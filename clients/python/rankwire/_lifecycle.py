@@ -91,6 +91,9 @@ def _on_uncaught(kind: type[BaseException], error: BaseException, trace: Traceba
 
 
 def _on_exit() -> None:
+    # Destructors run later, and ask this before they free a communicator.
+    global _is_finalized
+    _is_finalized = True
     if _link is None or _link.pid != os.getpid() or _link.ending:
         return
     _flush()
