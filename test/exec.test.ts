@@ -155,3 +155,13 @@ slowTest("an agent with its own copy of Node runs the command for the rank, each
   agent.child.kill("SIGTERM");
   expect((await agent.finished).code).toBe(0);
 });
+
+slowTest("a list of a million values makes the round trip in a small heap", async () => {
+  const { code, stdout } = await startNodeClients(
+    1,
+    `const [list] = await world.allgather(Array(1e6).fill(null));
+    console.log(list.length);`,
+    { env: { NODE_OPTIONS: "--max-old-space-size=128" } },
+  ).finished;
+  expect([code, stdout]).toEqual([0, "1000000\n"]);
+});

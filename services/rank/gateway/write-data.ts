@@ -92,18 +92,30 @@ export class DataWriter {
     if (typeof value !== "object" || value === null) return { $case: "value", value };
     if (isTypedArray(value)) return this.#array(value);
 
-    const entries = Object.entries(value);
-    const isList = Array.isArray(value) && entries.length === value.length;
-    if (depth >= MAX_JSON_DEPTH || !(isList || isPlainObject(value))) throw new Unreadable();
-    const fields = entries.map(([name, part]) => ({
+    if (depth >= MAX_JSON_DEPTH) throw new Unreadable();
+    if (Array.isArray(value)) return this.#list(value, depth);
+    if (!isPlainObject(value)) throw new Unreadable();
+    const fields = Object.entries(value).map(([name, part]) => ({
       name: this.#text(name),
       data: { kind: this.#kindOf(part, depth + 1) },
     }));
-    if (isList && fields.some(({ name }, index) => name !== String(index))) throw new Unreadable();
     if (fields.every(({ data }) => data.kind?.$case === "value")) return { $case: "value", value };
-    return isList
-      ? { $case: "tuple", value: { items: fields.map(({ data }) => data) } }
-      : { $case: "record", value: { fields } };
+    return { $case: "record", value: { fields } };
+  }
+
+  /** A list of JSON values goes as it is, so nothing is kept for its items unless one is of another kind. */
+  #list(list: unknown[], depth: number): Kind {
+    // With no holes, any more values are named properties.
+    if (Object.values(list).length !== list.length) throw new Unreadable();
+    let items: Data[] | undefined;
+    for (let index = 0; index < list.length; index++) {
+      if (!(index in list)) throw new Unreadable();
+      const kind = this.#kindOf(list[index], depth + 1);
+      if (kind?.$case !== "value")
+        items ??= list.slice(0, index).map((value) => ({ kind: { $case: "value", value } }));
+      items?.push({ kind });
+    }
+    return items ? { $case: "tuple", value: { items } } : { $case: "value", value: list };
   }
 
   #text(text: string): string {
