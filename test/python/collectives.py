@@ -24,6 +24,10 @@ for dtype in ["b", "B", "h", "H", "I", "l", "L", "f", "d", "F", "D"]:
     values = (np.arange(3) + rank).astype(dtype) * np.array(1j if dtype in "FD" else 1, dtype)
     world.Allreduce(MPI.IN_PLACE, values)
     show(f"in place {dtype}", values)
+for dtype in "FD":
+    factors = np.array([rank + 1j, 2 - 3j], dtype)
+    world.Scan(MPI.IN_PLACE, factors, MPI.PROD)
+    show(f"product {dtype}", factors)
 flags = np.array([True, rank == 0, False])
 world.Allreduce(MPI.IN_PLACE, flags, MPI.LOR)
 show("flags", flags)
@@ -103,6 +107,15 @@ for call in (blocking, non_blocking):
     check("Exscan", mine(2), 2)
     check("Reduce_scatter", mine(total), rank + 1, lambda buffer: buffer, counts)
     check("Reduce_scatter_block", mine(2 * size), 2)
+
+# An empty list makes an array of floats, beside the other ranks' integers.
+for idle in (0, root):
+    lengths = [0 if each == idle else 2 for each in range(size)]
+    found = np.array([rank + 1] * lengths[rank])
+    for name, sent, *rest in [("Gatherv", found, root), ("Allgatherv", found), ("Alltoallv", np.tile(found, size))]:
+        joined = np.zeros(sum(lengths), "l")
+        getattr(world, name)(sent, [joined, lengths], *rest)
+        show(f"{name} with nothing from {idle}", joined)
 
 large, gathered = np.arange(700_000.0) * (rank + 1), np.empty(700_000 * size)
 summed = np.empty_like(large)
