@@ -12,14 +12,14 @@ export { launch, type Launched, type LaunchOptions } from "./job/caller/launch";
 export type { JobOptions } from "./job/caller/options";
 export { createPool, type Pool, type PoolOptions } from "./job/caller/pool";
 export type { World } from "./job/embedding";
-export { reduceLocal, type ReduceLocalOptions } from "./services/rank/api/reduce-local";
+export { reduceLocal, type ReduceLocalOptions } from "./services/rank/api/collectives/reduce-local";
 export { finalize, init, run } from "./job/run";
-export type { Communicator } from "./services/rank/api/communicator";
-export type { CartesianCommunicator } from "./services/rank/api/cartesian-communicator";
-export type { GraphCommunicator } from "./services/rank/api/graph-communicator";
-export type { Intercommunicator, MergeOptions } from "./services/rank/api/intercommunicator";
-export type { Group, GroupComparison, RankRange } from "./services/rank/api/group";
-export type { CommunicatorComparison } from "./services/rank/api/membership";
+export type { Communicator } from "./services/rank/api/communicators/communicator";
+export type { CartesianCommunicator } from "./services/rank/api/communicators/cartesian-communicator";
+export type { GraphCommunicator } from "./services/rank/api/communicators/graph-communicator";
+export type { Intercommunicator, MergeOptions } from "./services/rank/api/communicators/intercommunicator";
+export type { Group, GroupComparison, RankRange } from "./services/rank/api/communicators/group";
+export type { CommunicatorComparison } from "./services/rank/api/communicators/state";
 export type {
   AdjacentGraphOptions,
   CartOptions,
@@ -28,15 +28,15 @@ export type {
   GraphOptions,
   IntercommOptions,
   SplitOptions,
-} from "./services/rank/api/constructor-options";
-export { dimsCreate } from "./services/rank/api/dims";
+} from "./services/rank/api/communicators/constructor-options";
+export { dimsCreate } from "./services/rank/api/communicators/dims";
 export type {
   NeighborAllgathervOptions,
   NeighborAlltoallvOptions,
   NeighborOptions,
-} from "./services/rank/api/neighbour-calls";
+} from "./services/rank/api/communicators/topology-communicator";
 export type { TwoGroupRoot } from "./services/rank/collectives/inter/inter-call";
-export type { Completed, RequestList, Tested } from "./services/rank/api/completions";
+export type { Completed, RequestList, Tested } from "./services/rank/api/requests/completions";
 export type {
   Abortable,
   MatchedMessage,
@@ -47,8 +47,8 @@ export type {
   SendOptions,
   SendrecvOptions,
   Status,
-} from "./services/rank/api/message-types";
-export type { PersistentCollective, PersistentRequest } from "./services/rank/api/persistent-request";
+} from "./services/rank/api/point-to-point/message-types";
+export type { PersistentCollective, PersistentRequest } from "./services/rank/api/requests/persistent-request";
 export type {
   FileData,
   FileView,
@@ -57,7 +57,7 @@ export type {
   ParallelFile,
   ReadAtOptions,
   WriteAtOptions,
-} from "./services/rank/api/file";
+} from "./services/rank/api/files/file";
 export {
   type ArrayBlock,
   type ArrayHeader,
@@ -68,9 +68,9 @@ export {
   type ReadArrayOptions,
   writeArray,
   type WriteArrayOptions,
-} from "./services/rank/api/array-files";
-export type { SharedWindow } from "./services/rank/api/shared-window";
-export type { Window } from "./services/rank/api/window";
+} from "./services/rank/api/files/array-files";
+export type { SharedWindow } from "./services/rank/api/windows/shared-window";
+export type { Window } from "./services/rank/api/windows/window";
 export type {
   ElementOptions,
   EpochOptions,
@@ -82,7 +82,7 @@ export type {
   SaveOptions,
   TargetOptions,
   WindowOptions,
-} from "./services/rank/api/window-types";
+} from "./services/rank/api/windows/window-types";
 export type {
   AlgorithmChoices,
   AlgorithmQuery,
@@ -90,7 +90,7 @@ export type {
   Combiner,
   Reduced,
   Reducible,
-} from "./services/rank/api/collective-types";
+} from "./services/rank/api/collectives/collective-types";
 export type {
   AlltoallvOptions,
   AlltoallwOptions,

@@ -1,5 +1,5 @@
 import { MpiError } from "../lib/errors";
-import type { Communicator } from "../services/rank/api/communicator";
+import type { Communicator } from "../services/rank/api/communicators/communicator";
 
 /** The communicator of all ranks, as `init` gives it. */
 export type World = Communicator & {

@@ -2,7 +2,7 @@ import { describeThrown } from "../lib/describe-thrown";
 import { fromFailure, MpiError, toFailure } from "../lib/errors";
 import { readSettings, type Settings } from "../lib/settings";
 import { after } from "../lib/timer";
-import type { Communicator } from "../services/rank/api/communicator";
+import type { Communicator } from "../services/rank/api/communicators/communicator";
 import type { Session } from "../services/rank/session";
 import { rankLog } from "../services/rank/warnings";
 import { CalledRank, type Program } from "./caller/called-rank";

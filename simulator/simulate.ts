@@ -1,6 +1,6 @@
 import { fromPayload, toPayload } from "../services/rank/datatypes/payloads";
 import { MpiError } from "../lib/errors";
-import type { Communicator } from "../services/rank/api/communicator";
+import type { Communicator } from "../services/rank/api/communicators/communicator";
 import type { SimulationOptions } from "./options";
 import type { Prediction } from "./outcome";
 

@@ -3,7 +3,7 @@ import { MpiError } from "../lib/errors";
 import { formatRanks } from "../lib/rank-list";
 import { nextTurn } from "../lib/timer";
 import type { JobFailed } from "../proto/generated/rankwire/internal/v1/coordinator";
-import type { Communicator } from "../services/rank/api/communicator";
+import type { Communicator } from "../services/rank/api/communicators/communicator";
 import { errorOf, type Session } from "../services/rank/session";
 import { OutsideWork } from "./engine/outside-work";
 import { Pacer } from "./engine/pacer";

@@ -1,5 +1,5 @@
-import type { Communicator } from "../../services/rank/api/communicator";
-import type { Window } from "../../services/rank/api/window";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
+import type { Window } from "../../services/rank/api/windows/window";
 import type { BenchCase } from "./cases";
 
 export interface Workload {

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Embedded, Embedding, type World } from "../../job/embedding";
 import { MpiError } from "../../lib/errors";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import { RankExit } from "../../simulator/rank-exit";
 import type { Seat } from "../../simulator/simulation";
 

@@ -1,7 +1,7 @@
 // Times collectives by the OSU method: a barrier before each call, the slowest rank, and the median of many calls.
 import { MpiError } from "../../lib/errors";
 import { seededRandom } from "../../lib/random";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import type { Family } from "../../services/rank/collectives/algorithm";
 import {
   COLLECTIVES,

@@ -6,7 +6,7 @@ import { describeThrown } from "../../lib/describe-thrown";
 import { messageOf, MpiError, toFailure } from "../../lib/errors";
 import type { Payload } from "../../lib/payload";
 import { SELF_CONTEXT } from "../../lib/protocol";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import { allocateAlone } from "../../services/rank/construction/child";
 import type { Channel } from "../../services/rank/messaging/channel";
 import type { Session } from "../../services/rank/session";

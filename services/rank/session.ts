@@ -3,9 +3,9 @@ import { abridged, type Failure, fromFailure, messageOf, MpiError, toFailure } f
 import { WORLD_CONTEXT } from "../../lib/protocol";
 import { admissionOf, appendGrowth } from "../../lib/roster";
 import type { Growth, JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
-import { Communicator } from "./api/communicator";
-import { CommunicatorFactory } from "./api/communicator-factory";
-import { Completions } from "./api/completions";
+import { Communicator } from "./api/communicators/communicator";
+import { CommunicatorFactory } from "./api/communicators/factory";
+import { Completions } from "./api/requests/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
 import type { OpenFile } from "./files/open-file";

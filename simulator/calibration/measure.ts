@@ -1,4 +1,4 @@
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import type { Measurements, Sample } from "./fit";
 
 const KiB = 2 ** 10;

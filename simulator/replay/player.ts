@@ -1,5 +1,5 @@
 import { MpiError, toFailure } from "../../lib/errors";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import type { VirtualClock } from "../engine/virtual-clock";
 import type { Platform } from "../platform/platform";
 import type { Seat } from "../simulation";

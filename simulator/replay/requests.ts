@@ -1,7 +1,7 @@
 // A replayed message has the size that its line declares, but carries only what its receiver must pay for it.
 // So the production matcher sees every message, and a trace of terabytes needs no memory for them.
 import { LinkedList } from "../../lib/linked-list";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import { type SendManner, termsOf } from "../engine/terms";
 import type { VirtualRank } from "../engine/virtual-rank";
 import type { Platform } from "../platform/platform";

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { startInProcess, type WindowShards } from "../../job/in-process";
 import { MpiError } from "../../lib/errors";
 import { readSettings, type Settings } from "../../lib/settings";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import { Journal } from "../../services/rank/diagnosis/journal";
 import { ShardWatch } from "../../services/rank/diagnosis/shard-watch";
 import type { Transport } from "../../services/rank/ports/transport";

@@ -1,7 +1,7 @@
 import { startInProcess, type WindowShards } from "../../job/in-process";
 import { seededRandom } from "../../lib/random";
 import { readSettings, type Settings } from "../../lib/settings";
-import type { Communicator } from "../../services/rank/api/communicator";
+import type { Communicator } from "../../services/rank/api/communicators/communicator";
 import { errorOf, type Session } from "../../services/rank/session";
 import {
   type FrameTap,

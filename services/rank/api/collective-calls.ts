@@ -18,7 +18,7 @@ import type {
 } from "../collectives/calls/options";
 import { prepareScatter, prepareScatterv } from "../collectives/calls/scatter";
 import { CollectiveReductions } from "./collective-reductions";
-import type { Arrived } from "./collective-types";
+import type { Arrived } from "./collectives/collective-types";
 
 /** A communicator's collectives. All ranks call them in the same order; one that is not awaited is non-blocking. */
 export class CollectiveCalls extends CollectiveReductions {

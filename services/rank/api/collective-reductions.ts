@@ -14,8 +14,8 @@ import {
   prepareReduceScatter,
   prepareScan,
 } from "../collectives/calls/reductions";
-import { CollectiveChoices } from "./collective-choices";
-import type { Arrived, Combiner, Reduced, Reducible } from "./collective-types";
+import { CollectiveChoices } from "./collectives/collectives";
+import type { Arrived, Combiner, Reduced, Reducible } from "./collectives/collective-types";
 
 /** The collectives that combine data. A floating-point result has the same bits on every rank and in every run. */
 export class CollectiveReductions extends CollectiveChoices {

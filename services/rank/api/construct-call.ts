@@ -1,7 +1,7 @@
 import { construct, type Plan } from "../construction/child";
 import type { Channel } from "../messaging/channel";
 import { checkKnownOptions } from "./known-options";
-import type { Abortable } from "./message-types";
+import type { Abortable } from "./point-to-point/message-types";
 
 /** A constructor as a program calls it. A wrong option rejects the call before `prepare` sees any. */
 export function constructCall<Made>(

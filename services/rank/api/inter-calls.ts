@@ -25,7 +25,7 @@ import {
 } from "../collectives/inter/rooted";
 import type { TwoGroupRoot } from "../collectives/inter/inter-call";
 import { barrierOn } from "../collectives/primitives";
-import type { Arrived } from "./collective-types";
+import type { Arrived } from "./collectives/collective-types";
 import { InterReductions } from "./inter-reductions";
 import type { ResultAt, InterOptions, InterRooted } from "./inter-types";
 

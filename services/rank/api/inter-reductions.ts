@@ -8,9 +8,9 @@ import { prepareAllreduce, prepareReduce, prepareReduceScatter } from "../collec
 import { InterCall, type TwoGroupRoot } from "../collectives/inter/inter-call";
 import type { PreparedCollective } from "../messaging/channel";
 import type { Operation } from "../messaging/operation";
-import { INTER_OPTIONS } from "./collective-options";
-import type { Arrived, Combiner, Reduced, Reducible } from "./collective-types";
-import { Messenger } from "./messenger";
+import { INTER_OPTIONS } from "./collectives/collective-options";
+import type { Arrived, Combiner, Reduced, Reducible } from "./collectives/collective-types";
+import { Messenger } from "./communicators/base-communicator";
 import type { ResultAt, InterOptions, InterRooted } from "./inter-types";
 
 /** An intercommunicator's reductions, which combine the other group's data. */

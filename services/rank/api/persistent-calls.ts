@@ -30,10 +30,10 @@ import { prepareScatter, prepareScatterv } from "../collectives/calls/scatter";
 import type { Collective } from "../collectives/selection/registry";
 import type { PreparedCollective } from "../messaging/channel";
 import { CollectiveCalls } from "./collective-calls";
-import { COLLECTIVE_OPTIONS } from "./collective-options";
-import type { Arrived, Combiner, Reduced } from "./collective-types";
+import { COLLECTIVE_OPTIONS } from "./collectives/collective-options";
+import type { Arrived, Combiner, Reduced } from "./collectives/collective-types";
 import { initCollective } from "./init-collective";
-import type { PersistentCollective } from "./persistent-request";
+import type { PersistentCollective } from "./requests/persistent-request";
 
 type Init<Result> = Promise<PersistentCollective<Result>>;
 type Operator<T> = BuiltinOp | Combiner<Reduced<T>>;

@@ -2,10 +2,10 @@ import { MpiError } from "../../../lib/errors";
 import type { Channel } from "../messaging/channel";
 import type { Work } from "../ports/clock";
 import { shown } from "./arguments";
-import type { Completed, RequestList, Tested } from "./completions";
+import type { Completed, RequestList, Tested } from "./requests/completions";
 import { WAIT_OPTIONS, warnOfOptions, WORK_OPTIONS } from "./known-options";
-import type { Abortable } from "./message-types";
-import { PersistentRequest, stillActiveError } from "./persistent-request";
+import type { Abortable } from "./point-to-point/message-types";
+import { PersistentRequest, stillActiveError } from "./requests/persistent-request";
 import type { Runtime } from "./runtime";
 
 function checkWork(work: Work | undefined): Work {

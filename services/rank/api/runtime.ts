@@ -1,8 +1,8 @@
 import type { OpenFile } from "../files/open-file";
 import type { Endpoint } from "../messaging/endpoint";
 import type { Windows } from "../rma/windows";
-import type { CommunicatorFactory } from "./communicator-factory";
-import type { Completions } from "./completions";
+import type { CommunicatorFactory } from "./communicators/factory";
+import type { Completions } from "./requests/completions";
 
 /** What all communicators of one rank share. */
 export interface Runtime {

@@ -5,11 +5,11 @@ import { fence } from "../rma/fence";
 import * as locks from "../rma/locks";
 import type { OpenWindow } from "../rma/open-window";
 import * as pscw from "../rma/pscw";
-import { Group } from "./group";
+import { Group } from "./communicators/group";
 import { WAIT_OPTIONS } from "./known-options";
-import type { Abortable, Peer } from "./message-types";
+import type { Abortable, Peer } from "./point-to-point/message-types";
 import type { Runtime } from "./runtime";
-import type { EpochOptions, FenceOptions, LockOptions } from "./window-types";
+import type { EpochOptions, FenceOptions, LockOptions } from "./windows/window-types";
 
 const PSCW_OPTIONS = new OptionNames(["noCheck", "signal"], { ignoresUnknown: true });
 

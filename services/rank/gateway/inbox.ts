@@ -1,7 +1,7 @@
 import { MpiError } from "../../../lib/errors";
 import { after } from "../../../lib/timer";
-import type { Communicator } from "../api/communicator";
-import type { MatchedMessage, Received, Status } from "../api/message-types";
+import type { Communicator } from "../api/communicators/communicator";
+import type { MatchedMessage, Received, Status } from "../api/point-to-point/message-types";
 
 /** The most messages that one communicator keeps for clients that left while they were arriving. */
 const MAX_RETURNED_MESSAGES = 1024;

@@ -2,7 +2,7 @@
 import { open, stat } from "node:fs/promises";
 import { MpiError } from "../../../lib/errors";
 import { encodingOf } from "../../../lib/text-encoding";
-import type { Communicator } from "../api/communicator";
+import type { Communicator } from "../api/communicators/communicator";
 import { blockOwner, blockRange } from "./blocks";
 import { fileError, together } from "./file-steps";
 import { isGzip, MARK_BYTES } from "./plain-text";

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { togetherBy } from "../errors/all-or-none";
 import { messageOf, MpiError } from "../../../lib/errors";
 import { classOfFileError } from "../errors/file-errors";
-import type { Communicator } from "../api/communicator";
+import type { Communicator } from "../api/communicators/communicator";
 
 export function fileError(thrown: unknown, deed: string, { rank }: Communicator): MpiError {
   if (thrown instanceof MpiError) return thrown;

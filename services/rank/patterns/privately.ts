@@ -1,4 +1,4 @@
-import type { Communicator } from "../api/communicator";
+import type { Communicator } from "../api/communicators/communicator";
 
 /**
  * Runs a pattern on a duplicate of `world`. The duplicate is asked for at once, so the pattern takes one place in

@@ -2,9 +2,9 @@ import { crc32 } from "node:zlib";
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { decodeValue, encodeValue } from "../../../lib/values";
-import type { Communicator } from "../api/communicator";
+import type { Communicator } from "../api/communicators/communicator";
 import { checkKnownOptions } from "../api/known-options";
-import type { Abortable } from "../api/message-types";
+import type { Abortable } from "../api/point-to-point/message-types";
 import { privately } from "./privately";
 
 /** Keys are equal as in a Map. */

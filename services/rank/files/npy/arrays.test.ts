@@ -4,7 +4,7 @@ import { datatype } from "../../datatypes";
 import { program, rankwire, scratchFolder } from "../../../../test/support/launch";
 import { describeWithNumpy, python } from "../../../../test/support/numpy";
 import { runWorld } from "../../../../test/support/world";
-import { readArray, readArrayHeader, writeArray } from "../../api/array-files";
+import { readArray, readArrayHeader, writeArray } from "../../api/files/array-files";
 import { blockRange } from "../../patterns";
 
 const hex = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength).toString("hex");

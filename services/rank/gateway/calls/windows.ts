@@ -1,7 +1,7 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Data } from "../../../../proto/generated/rankwire/v1/data";
 import type { SyncResponse } from "../../../../proto/generated/rankwire/v1/windows";
-import type { Window } from "../../api/window";
+import type { Window } from "../../api/windows/window";
 import { readElementType } from "../arrays";
 import { ClientCopy } from "../client-copy";
 import { readOp } from "../read-data";

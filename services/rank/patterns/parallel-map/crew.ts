@@ -1,6 +1,6 @@
 // The root's view of its workers: who is free, and what each of the others holds.
 import { MpiError } from "../../../../lib/errors";
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
 import { type Answer, ANSWER_TAG, BATCH_TAG, type Captured, describeItems, SLICE_SECONDS } from "./messages";
 
 /** A worker stops an item itself, unless that spins after an `await`. The root gives it this much longer. */

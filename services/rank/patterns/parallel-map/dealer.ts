@@ -1,7 +1,7 @@
 // The root of a parallel map. It deals in the background, so workers stay busy while the program uses a result.
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/timer";
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
 import { Crew, type CrewListener, type Task } from "./crew";
 import { SweepJournal } from "./journal";
 import { type Answer, capture, describeItems, restore, sizeOf, SLICE_BYTES, SLICE_SECONDS } from "./messages";

@@ -1,5 +1,5 @@
 // Takes ranks that wait to join the job into a sweep. The root grows alone, so no worker has to stop for it.
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
 
 /** What every rank of a map asks for first. A sweep needs none of the ranks that a fault-tolerant job has lost. */
 export function survivorsOf(world: Communicator, signal?: AbortSignal): Promise<Communicator> {

@@ -3,7 +3,7 @@ import { types } from "node:util";
 import { createContext, Script } from "node:vm";
 import { messageOf } from "../../../../lib/errors";
 import { nextTurn } from "../../../../lib/timer";
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
 import {
   type Answer,
   ANSWER_TAG,

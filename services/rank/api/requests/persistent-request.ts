@@ -1,0 +1,61 @@
+import { MpiError } from "../../../../lib/errors";
+import type { Channel } from "../../messaging/channel";
+import { Request } from "../../messaging/request";
+import { WAIT_OPTIONS } from "../known-options";
+import type { Abortable } from "../point-to-point/message-types";
+
+/** A call whose arguments are fixed once, and which can be started again after each completion. */
+export class PersistentRequest<T> {
+  readonly #channel: Channel;
+  readonly #begin: (signal: AbortSignal | undefined) => Promise<T>;
+  #current: Promise<T> | undefined;
+
+  /** @internal */
+  constructor(channel: Channel, begin: (signal: AbortSignal | undefined) => Promise<T>) {
+    this.#channel = channel;
+    this.#begin = begin;
+  }
+
+  /** Whether it has been started and has not completed yet. */
+  get active(): boolean {
+    return this.#current instanceof Request && !this.#current.settled;
+  }
+
+  /** MPI_Start. A send reads its data now. Starting an active request is MPI_ERR_REQUEST. */
+  start(options?: Abortable): Promise<T> {
+    WAIT_OPTIONS.check("start", options, this.#channel.endpoint);
+    if (!this.active) return (this.#current = this.#begin(options?.signal));
+    return this.#channel.start("start", undefined, () => {
+      throw stillActiveError();
+    });
+  }
+}
+
+/** A collective whose arguments, algorithm and scratch memory are fixed once. All ranks start it equally often. */
+export class PersistentCollective<T> extends PersistentRequest<T> {
+  readonly #release: () => void;
+
+  /** @internal */
+  constructor(channel: Channel, begin: (signal: AbortSignal | undefined) => Promise<T>, release: () => void) {
+    super(channel, begin);
+    this.#release = release;
+  }
+
+  /** MPI_Request_free. It waits for no other rank, and a call that is active goes on to its end. */
+  free(): void {
+    this.#release();
+  }
+
+  /** `using` frees the request. */
+  [Symbol.dispose](): void {
+    this.free();
+  }
+}
+
+/** @internal */
+export function stillActiveError(): MpiError {
+  return new MpiError(
+    "MPI_ERR_REQUEST",
+    "the persistent request is still active: await it before starting it again",
+  );
+}
