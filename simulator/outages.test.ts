@@ -1,5 +1,6 @@
 // Seeded jobs that lose ranks and coordinators, and grow. The answers come from formulas.
 import { seededRandom } from "../lib/random";
+import { channelOf } from "../services/rank/api/communicators/state";
 import { byDepth } from "../test/support/depth";
 import { simulate } from "./simulate";
 
@@ -30,7 +31,7 @@ function witness() {
     if (map.get(key) !== value) throw new Error(`${key} is both ${map.get(key)} and ${value}`);
   };
   return {
-    made: (comm, what: string) => (note(owners, `context ${comm.channel.id}`, what), comm),
+    made: (comm, what: string) => (note(owners, `context ${channelOf(comm).id}`, what), comm),
     agreed: (what: string, verdict) => (note(verdicts, what, verdict), verdict),
   };
 }
@@ -58,16 +59,16 @@ async function elastic(world, { made }) {
     const attempt = async () => {
       const { step, total } = await team.allreduce(state, (a, b) => (a.step >= b.step ? a : b));
       await team.compute({ seconds: (STEP_SECONDS * (team.rank + 1)) / team.size });
-      const copy = made(await team.dup(), `dup of ${team.channel.id}`);
+      const copy = made(await team.dup(), `dup of ${channelOf(team).id}`);
       const sum = await copy.allreduce(shareOf(team, step), "sum").catch(orUndefined(copy));
       if (sum === undefined) return void team.revoke();
       return { step: step + 1, total: total + sum };
     };
     const next = await attempt().catch(orUndefined(team));
     if (await team.agree(next !== undefined)) state = next;
-    else team = made(await team.shrink(), `shrink of ${team.channel.id}`);
+    else team = made(await team.shrink(), `shrink of ${channelOf(team).id}`);
     if (state.step > STEPS) return state.total;
-    team = made(await team.grow(), `growth of ${team.channel.id}`);
+    team = made(await team.grow(), `growth of ${channelOf(team).id}`);
   }
 }
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import { simulate, SimulationError } from "rankwire";
+import { channelOf } from "../services/rank/api/communicators/state";
 
 const seeds = (count) => [...Array(count).keys()];
 const failureOf = (options, program) =>
@@ -232,7 +233,7 @@ describe("with little credit", () => {
       if (world.rank === 1) await Promise.all(seeds(COUNT).map((i) => world.send(i, { dest: 0 })));
       if (world.rank !== 0) return undefined;
       await world.compute({ seconds: 1 });
-      const held = world.channel.mailbox.matcher.unreceivedCount;
+      const held = channelOf(world).mailbox.matcher.unreceivedCount;
       for (const i of seeds(COUNT)) expect((await world.recv()).data).toBe(i);
       return held;
     };

@@ -7,6 +7,7 @@ import { run } from "../../job/run";
 import { MpiError } from "../../lib/errors";
 import { standardServices } from "../../lib/grpc/standard-services";
 import { readSettings } from "../../lib/settings";
+import { stateOf } from "../../services/rank/api/communicators/state";
 import { Gateway } from "../../services/rank/gateway/gateway";
 import { RANK_SERVICE_NAME, startGatewayServer } from "../../services/rank/gateway/server";
 import { Session } from "../../services/rank/session";
@@ -87,7 +88,8 @@ async function serveClient(session: Session): Promise<void> {
 
 // A rank that polled would take the core that its client needs.
 process.env.RANKWIRE_POLL_SECONDS ??= "0";
-void run(({ runtime }) => {
+void run((world) => {
+  const { runtime } = stateOf(world);
   if (!(runtime instanceof Session))
     throw new MpiError("MPI_ERR_INTERN", "the world has no session to serve");
   return serveClient(runtime);

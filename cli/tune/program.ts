@@ -2,6 +2,7 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
 import { run } from "../../job/run";
+import { channelOf } from "../../services/rank/api/communicators/state";
 import { geometryOf } from "../../services/rank/collectives/shapes/geometry";
 import { formatTuning } from "../../services/rank/collectives/tuning/format";
 import { describeContest, rulesFrom, summarize } from "./findings";
@@ -33,7 +34,7 @@ void run(async (world) => {
   if (contests.length > 0) say(summarize(contests));
   if (flags.check || world.rank !== 0) return;
 
-  const nodes = geometryOf(world.channel).nodes.length;
+  const nodes = geometryOf(channelOf(world)).nodes.length;
   const comment = `Measured by rankwire tune on ${new Date().toISOString().slice(0, 10)}, with Node ${process.version}`;
   const text = formatTuning(rulesFrom(contests, world.size, nodes), comment);
   if (flags.output === "-") return void process.stdout.write(text);

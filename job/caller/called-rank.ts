@@ -7,6 +7,7 @@ import { messageOf, MpiError, toFailure } from "../../lib/errors";
 import type { Payload } from "../../lib/payload";
 import { SELF_CONTEXT } from "../../lib/protocol";
 import type { Communicator } from "../../services/rank/api/communicators/communicator";
+import { channelOf } from "../../services/rank/api/communicators/state";
 import { allocateAlone } from "../../services/rank/construction/child";
 import type { Channel } from "../../services/rank/messaging/channel";
 import type { Session } from "../../services/rank/session";
@@ -70,13 +71,14 @@ export class CalledRank {
 
   async #serve<T>(program: Program<T>): Promise<T> {
     const { world, endpoint, communicators } = this.#session;
+    const { members } = channelOf(world);
     const pool = await world.dup();
     pool.name = "the pool, which waits for each rank to return";
     let result: T | undefined;
     for (let input; (input = await this.#nextOrder());) {
       if (this.#contexts.length === 0) this.#contexts = await this.#fetchContexts(pool);
       const older = new Set(endpoint.channels.values());
-      const channel = endpoint.openChannel(this.#contexts.pop()!, "world", world.channel.members, world.rank);
+      const channel = endpoint.openChannel(this.#contexts.pop()!, "world", members, world.rank);
       const opened = (): Channel[] =>
         [...endpoint.channels.values()].filter((one) => !older.has(one) && one.id !== SELF_CONTEXT);
       const revoke = (): void => {
@@ -116,7 +118,7 @@ export class CalledRank {
 
   async #fetchContexts(pool: Communicator): Promise<number[]> {
     const asked = Array.from({ length: pool.rank === 0 ? CONTEXTS_AT_ONCE : 0 }, () =>
-      allocateAlone(pool.channel),
+      allocateAlone(channelOf(pool)),
     );
     return pool.bcast(await Promise.all(asked), { root: 0 });
   }

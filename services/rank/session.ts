@@ -3,7 +3,7 @@ import { abridged, type Failure, fromFailure, messageOf, MpiError, toFailure } f
 import { WORLD_CONTEXT } from "../../lib/protocol";
 import { admissionOf, appendGrowth } from "../../lib/roster";
 import type { Growth, JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
-import { Communicator } from "./api/communicators/communicator";
+import type { Communicator } from "./api/communicators/communicator";
 import { CommunicatorFactory } from "./api/communicators/factory";
 import { Completions } from "./api/requests/completions";
 import type { Runtime } from "./api/runtime";
@@ -73,8 +73,7 @@ export class Session implements Runtime, ControlListener {
     const admission = admissionOf(roster);
     const members = admission?.team ?? membersOfWorld(roster);
     const ownRank = admission ? members.indexOf(roster.rank) : roster.rank;
-    this.world = new Communicator(
-      this,
+    this.world = this.communicators.plain(
       this.endpoint.openChannel(admission?.context ?? WORLD_CONTEXT, "world", members, ownRank),
     );
     parts.observer?.joined?.(() => {

@@ -1,4 +1,5 @@
 import type { Communicator } from "../../services/rank/api/communicators/communicator";
+import { channelOf } from "../../services/rank/api/communicators/state";
 import type { Measurements, Sample } from "./fit";
 
 const KiB = 2 ** 10;
@@ -23,7 +24,7 @@ export async function measure(world: Communicator): Promise<Measurements | undef
   if (world.rank !== 0 && world.rank !== last) return undefined;
   const leads = world.rank === 0;
   const peer = last - world.rank;
-  const { eagerBytes, bufferedBytes } = world.channel.endpoint.settings;
+  const { eagerBytes, bufferedBytes } = channelOf(world).endpoint.settings;
   const eagerSizes = EAGER_SIZES.filter((bytes) => bytes <= eagerBytes);
   const mark = (): Promise<void> => world.send(null, { dest: peer, tag: MARK });
   const awaitMark = (): Promise<unknown> => world.recv({ source: peer, tag: MARK });

@@ -1,4 +1,5 @@
 import { MpiError } from "../../lib/errors";
+import { channelOf } from "../../services/rank/api/communicators/state";
 import type { Session } from "../../services/rank/session";
 import type { Player } from "./player";
 import type { ReplayRequest } from "./requests";
@@ -33,9 +34,13 @@ export function explainStuckTrace(players: readonly Player[], sessions: readonly
   const lines = stuck.slice(0, MOST_RANKS_SHOWN).flatMap((player) => {
     const { rank } = player.world;
     const needs = [...player.requests.unsettled].map((request) => describeRequest(request, players));
-    const strays = sessions[rank]!.world.channel.mailbox.matcher.unreceived().map(
-      ({ envelope: { source, tag } }) => `it has not received a message from rank ${source} with tag ${tag}`,
-    );
+    const { matcher } = channelOf(sessions[rank]!.world).mailbox;
+    const strays = matcher
+      .unreceived()
+      .map(
+        ({ envelope: { source, tag } }) =>
+          `it has not received a message from rank ${source} with tag ${tag}`,
+      );
     if (needs.length === 0)
       needs.push(`not every rank has come to this collective${done > 0 ? `; ${done} never will` : ""}`);
     const details = [needs, strays].flatMap((list) => list.slice(0, MOST_MESSAGES_SHOWN));

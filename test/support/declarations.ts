@@ -61,3 +61,14 @@ export function publicNames(program: ts.Program): Map<string, boolean> {
   }
   return names;
 }
+
+/** The members that an exported class or interface declares or inherits. A symbol is named as "Symbol.dispose". */
+export function declaredMembers(program: ts.Program, exported: string): string[] {
+  const checker = program.getTypeChecker();
+  const entry = checker.getSymbolAtLocation(program.getSourceFile(DECLARATIONS));
+  const alias = checker.getExportsOfModule(entry).find(({ name }) => name === exported);
+  return checker
+    .getPropertiesOfType(checker.getDeclaredTypeOfSymbol(checker.getAliasedSymbol(alias)))
+    .map((member) => checker.symbolToString(member).replace(/^\[(.*)\]$/, "$1"))
+    .filter((name) => !name.startsWith("#"));
+}

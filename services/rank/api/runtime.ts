@@ -1,13 +1,11 @@
 import type { OpenFile } from "../files/open-file";
 import type { Endpoint } from "../messaging/endpoint";
 import type { Windows } from "../rma/windows";
-import type { CommunicatorFactory } from "./communicators/factory";
 import type { Completions } from "./requests/completions";
 
 /** What all communicators of one rank share. */
 export interface Runtime {
   readonly endpoint: Endpoint;
-  readonly communicators: CommunicatorFactory;
   readonly completions: Completions;
   readonly windows: Windows;
   /** Once the job has failed. `rank` is the one at fault. */

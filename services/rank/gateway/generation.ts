@@ -3,7 +3,8 @@ import { MpiError } from "../../../lib/errors";
 import type { Settings } from "../../../lib/settings";
 import { shown } from "../api/arguments";
 import type { Communicator } from "../api/communicators/communicator";
-import type { Window } from "../api/windows/window";
+import { channelOf } from "../api/communicators/state";
+import { openWindowOf, type Window } from "../api/windows/window";
 import { errorOf, type Session } from "../session";
 import { ClientWaits } from "./client-waits";
 import { Inbox } from "./inbox";
@@ -22,12 +23,12 @@ export class Seat {
   }
 
   get nextSequence(): number {
-    return this.communicator.channel.mailbox.collectives.nextSequence;
+    return channelOf(this.communicator).mailbox.collectives.nextSequence;
   }
 
   /** Why the communicator is revoked. */
   get revoked(): MpiError | undefined {
-    return this.communicator.channel.mailbox.failure;
+    return channelOf(this.communicator).mailbox.failure;
   }
 }
 
@@ -86,13 +87,13 @@ export class Generation {
 
   /** A context's ID is the same on all of its ranks, and is never used again within a generation. */
   addCommunicator(communicator: Communicator): string {
-    const handle = `comm-${communicator.channel.id}-${this.id}`;
+    const handle = `comm-${channelOf(communicator).id}-${this.id}`;
     this.communicators.set(handle, new Seat(communicator));
     return handle;
   }
 
   addWindow(window: Window): string {
-    const handle = `win-${window.window.channel.id}-${this.id}`;
+    const handle = `win-${openWindowOf(window).channel.id}-${this.id}`;
     this.windows.set(handle, window);
     return handle;
   }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { readSettings } from "../../../lib/settings";
 import { runWorld } from "../../../test/support/world";
+import { channelOf } from "../api/communicators/state";
 import { Frame, FrameKind } from "../ports/frames";
 import { Account, Budget } from "./credit";
 import { SendQueue } from "./send-queue";
@@ -13,7 +14,7 @@ const turns = async (count) => {
 };
 
 /** So that a slow machine does not make a sender give up waiting for its message to leave. */
-const lingerForEver = (world) => (world.channel.endpoint.clock.after = () => () => undefined);
+const lingerForEver = (world) => (channelOf(world).endpoint.clock.after = () => () => undefined);
 
 test("whatever peers ask, send and repay, their credit and their messages never exceed the budget", () => {
   const step = fc.record({ peer: fc.nat(3), deed: fc.nat(2), bytes: fc.integer({ min: 1, max: 3000 }) });
@@ -60,7 +61,7 @@ test("on 32 ranks, sends above the even share to a rank that receives have left 
     lingerForEver(world);
     for (let count = 0; count < 3; count++) {
       await world.send(new Uint8Array(MIB), { dest: 1 });
-      expect(world.channel.sendQueueTo(1).unfinished()).toEqual([]);
+      expect(channelOf(world).sendQueueTo(1).unfinished()).toEqual([]);
     }
   });
 });
@@ -70,7 +71,7 @@ test("a small bsend has left when it returns", async () => {
     if (world.rank === 1) return world.recv();
     lingerForEver(world);
     await world.bsend(1, { dest: 1 });
-    expect(world.channel.sendQueueTo(1).unfinished()).toEqual([]);
+    expect(channelOf(world).sendQueueTo(1).unfinished()).toEqual([]);
   });
 });
 
@@ -107,7 +108,7 @@ test.each([1, 2, 3])(
           await world.send(new Int32Array(1000).fill(index), { dest: 0 });
         return;
       }
-      const { matcher } = world.channel.mailbox;
+      const { matcher } = channelOf(world).mailbox;
       const heldBytes = () =>
         matcher.unreceived().reduce((sum, { envelope }) => sum + creditCost(envelope), 0);
       await turns(300);

@@ -1,4 +1,5 @@
 import { runWorld, TINY } from "../../../test/support/world";
+import { channelOf } from "../api/communicators/state";
 
 const turns = async (count) => {
   for (let turn = 0; turn < count; turn++) await new Promise((resolve) => setImmediate(resolve));
@@ -22,7 +23,7 @@ describe.each([1, 2, 3])("a revoked communicator leaves no mailbox (seed %i)", (
       await Promise.allSettled(sends);
       await turns(200);
       await world.barrier();
-      return world.channel.endpoint.mailboxes().size;
+      return channelOf(world).endpoint.mailboxes().size;
     });
     expect(mailboxes).toEqual([1, 1]);
   });

@@ -3,6 +3,7 @@ import { MpiError } from "../../../lib/errors";
 import { checkInteger, shown } from "../api/arguments";
 import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicators/communicator";
+import { channelOf } from "../api/communicators/state";
 import type { Abortable } from "../api/point-to-point/message-types";
 import { type FileShare, planShares } from "./file-shares";
 import { checkSame, fileError } from "./file-steps";
@@ -41,7 +42,7 @@ export function readLines(
   paths: string | readonly string[],
   options?: ReadLinesOptions,
 ): AsyncGenerator<LineBatch, void, undefined> {
-  checkKnownOptions("readLines", options, world.channel.endpoint);
+  checkKnownOptions("readLines", options, channelOf(world).endpoint);
   const { batchBytes = 2 ** 20, encoding = "utf8", lockstep = false, signal } = options ?? {};
   checkInteger(batchBytes, "batchBytes", 1, MOST_BATCH_BYTES, "MPI_ERR_ARG");
   if (!ENCODINGS.includes(encoding))

@@ -3,6 +3,7 @@ import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
 import { decodeValue, encodeValue } from "../../../lib/values";
 import type { Communicator } from "../api/communicators/communicator";
+import { channelOf } from "../api/communicators/state";
 import { checkKnownOptions } from "../api/known-options";
 import type { Abortable } from "../api/point-to-point/message-types";
 import { privately } from "./privately";
@@ -103,7 +104,7 @@ export function shuffle<Key extends ShuffleKey, Value>(
   records: Iterable<readonly [Key, Value]> | AsyncIterable<readonly [Key, Value]>,
   options?: ShuffleOptions<Key, Value>,
 ): AsyncGenerator<[Key, Value][], void, undefined> {
-  checkKnownOptions("shuffle", options, world.channel.endpoint);
+  checkKnownOptions("shuffle", options, channelOf(world).endpoint);
   const { combine, owner, signal } = options ?? {};
   if (
     typeof records !== "object" ||
@@ -142,7 +143,7 @@ export function shuffle<Key extends ShuffleKey, Value>(
     } catch (error) {
       throw (unfinished = error);
     } finally {
-      if (unfinished !== undefined) own.channel.revokeFor("gave it up", unfinished);
+      if (unfinished !== undefined) channelOf(own).revokeFor("gave it up", unfinished);
       await rounds.return(undefined);
     }
     if (arrived.keys.length > 0) yield arrived.pairs;

@@ -5,6 +5,7 @@ import { bytesOf, isTypedArray, type TypedArray } from "../../../lib/element-typ
 import { MpiError } from "../../../lib/errors";
 import { checkKnownOptions } from "../api/known-options";
 import type { Communicator } from "../api/communicators/communicator";
+import { channelOf } from "../api/communicators/state";
 import type { Abortable } from "../api/point-to-point/message-types";
 import { writeOutput } from "../files/output-file";
 import { checkSame, fileError, together } from "./file-steps";
@@ -30,7 +31,7 @@ export async function writeInOrder(
   piece: string | TypedArray,
   options?: WriteInOrderOptions,
 ): Promise<void> {
-  checkKnownOptions("writeInOrder", options, world.channel.endpoint);
+  checkKnownOptions("writeInOrder", options, channelOf(world).endpoint);
   if (typeof path !== "string")
     throw new MpiError("MPI_ERR_ARG", `\`path\` must be a string, not ${describeValue(path)}`);
   if (typeof piece !== "string" && !isTypedArray(piece))

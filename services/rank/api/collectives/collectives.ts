@@ -1,31 +1,117 @@
 import { MpiError } from "../../../../lib/errors";
+import { prepareAlltoallw } from "../../collectives/calls/alltoallw";
+import { prepareBarrier } from "../../collectives/calls/barrier";
+import { prepareBcast } from "../../collectives/calls/bcast";
 import { Call, CollectiveState } from "../../collectives/calls/call";
+import { prepareExactTotal } from "../../collectives/calls/exact";
+import { prepareAllgatherv, prepareAlltoallv, prepareGatherv } from "../../collectives/calls/flat";
+import { prepareAllgather, prepareAlltoall, prepareGather } from "../../collectives/calls/lists";
 import type { CollectiveOptions } from "../../collectives/calls/options";
+import {
+  prepareAllreduce,
+  prepareReduce,
+  prepareReduceScatter,
+  prepareScan,
+} from "../../collectives/calls/reductions";
+import { prepareScatter, prepareScatterv } from "../../collectives/calls/scatter";
 import { AlgorithmList } from "../../collectives/selection/preferences";
 import { type Collective, COLLECTIVES, isCollective } from "../../collectives/selection/registry";
 import type { AlgorithmExplanation } from "../../collectives/selection/selector";
-import type { PreparedCollective } from "../../messaging/channel";
+import type { Channel, PreparedCollective } from "../../messaging/channel";
 import { checkInteger, shown } from "../arguments";
+import { QUERY_OPTIONS } from "../known-options";
+import type { PersistentCollective } from "../requests/persistent-request";
 import { COLLECTIVE_OPTIONS } from "./collective-options";
 import type { AlgorithmChoices, AlgorithmQuery } from "./collective-types";
-import { QUERY_OPTIONS } from "../known-options";
-import { Messenger } from "../communicators/base-communicator";
+import { initCollective } from "./persistent";
 
-/** How a communicator chooses the algorithms of its collectives. */
-export class CollectiveChoices extends Messenger {
+type Prepare<C extends Collective> = (
+  call: Call<C>,
+  data: unknown,
+  options: never,
+  op: unknown,
+) => PreparedCollective<unknown, unknown>;
+
+/** What checks the arguments of each collective and chooses its algorithm, for the plain and the persistent call. */
+const PREPARE: { [C in Collective]: Prepare<C> } = {
+  barrier: prepareBarrier,
+  bcast: prepareBcast,
+  gather: prepareGather,
+  gatherv: prepareGatherv,
+  scatter: prepareScatter,
+  scatterv: prepareScatterv,
+  allgather: prepareAllgather,
+  allgatherv: prepareAllgatherv,
+  alltoall: prepareAlltoall,
+  alltoallv: prepareAlltoallv,
+  alltoallw: prepareAlltoallw,
+  reduce: (call, data, options, op) => prepareReduce(call, data, op, options),
+  allreduce: (call, data, options, op) => prepareAllreduce(call, data, op, options),
+  reduceScatter: (call, data, options, op) => prepareReduceScatter(call, data, op, options),
+  scan: (call, data, options, op) => prepareScan(call, data, op, options),
+  exscan: (call, data, options, op) => prepareScan(call, data, op, options),
+};
+
+/** Starts one communicator's collectives, and keeps its choices of algorithms. Options may be missing, as from JavaScript. */
+export class Collectives {
+  readonly #channel: Channel;
   #state: CollectiveState | undefined;
 
-  /** The algorithm of the latest collective. A rank that a bcast or a scatter goes to knows it once the call ends. */
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
+
+  /** Made on first use, as many communicators never run a collective. */
+  get state(): CollectiveState {
+    return (this.#state ??= new CollectiveState(this.#channel));
+  }
+
   get lastAlgorithm(): string | undefined {
     return this.#state?.table.last;
   }
 
-  /**
-   * Replaces this communicator's choices, which come before the job's and which `dup` passes on, as hints in
-   * MPI_Comm_set_info do. It sends nothing: all ranks must make the same call between the same collectives.
-   */
+  start<Result>(
+    kind: Collective,
+    data: unknown,
+    options: CollectiveOptions | undefined,
+    op?: unknown,
+  ): Promise<Result> {
+    return this.#channel.collective<unknown, unknown>(kind, options?.signal, (operation) => {
+      if (options !== undefined) COLLECTIVE_OPTIONS[kind].check(options, this.#channel.endpoint);
+      return (PREPARE[kind] as Prepare<Collective>)(
+        new Call(this.state, kind, operation, options),
+        data,
+        options as never,
+        op,
+      );
+    }) as Promise<Result>;
+  }
+
+  init<Result>(
+    kind: Collective,
+    data: unknown,
+    options: CollectiveOptions | undefined,
+    op?: unknown,
+  ): Promise<PersistentCollective<Result>> {
+    return initCollective(this.state, kind, COLLECTIVE_OPTIONS[kind], options, (state, operation, fixed) =>
+      (PREPARE[kind] as Prepare<Collective>)(
+        new Call(state, kind, operation, fixed),
+        data,
+        fixed as never,
+        op,
+      ),
+    );
+  }
+
+  exactSum(array: unknown, options: CollectiveOptions | undefined): Promise<number> {
+    return this.#channel.collective("allreduce", options?.signal, (operation) => {
+      if (options !== undefined) COLLECTIVE_OPTIONS.exactSum.check(options, this.#channel.endpoint);
+      return prepareExactTotal(new Call(this.state, "allreduce", operation, options), array);
+    });
+  }
+
   setAlgorithms(choices: AlgorithmChoices): void {
-    this.channel.checkUsable();
+    this.#channel.checkUsable();
     const { use, disable, ...unknown } = { ...choices };
     if (Object.keys(unknown).length > 0) {
       throw new MpiError(
@@ -33,61 +119,40 @@ export class CollectiveChoices extends Messenger {
         `setAlgorithms takes { use, disable }, such as { use: ["allreduce=ring"] }, not ${shown(choices)}`,
       );
     }
-    this.collectives.table.preferences = {
+    this.state.table.preferences = {
       chosen: new AlgorithmList("setAlgorithms", joined(use, "use")),
       disabled: new AlgorithmList("setAlgorithms", joined(disable, "disable"), true),
     };
   }
 
-  /** The algorithm that such a call would run by, why, and why not each of the others. It sends nothing. */
-  explainAlgorithm(collective: Collective, query: AlgorithmQuery = {}): AlgorithmExplanation {
-    this.channel.checkUsable();
+  explainAlgorithm(collective: Collective, query: AlgorithmQuery): AlgorithmExplanation {
+    this.#channel.checkUsable();
     if (!isCollective(collective)) {
       throw new MpiError(
         "MPI_ERR_ARG",
         `${shown(collective)} is no collective: use one of ${COLLECTIVES.join(", ")}`,
       );
     }
-    QUERY_OPTIONS.check("explainAlgorithm", query, this.channel.endpoint);
+    QUERY_OPTIONS.check("explainAlgorithm", query, this.#channel.endpoint);
     const isFunction = typeof query.op === "function";
     const divisible = !isFunction && query.op !== "minloc" && query.op !== "maxloc";
     const given = collective === "barrier" ? 0 : divisible ? query.bytes : undefined;
     const bytes =
       given === undefined ? given : checkInteger(given, "bytes", 0, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");
     const commutative = !isFunction || query.commutative === true;
-    return this.collectives.table.explain(collective, { bytes, divisible, commutative });
+    return this.state.table.explain(collective, { bytes, divisible, commutative });
   }
 
-  /** @internal Made on first use, as many communicators never run a collective. */
-  get collectives(): CollectiveState {
-    return (this.#state ??= new CollectiveState(this.channel));
-  }
-
-  /** @internal Gives a function that hands the present choices to a duplicate. */
-  bequeathChoices(): <Heir extends CollectiveChoices>(heir: Heir) => Heir {
+  /** Gives a function that hands the present choices to the collectives of a duplicate. */
+  bequeathChoices(): (heir: Collectives) => void {
     const preferences = this.#state?.table.preferences;
     return (heir) => {
-      if (preferences) heir.collectives.table.preferences = preferences;
-      return heir;
+      if (preferences) heir.state.table.preferences = preferences;
     };
   }
 
-  /** @internal */
-  releaseCollectives(): void {
+  release(): void {
     this.#state?.release();
-  }
-
-  /** @internal Every collective starts here. `call` is the program's name for it. */
-  startCollective<C extends Collective, Exchanged, Result>(
-    kind: C,
-    options: CollectiveOptions | undefined,
-    prepare: (call: Call<C>) => PreparedCollective<Exchanged, Result>,
-    call: keyof typeof COLLECTIVE_OPTIONS = kind,
-  ): Promise<Result> {
-    return this.channel.collective<Exchanged, Result>(kind, options?.signal, (operation) => {
-      if (options !== undefined) COLLECTIVE_OPTIONS[call].check(options, this.channel.endpoint);
-      return prepare(new Call(this.collectives, kind, operation, options));
-    });
   }
 }
 

@@ -1,5 +1,6 @@
 import { datatype } from "../../datatypes";
 import { runWorld, TINY } from "../../../../test/support/world";
+import { channelOf } from "../communicators/state";
 
 const range = (length) => [...Array(length).keys()];
 
@@ -91,7 +92,7 @@ test("misuse is refused at the Init or at the start", async () => {
 
 test("a request is revoked and freed with its communicator", async () => {
   await runWorld({ size: 2 }, async (world) => {
-    const held = world.channel.endpoint.channels.size;
+    const held = channelOf(world).endpoint.channels.size;
     const team = await world.dup();
     const barrier = await team.barrierInit();
     const waiting = world.rank === 0 ? barrier.start() : undefined;
@@ -99,7 +100,7 @@ test("a request is revoked and freed with its communicator", async () => {
     if (world.rank === 1) team.revoke();
     await expect(waiting ?? barrier.start()).rejects.toThrow(/^MPI_ERR_REVOKED/);
     team.free();
-    expect(world.channel.endpoint.channels.size).toBe(held);
+    expect(channelOf(world).endpoint.channels.size).toBe(held);
   });
 });
 

@@ -1,6 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { runWorld } from "../../../../test/support/world";
+import { channelOf } from "./state";
 
 test("a name shows in errors, and in the default names of children", async () => {
   await runWorld({ size: 2 }, async (world) => {
@@ -63,13 +64,13 @@ test("a chain of thousands of freed communicators leaves nothing behind, and no 
       using parent = comm;
       comm = await (round % 2 ? parent.dup() : parent.createGroup(parent.group));
       await comm.allreduce(new Float64Array(4), "sum");
-      freed.push(new WeakRef(parent.channel), new WeakRef(parent.channel.mailbox));
+      freed.push(new WeakRef(channelOf(parent)), new WeakRef(channelOf(parent).mailbox));
     }
     await world.barrier();
     await new Promise((resolve) => setImmediate(resolve));
     collectGarbage();
     expect(freed.filter((reference) => reference.deref()).length).toBeLessThan(10);
-    expect(world.channel.endpoint.mailboxes().size).toBe(2);
+    expect(channelOf(world).endpoint.mailboxes().size).toBe(2);
     expect(comm.name.length).toBeLessThanOrEqual(64);
     expect(await world.allgather(comm.name)).toEqual([comm.name, comm.name]);
   });

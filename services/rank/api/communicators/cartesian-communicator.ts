@@ -1,19 +1,18 @@
 import { MpiError } from "../../../../lib/errors";
 import { planAgreed } from "../../construction/plans";
-import type { Channel } from "../../messaging/channel";
 import type { Grid } from "../../topology/grid";
-import { checkInteger } from "../arguments";
-import { checkEntries, checkFlags, checkRank } from "../list-arguments";
-import { constructCall } from "../construct-call";
+import { checkEntries, checkFlags, checkInteger, checkRank } from "../arguments";
 import type { Abortable, Peer } from "../point-to-point/message-types";
-import { NeighbourCalls } from "./topology-communicator";
-import type { Runtime } from "../runtime";
+import { constructCall, duplicate } from "./constructors";
+import type { CommunicatorFactory } from "./factory";
+import type { CommunicatorState } from "./state";
+import { TopologyCommunicator } from "./topology-communicator";
 
 /** Far beyond any grid, and small enough that sums stay exact. */
 const FARTHEST = 2 ** 48;
 
 /** A communicator whose ranks form a grid, in row-major order. */
-export class CartesianCommunicator extends NeighbourCalls<undefined> {
+export class CartesianCommunicator extends TopologyCommunicator<undefined> {
   /** MPI_Cart_get: the number of ranks along each dimension. Its length is MPI_Cartdim_get. */
   readonly dims: readonly number[];
   /** MPI_Cart_get: whether each dimension wraps round. */
@@ -22,16 +21,20 @@ export class CartesianCommunicator extends NeighbourCalls<undefined> {
   readonly coords: readonly number[];
   /** The order of blocks in a neighbour collective: for each dimension, one step down and then one step up. */
   readonly neighbors: readonly Peer[];
+  readonly #state: CommunicatorState;
+  readonly #factory: CommunicatorFactory;
   readonly #grid: Grid;
 
   /** @internal */
-  constructor(runtime: Runtime, channel: Channel, grid: Grid) {
-    const neighbourhood = grid.neighbourhoodOf(channel.rank);
-    super(runtime, channel, neighbourhood);
+  constructor(state: CommunicatorState, factory: CommunicatorFactory, grid: Grid) {
+    const neighbourhood = grid.neighbourhoodOf(state.channel.rank);
+    super(state, factory, neighbourhood);
     this.dims = grid.dims;
     this.periodic = grid.periodic;
-    this.coords = Object.freeze(grid.coordsOf(channel.rank));
+    this.coords = Object.freeze(grid.coordsOf(state.channel.rank));
     this.neighbors = neighbourhood.sources;
+    this.#state = state;
+    this.#factory = factory;
     this.#grid = grid;
   }
 
@@ -63,19 +66,19 @@ export class CartesianCommunicator extends NeighbourCalls<undefined> {
 
   /** MPI_Cart_sub: the grid of the dimensions to `keep` through this rank. `sub([false, true])` is its row. */
   sub(keep: readonly boolean[], options?: Abortable): Promise<CartesianCommunicator> {
-    return constructCall(this.channel, "sub", options, () => {
+    return constructCall(this.#state.channel, "sub", options, () => {
       const flags = checkFlags(keep, "keep", this.dims.length);
       const { grid, ranks } = this.#grid.slice(this.rank, flags);
       return planAgreed("the dimensions to keep", `[${flags.join(", ")}]`, {
-        members: ranks.map((rank) => this.channel.members[rank]!),
+        members: ranks.map((rank) => this.#state.channel.members[rank]!),
         colour: ranks[0]!,
-        make: (channel) => this.runtime.communicators.cartesian(channel, grid),
+        make: (channel) => this.#factory.cartesian(channel, grid),
       });
     }) as Promise<CartesianCommunicator>;
   }
 
   /** MPI_Comm_dup, which keeps the grid. */
   override dup(options?: Abortable): Promise<CartesianCommunicator> {
-    return this.dupAs(options, (channel) => this.runtime.communicators.cartesian(channel, this.#grid));
+    return duplicate(this.#state, options, (channel) => this.#factory.cartesian(channel, this.#grid));
   }
 }

@@ -1,6 +1,7 @@
 import { runWorld, TINY } from "../../../../test/support/world";
+import { channelOf } from "./state";
 
-const worldRanksOf = (comm) => comm?.allgather(comm.channel.endpoint.rank);
+const worldRanksOf = (comm) => comm?.allgather(channelOf(comm).endpoint.rank);
 const messageOf = (request) => request.then(String, (error) => error.message);
 
 describe("split", () => {
@@ -64,7 +65,7 @@ describe("createGroup", () => {
       const ranks = calls ? await worldRanksOf(await world.createGroup(group)) : undefined;
       await world.barrier();
       await world.send("mine", { dest: world.rank });
-      const { endpoint } = world.channel;
+      const { endpoint } = channelOf(world);
       return [ranks?.join(), (await wildcard).data, endpoint.mailboxes().size];
     });
     const [member, other] = [
@@ -103,7 +104,7 @@ test("self is this rank alone, and its children never mix with another rank's", 
     expect([self.rank, self.size, self.name, copy.self === self]).toEqual([0, 1, "self", true]);
     expect(self.group.translateRanks([0], world.group)).toEqual([world.rank]);
     expect((await self.sendrecv(world.rank, { dest: 0, source: 0 })).data).toBe(world.rank);
-    expect(new Set(await world.allgather(copy.channel.id)).size).toBe(3);
+    expect(new Set(await world.allgather(channelOf(copy).id)).size).toBe(3);
   });
 });
 

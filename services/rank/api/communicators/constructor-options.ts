@@ -2,9 +2,7 @@ import { MpiError } from "../../../../lib/errors";
 import type { WeightedEdge } from "../../construction/graph-plans";
 import { NO_COLOUR } from "../../construction/plans";
 import type { Adjacency, HalfEdge } from "../../topology/adjacency";
-import { checkInteger, shown } from "../arguments";
-import type { Communicator } from "./communicator";
-import { checkEntries, checkRank } from "../list-arguments";
+import { checkEntries, checkInteger, checkRank, shown } from "../arguments";
 import type { Abortable, Peer } from "../point-to-point/message-types";
 
 const { MAX_SAFE_INTEGER } = Number;
@@ -21,16 +19,6 @@ export interface SplitOptions extends Abortable {
 export interface CreateGroupOptions extends Abortable {
   /** Tells apart calls that run at the same time. It never meets the tags of messages. Defaults to 0. */
   tag?: number | undefined;
-}
-
-/** All but `localLeader` and `signal` matter at the leader alone. */
-export interface IntercommOptions extends CreateGroupOptions {
-  /** The rank that speaks for this group. Defaults to 0. */
-  localLeader?: number | undefined;
-  /** A communicator that holds both leaders, such as the world. */
-  peer?: Communicator | undefined;
-  /** The other group's leader, as a rank of `peer`. */
-  remoteLeader?: number | undefined;
 }
 
 /** Options of `createCart`: MPI_Cart_create. */

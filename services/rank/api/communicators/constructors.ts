@@ -1,42 +1,144 @@
+// The constructors of communicators. Each is given a `make`, which turns the new channel into the kind it wants.
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 import { type Bridge, joinGroups, meetOtherGroup, type News } from "../../construction/across-groups";
-import { openChild } from "../../construction/child";
+import { meetMembers } from "../../construction/among-members";
+import { construct, openChild, type Plan } from "../../construction/child";
+import { planAgreed, planDuplicate, planSplit } from "../../construction/plans";
+import type { Channel } from "../../messaging/channel";
 import { signatureOf } from "../../messaging/signature";
-import { checkTag } from "../arguments";
-import type { Communicator } from "./communicator";
-import type { IntercommOptions } from "./constructor-options";
-import type { Intercommunicator } from "./intercommunicator";
+import type { Grid } from "../../topology/grid";
+import { checkRank, checkTag } from "../arguments";
 import { checkKnownOptions } from "../known-options";
-import { checkRank } from "../list-arguments";
+import type { Abortable } from "../point-to-point/message-types";
+import {
+  type CartOptions,
+  checkKey,
+  type CreateGroupOptions,
+  type SplitOptions,
+} from "./constructor-options";
+import { checkGrid } from "./dims";
+import type { Group } from "./group";
+import { type CommunicatorState, type Handle, stateOf } from "./state";
 
-export function createIntercomm(
-  local: Communicator,
-  options: IntercommOptions | undefined,
-): Promise<Intercommunicator> {
-  const { channel, runtime } = local;
+interface BridgeOptions extends CreateGroupOptions {
+  localLeader?: number | undefined;
+  peer?: unknown;
+  remoteLeader?: number | undefined;
+}
+
+/** A constructor as a program calls it. A wrong option rejects the call before `prepare` sees any. */
+export function constructCall<Made>(
+  parent: Channel,
+  call: Parameters<typeof checkKnownOptions>[0],
+  options: Abortable | undefined,
+  prepare: () => Plan<Made>,
+): Promise<Made | undefined> {
+  return construct(parent, call, options?.signal, () => {
+    checkKnownOptions(call, options, parent.endpoint);
+    return prepare();
+  });
+}
+
+export function duplicate<Made extends Handle>(
+  state: CommunicatorState,
+  options: Abortable | undefined,
+  make: (channel: Channel) => Made,
+): Promise<Made> {
+  const makeHeir = inheriting(state, make);
+  return constructCall(state.channel, "dup", options, () =>
+    planDuplicate(state.channel, makeHeir),
+  ) as Promise<Made>;
+}
+
+/** A `make` whose communicator starts with the choices of algorithms that `parent` has at this moment. */
+export function inheriting<Made extends Handle>(
+  parent: CommunicatorState,
+  make: (channel: Channel) => Made,
+): (channel: Channel) => Made {
+  const inherit = parent.collectives.bequeathChoices();
+  return (channel) => {
+    const heir = make(channel);
+    inherit(stateOf(heir).collectives);
+    return heir;
+  };
+}
+
+export function splitByPlace<Made>(
+  { channel }: CommunicatorState,
+  place: "node" | "process",
+  options: Omit<SplitOptions, "color"> | undefined,
+  make: (channel: Channel) => Made,
+): Promise<Made> {
+  const { endpoint, members } = channel;
+  const placeOf = (member: number): string => endpoint.roster.members[member]![place];
+  return constructCall(channel, place === "node" ? "splitByNode" : "splitByProcess", options, () => {
+    const colour = members.findIndex((member) => placeOf(member) === placeOf(endpoint.rank));
+    return planSplit(colour, checkKey(options), make);
+  }) as Promise<Made>;
+}
+
+export function createGroup<Made>(
+  state: CommunicatorState,
+  group: Group,
+  options: CreateGroupOptions | undefined,
+  make: (channel: Channel) => Made,
+): Promise<Made | undefined> {
+  const { channel } = state;
+  return channel.startShared<Made | undefined>("createGroup", options?.signal, (operation) => {
+    const members = state.checkSubgroup(group);
+    checkKnownOptions("createGroup", options, channel.endpoint);
+    const tag = (operation.tag = checkTag(options?.tag ?? 0));
+    const ranks = group.translateRanks([...members.keys()], state.groupOn(state.own)) as number[];
+    if (!ranks.includes(channel.rank)) return operation.resolve(undefined);
+    const open = (context: number): Made | undefined =>
+      operation.ended ? undefined : make(openChild(channel, context, `createGroup[${tag}]`, members));
+    const met = state.sideline.converse(operation, tag, (talk) => meetMembers(channel, ranks, talk));
+    operation.follow(met.then(open));
+  });
+}
+
+export function createCart<Made>(
+  { channel }: CommunicatorState,
+  options: CartOptions | undefined,
+  make: (channel: Channel, grid: Grid) => Made,
+): Promise<Made | undefined> {
+  return constructCall(channel, "createCart", options, () => {
+    const { members, rank, size } = channel;
+    const grid = checkGrid(options, size);
+    const blueprint = {
+      members: grid.size === size ? members : members.slice(0, grid.size),
+      make: (child: Channel) => make(child, grid),
+    };
+    return planAgreed("the grid", grid.toString(), rank < grid.size ? blueprint : undefined);
+  });
+}
+
+/** `peer` is the state of `options.peer`, if that is a communicator. */
+export function createIntercomm<Made>(
+  { channel }: CommunicatorState,
+  peer: CommunicatorState | undefined,
+  options: BridgeOptions | undefined,
+  make: (channel: Channel, firstSize: number) => Made,
+): Promise<Made> {
   const leader = options?.localLeader ?? 0;
-  const bridge = local.rank === leader ? bridgeOrError(local, options) : undefined;
+  const bridge = channel.rank === leader ? bridgeOrError(channel, peer, options) : undefined;
   let begun = false;
-  const request = channel.collective<News, Intercommunicator>(
-    "createIntercomm",
-    options?.signal,
-    (operation) => {
-      checkKnownOptions("createIntercomm", options, channel.endpoint);
-      return {
-        signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", local.size) }),
-        run(link) {
-          begun = true;
-          return meetOtherGroup(link, bridge);
-        },
-        finish(news) {
-          const { context, members, firstSize } = joinGroups(channel, news);
-          const suffix = `createIntercomm${operation.sequence!}`;
-          return runtime.communicators.inter(openChild(channel, context, suffix, members), firstSize);
-        },
-      };
-    },
-  );
+  const request = channel.collective<News, Made>("createIntercomm", options?.signal, (operation) => {
+    checkKnownOptions("createIntercomm", options, channel.endpoint);
+    return {
+      signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", channel.size) }),
+      run(link) {
+        begun = true;
+        return meetOtherGroup(link, bridge);
+      },
+      finish(news) {
+        const { context, members, firstSize } = joinGroups(channel, news);
+        const suffix = `createIntercomm${operation.sequence!}`;
+        return make(openChild(channel, context, suffix, members), firstSize);
+      },
+    };
+  });
   // A call that was over before it began must not leave the other group waiting either.
   const { failure } = channel.mailbox;
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-condition -- `run` starts within the call
@@ -44,21 +146,24 @@ export function createIntercomm(
   return request;
 }
 
-function bridgeOrError(local: Communicator, options: IntercommOptions | undefined): Bridge | MpiError {
+function bridgeOrError(
+  local: Channel,
+  peer: CommunicatorState | undefined,
+  options: BridgeOptions | undefined,
+): Bridge | MpiError {
   try {
-    const peer = options?.peer;
-    if (peer?.sideline === undefined) {
+    if (peer === undefined) {
       throw new MpiError(
         "MPI_ERR_COMM",
-        `the leader's \`peer\` is ${describeValue(peer)}: pass a communicator that holds both leaders`,
+        `the leader's \`peer\` is ${describeValue(options?.peer)}: pass a communicator that holds both leaders`,
       );
     }
     peer.channel.checkUsable();
-    const remoteLeader = checkRank(options?.remoteLeader, "remoteLeader", peer.size);
-    if (local.channel.members.includes(peer.channel.members[remoteLeader]!)) {
+    const remoteLeader = checkRank(options?.remoteLeader, "remoteLeader", peer.channel.size);
+    if (local.members.includes(peer.channel.members[remoteLeader]!)) {
       throw new MpiError(
         "MPI_ERR_RANK",
-        `\`remoteLeader\` is rank ${remoteLeader} of ${peer.name}, which is in this group: name the other's leader`,
+        `\`remoteLeader\` is rank ${remoteLeader} of ${peer.channel.name}, which is in this group: name the other's leader`,
       );
     }
     return { sideline: peer.sideline, channel: peer.channel, remoteLeader, tag: checkTag(options?.tag ?? 0) };

@@ -1,9 +1,8 @@
 import { MpiError } from "../../../../lib/errors";
 import { balancedFactors } from "../../topology/dims";
 import { Grid, volumeOf } from "../../topology/grid";
-import { checkInteger } from "../arguments";
+import { checkEntries, checkFlag, checkFlags, checkInteger } from "../arguments";
 import type { CartOptions } from "./constructor-options";
-import { checkEntries, checkFlag, checkFlags } from "../list-arguments";
 
 const MOST_RANKS = 2 ** 31 - 1;
 /** No grid has more than 30 dimensions that are longer than 1. */

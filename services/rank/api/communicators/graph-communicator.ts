@@ -1,15 +1,16 @@
-import type { Channel } from "../../messaging/channel";
 import type { Adjacency, HalfEdge } from "../../topology/adjacency";
 import type { Abortable, Peer } from "../point-to-point/message-types";
-import { NeighbourCalls } from "./topology-communicator";
-import type { Runtime } from "../runtime";
+import { duplicate } from "./constructors";
+import type { CommunicatorFactory } from "./factory";
+import type { CommunicatorState } from "./state";
+import { TopologyCommunicator } from "./topology-communicator";
 
 const ranksOf = (edges: readonly HalfEdge[]): readonly Peer[] => Object.freeze(edges.map(([rank]) => rank));
 const weightsOf = (edges: readonly HalfEdge[]): readonly number[] =>
   Object.freeze(edges.map(([, weight]) => weight));
 
 /** A communicator whose ranks form a directed graph. Its four lists are MPI_Dist_graph_neighbors. */
-export class GraphCommunicator<Neighbor extends Peer = number> extends NeighbourCalls<
+export class GraphCommunicator<Neighbor extends Peer = number> extends TopologyCommunicator<
   Neighbor extends null ? undefined : never
 > {
   /** The ranks with an edge to this one, in the order of the blocks that a neighbour collective receives. */
@@ -20,24 +21,29 @@ export class GraphCommunicator<Neighbor extends Peer = number> extends Neighbour
   readonly sourceWeights: readonly number[];
   /** One for each of `destinations`. */
   readonly destinationWeights: readonly number[];
+  readonly #state: CommunicatorState;
+  readonly #factory: CommunicatorFactory;
   readonly #adjacency: Adjacency;
 
   /** @internal */
-  constructor(runtime: Runtime, channel: Channel, adjacency: Adjacency) {
+  constructor(state: CommunicatorState, factory: CommunicatorFactory, adjacency: Adjacency) {
     const [sources, destinations] = [ranksOf(adjacency.incoming), ranksOf(adjacency.outgoing)];
-    super(runtime, channel, { sources, destinations, opposed: false });
+    super(state, factory, { sources, destinations, opposed: false });
     this.sources = sources as readonly Neighbor[];
     this.destinations = destinations as readonly Neighbor[];
     this.sourceWeights = weightsOf(adjacency.incoming);
     this.destinationWeights = weightsOf(adjacency.outgoing);
+    this.#state = state;
+    this.#factory = factory;
     this.#adjacency = adjacency;
   }
 
   /** MPI_Comm_dup, which keeps the graph. */
   override dup(options?: Abortable): Promise<GraphCommunicator<Neighbor>> {
-    return this.dupAs(
+    return duplicate(
+      this.#state,
       options,
-      (channel) => this.runtime.communicators.graph(channel, this.#adjacency) as GraphCommunicator<Neighbor>,
+      (channel) => this.#factory.graph(channel, this.#adjacency) as GraphCommunicator<Neighbor>,
     );
   }
 }

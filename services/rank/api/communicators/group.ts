@@ -1,6 +1,5 @@
 import { MpiError } from "../../../../lib/errors";
-import { checkInteger, shown } from "../arguments";
-import { checkEntries, checkRank, checkRanks } from "../list-arguments";
+import { checkEntries, checkInteger, checkRank, checkRanks, shown } from "../arguments";
 
 /** MPI_IDENT: the same ranks in the same order. MPI_SIMILAR: in another order. Or else MPI_UNEQUAL. */
 export type GroupComparison = "ident" | "similar" | "unequal";
@@ -8,35 +7,42 @@ export type GroupComparison = "ident" | "similar" | "unequal";
 /** The ranks from `first` to `last`, both included. The stride defaults to 1, and may be negative. */
 export type RankRange = readonly [first: number, last: number, stride?: number];
 
+/** @internal A group's world ranks. */
+export let membersOf: (group: Group) => readonly number[];
+
 /** An ordered set of ranks: MPI_Group. It never changes, involves no other rank, and needs no freeing. */
 export class Group {
   /** MPI_Group_size. */
   readonly size: number;
   /** MPI_Group_rank: this rank's number in the group, or undefined if it is no member. */
   readonly rank: number | undefined;
-  /** @internal World ranks. */
-  readonly members: readonly number[];
+  /** World ranks. */
+  readonly #members: readonly number[];
   readonly #ownWorldRank: number;
   #ranks: Map<number, number> | undefined;
+
+  static {
+    membersOf = (group) => group.#members;
+  }
 
   /** @internal */
   constructor(members: readonly number[], ownWorldRank: number) {
     const rank = members.indexOf(ownWorldRank);
     this.size = members.length;
     this.rank = rank < 0 ? undefined : rank;
-    this.members = members;
+    this.#members = members;
     this.#ownWorldRank = ownWorldRank;
   }
 
   /** MPI_Group_incl: these ranks, in this order. `incl([])` is MPI_GROUP_EMPTY. */
   incl(ranks: ArrayLike<number>): Group {
-    return this.#of([...this.#distinct(ranks)].map((rank) => this.members[rank]!));
+    return this.#of([...this.#distinct(ranks)].map((rank) => this.#members[rank]!));
   }
 
   /** MPI_Group_excl: all but these ranks. */
   excl(ranks: ArrayLike<number>): Group {
     const excluded = this.#distinct(ranks);
-    return this.#of(this.members.filter((_, rank) => !excluded.has(rank)));
+    return this.#of(this.#members.filter((_, rank) => !excluded.has(rank)));
   }
 
   /** MPI_Group_range_incl. */
@@ -51,19 +57,19 @@ export class Group {
 
   /** MPI_Group_union: this group's members, and then those that only `other` has. */
   union(other: Group): Group {
-    return this.#of(this.members.concat(checkGroup(other, "other").difference(this).members));
+    return this.#of(this.#members.concat(checkGroup(other, "other").difference(this).#members));
   }
 
   /** MPI_Group_intersection, in this group's order. */
   intersection(other: Group): Group {
     checkGroup(other, "other");
-    return this.#of(this.members.filter((member) => other.rankOf(member) !== undefined));
+    return this.#of(this.#members.filter((member) => other.#rankOf(member) !== undefined));
   }
 
   /** MPI_Group_difference: the members that `other` lacks, in this group's order. */
   difference(other: Group): Group {
     checkGroup(other, "other");
-    return this.#of(this.members.filter((member) => other.rankOf(member) === undefined));
+    return this.#of(this.#members.filter((member) => other.#rankOf(member) === undefined));
   }
 
   /** MPI_Group_translate_ranks: these ranks' numbers in `other`, or undefined. The null peer stays null. */
@@ -72,20 +78,19 @@ export class Group {
   translateRanks(ranks: ArrayLike<number | null>, other: Group): (number | null | undefined)[] {
     checkGroup(other, "other");
     return checkEntries(ranks, "ranks", "MPI_ERR_ARG").map((rank, index) =>
-      rank === null ? null : other.rankOf(this.members[checkRank(rank, `ranks[${index}]`, this.size)]!),
+      rank === null ? null : other.#rankOf(this.#members[checkRank(rank, `ranks[${index}]`, this.size)]!),
     );
   }
 
   /** MPI_Group_compare. */
   compare(other: Group): GroupComparison {
     if (checkGroup(other, "other").size !== this.size) return "unequal";
-    if (this.members.every((member, rank) => other.members[rank] === member)) return "ident";
+    if (this.#members.every((member, rank) => other.#members[rank] === member)) return "ident";
     return this.difference(other).size === 0 ? "similar" : "unequal";
   }
 
-  /** @internal */
-  rankOf(worldRank: number): number | undefined {
-    this.#ranks ??= new Map(this.members.map((member, rank) => [member, rank]));
+  #rankOf(worldRank: number): number | undefined {
+    this.#ranks ??= new Map(this.#members.map((member, rank) => [member, rank]));
     return this.#ranks.get(worldRank);
   }
 

@@ -1,59 +1,54 @@
-import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 import { SELF_CONTEXT, WORLD_CONTEXT } from "../../../../lib/protocol";
 import { formatRanks } from "../../../../lib/rank-list";
 import { admissionOf } from "../../../../lib/roster";
+import { Sideline } from "../../construction/sideline";
 import type { Channel } from "../../messaging/channel";
 import { shown } from "../arguments";
+import { Collectives } from "../collectives/collectives";
 import type { Side } from "../point-to-point/exchanges";
-import { checkGroup, Group, type GroupComparison } from "./group";
-import { warnOfOptions } from "../known-options";
-import { RequestCalls } from "../request-calls";
 import type { Runtime } from "../runtime";
+import { checkGroup, Group, type GroupComparison, membersOf } from "./group";
 
 /** MPI_MAX_OBJECT_NAME. */
 const LONGEST_NAME = 128;
 
-/** As for groups, but "ident" is one and the same communicator, and MPI_CONGRUENT is what a `dup` is. */
-export type CommunicatorComparison = GroupComparison | "congruent";
-
-/** What every kind of communicator has: its ranks, its name and its end. */
-export class Membership extends RequestCalls {
-  /** MPI_Comm_rank: this rank's number, from 0. */
-  readonly rank: number;
-  /** MPI_Comm_size: the number of ranks. */
-  readonly size: number;
-  /** @internal The group that this rank is in. */
+/** What lies behind one communicator. The parts that carry out its calls take this, and do not know its class. */
+export class CommunicatorState {
+  readonly runtime: Runtime;
+  readonly channel: Channel;
+  /** The group that this rank is in. */
   readonly own: Side;
-  /** @internal The group that it sends to. */
+  /** The group that it sends to. */
   readonly peers: Side;
+  readonly collectives: Collectives;
+  /** How many calls of `agree`, `shrink` and `grow` have been made. */
+  agreements = 0;
   readonly #groups: (Group | undefined)[] = [];
+  #sideline: Sideline | undefined;
 
-  /** @internal */
-  constructor(runtime: Runtime, channel: Channel, own: Side, peers: Side) {
-    super(runtime, channel);
-    this.rank = channel.rank - own.start;
-    this.size = own.size;
+  constructor(runtime: Runtime, channel: Channel, own: Side = { start: 0, size: channel.size }, peers = own) {
+    this.runtime = runtime;
+    this.channel = channel;
     this.own = own;
     this.peers = peers;
+    this.collectives = new Collectives(channel);
   }
 
-  /** This is the world of a rank that was started with `--join`, and that a running job has taken in with `grow`. */
+  get sideline(): Sideline {
+    return (this.#sideline ??= new Sideline(this.channel));
+  }
+
   get joined(): boolean {
     return this.channel.id === admissionOf(this.channel.endpoint.roster)?.context;
   }
 
-  /** MPI_Comm_group. */
-  get group(): Group {
-    return this.groupOn(this.own);
+  /** It is the world or self, which cannot be freed. */
+  get permanent(): boolean {
+    return this.channel.id === WORLD_CONTEXT || this.channel.id === SELF_CONTEXT || this.joined;
   }
 
-  /** MPI_Comm_get_name and MPI_Comm_set_name: what this rank's errors, reports and traces call it. */
-  get name(): string {
-    return this.channel.name;
-  }
-
-  set name(name: string) {
+  rename(name: string): void {
     if (typeof name !== "string" || name === "" || name.length > LONGEST_NAME || /\p{Cc}/u.test(name)) {
       throw new MpiError(
         "MPI_ERR_ARG",
@@ -63,48 +58,6 @@ export class Membership extends RequestCalls {
     this.channel.name = name;
   }
 
-  /** MPI_Comm_compare. */
-  compare(other: Membership): CommunicatorComparison {
-    if (!(other instanceof Membership))
-      throw new MpiError("MPI_ERR_COMM", `cannot compare with ${describeValue(other)}: pass a communicator`);
-    if (other.channel === this.channel) return "ident";
-    const results = [
-      this.group.compare(other.group),
-      this.groupOn(this.peers).compare(other.groupOn(other.peers)),
-    ];
-    if (results.includes("unequal")) return "unequal";
-    return results.includes("similar") ? "similar" : "congruent";
-  }
-
-  /** MPI_Comm_free. It waits for no other rank, and calls that are pending go on to their end. */
-  free(): void;
-  free(ignored?: unknown): void {
-    warnOfOptions("free", ignored, this.channel.endpoint);
-    if (this.#permanent)
-      throw new MpiError("MPI_ERR_COMM", `${this.name} cannot be freed: it lasts until the rank finalizes`);
-    this.channel.free();
-  }
-
-  /** `using` frees the communicator, unless it is the world or self. */
-  [Symbol.dispose](): void {
-    if (!this.#permanent) this.free();
-  }
-
-  /** So does `await using`, which waits for nothing. */
-  [Symbol.asyncDispose](): Promise<void> {
-    this[Symbol.dispose]();
-    return Promise.resolve();
-  }
-
-  /** MPI_Abort: ends the whole job with this exit code, or with 1 if the code would read as success. */
-  abort(code = 1): Promise<never> {
-    const exitCode = code & 0xff || 1;
-    const detail = `rank ${this.channel.endpoint.rank} called abort(${code})`;
-    this.runtime.abort(exitCode, new MpiError("MPI_ERR_PROC_ABORTED", detail));
-    return new Promise(() => undefined);
-  }
-
-  /** @internal */
   groupOn({ start, size }: Side): Group {
     const { members, endpoint } = this.channel;
     return (this.#groups[start === 0 ? 0 : 1] ??= new Group(
@@ -113,18 +66,65 @@ export class Membership extends RequestCalls {
     ));
   }
 
-  /** @internal */
-  checkSubgroup(value: unknown): Group {
+  /** Gives the world ranks of a group that lies within this rank's own. */
+  checkSubgroup(value: unknown): readonly number[] {
     const group = checkGroup(value, "group");
-    const strangers = group.difference(this.group).members;
-    if (strangers.length === 0) return group;
+    const strangers = membersOf(group.difference(this.groupOn(this.own)));
+    if (strangers.length === 0) return membersOf(group);
     throw new MpiError(
       "MPI_ERR_GROUP",
-      `the group holds the world's ${formatRanks(strangers)}, which ${this.name} lacks: derive it from its \`group\``,
+      `the group holds the world's ${formatRanks(strangers)}, which ${this.channel.name} lacks: derive it from its \`group\``,
     );
   }
 
-  get #permanent(): boolean {
-    return this.channel.id === WORLD_CONTEXT || this.channel.id === SELF_CONTEXT || this.joined;
+  compare(other: CommunicatorState): GroupComparison | "congruent" {
+    if (other.channel === this.channel) return "ident";
+    const results = [
+      this.groupOn(this.own).compare(other.groupOn(other.own)),
+      this.groupOn(this.peers).compare(other.groupOn(other.peers)),
+    ];
+    if (results.includes("unequal")) return "unequal";
+    return results.includes("similar") ? "similar" : "congruent";
   }
+
+  free(): void {
+    const { channel } = this;
+    if (this.permanent)
+      throw new MpiError(
+        "MPI_ERR_COMM",
+        `${channel.name} cannot be freed: it lasts until the rank finalizes`,
+      );
+    channel.free();
+    this.collectives.release();
+  }
+}
+
+/** Any kind of communicator. */
+export interface Handle {
+  readonly rank: number;
+  free(): void;
+}
+
+const STATES = Symbol.for("rankwire.communicator-states.v1");
+
+/**
+ * Every copy of the package in a thread shares this map, because one copy's `shuffle` or `readArray` may be given a
+ * world that another has made, as after `init`. An accessor to a #private field would refuse that world.
+ */
+const states = ((globalThis as { [STATES]?: WeakMap<Handle, CommunicatorState> })[STATES] ??= new WeakMap<
+  Handle,
+  CommunicatorState
+>());
+
+export function registerState(communicator: Handle, state: CommunicatorState): void {
+  states.set(communicator, state);
+}
+
+/** For the package's own code. Nothing on a communicator leads to its state. */
+export function stateOf(communicator: Handle): CommunicatorState {
+  return states.get(communicator)!;
+}
+
+export function channelOf(communicator: Handle): Channel {
+  return stateOf(communicator).channel;
 }

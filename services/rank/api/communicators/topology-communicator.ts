@@ -1,16 +1,16 @@
-import type { Destination } from "../../datatypes/payloads";
 import type { Gathered, PerRank } from "../../collectives/calls/options";
 import type { PeerOptions } from "../../collectives/inter/peer-call";
 import { type NeighbourCollective, prepareNeighbourCall } from "../../collectives/neighbour/calls";
-import type { Channel } from "../../messaging/channel";
+import type { Destination } from "../../datatypes/payloads";
 import type { Operation } from "../../messaging/operation";
 import type { Neighbourhood } from "../../topology/neighbourhood";
 import { NEIGHBOUR_OPTIONS } from "../collectives/collective-options";
 import type { Arrived } from "../collectives/collective-types";
-import { Communicator } from "./communicator";
-import { initCollective } from "../init-collective";
+import { initCollective } from "../collectives/persistent";
 import type { PersistentCollective } from "../requests/persistent-request";
-import type { Runtime } from "../runtime";
+import { Communicator } from "./communicator";
+import type { CommunicatorFactory } from "./factory";
+import type { CommunicatorState } from "./state";
 
 /** Options of neighborAllgather and neighborAlltoall. */
 export interface NeighborOptions extends PeerOptions {
@@ -34,13 +34,15 @@ export interface NeighborAlltoallvOptions extends NeighborAllgathervOptions {
   sendDispls?: PerRank | undefined;
 }
 
-/** The collectives of a topology. `Absent` is what an open edge gives, where there can be one. */
-export class NeighbourCalls<Absent> extends Communicator {
+/** A communicator with a topology, and so with neighbour collectives. `Absent` is what an open edge gives. */
+export class TopologyCommunicator<Absent> extends Communicator {
+  readonly #state: CommunicatorState;
   readonly #neighbourhood: Neighbourhood;
 
   /** @internal */
-  constructor(runtime: Runtime, channel: Channel, neighbourhood: Neighbourhood) {
-    super(runtime, channel);
+  constructor(state: CommunicatorState, factory: CommunicatorFactory, neighbourhood: Neighbourhood) {
+    super(state, factory);
+    this.#state = state;
     this.#neighbourhood = neighbourhood;
   }
 
@@ -107,9 +109,16 @@ export class NeighbourCalls<Absent> extends Communicator {
     data: unknown,
     options: PeerOptions | undefined,
   ): Promise<Result> {
-    return this.channel.collective(kind, options?.signal, (operation: Operation) => {
-      if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.channel.endpoint);
-      return prepareNeighbourCall(this.collectives, operation, this.#neighbourhood, kind, data, options);
+    return this.#state.channel.collective(kind, options?.signal, (operation: Operation) => {
+      if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.#state.channel.endpoint);
+      return prepareNeighbourCall(
+        this.#state.collectives.state,
+        operation,
+        this.#neighbourhood,
+        kind,
+        data,
+        options,
+      );
     }) as Promise<Result>;
   }
 
@@ -119,7 +128,7 @@ export class NeighbourCalls<Absent> extends Communicator {
     options: PeerOptions | undefined,
   ): Promise<PersistentCollective<Result>> {
     return initCollective(
-      this.collectives,
+      this.#state.collectives.state,
       kind,
       NEIGHBOUR_OPTIONS[kind],
       options,

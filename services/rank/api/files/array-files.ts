@@ -1,6 +1,6 @@
 // A distributed array in one file of NumPy's format, .npy.
-import type { Destination } from "../../datatypes/payloads";
 import type { TypedArray } from "../../../../lib/element-types";
+import type { Destination } from "../../datatypes/payloads";
 import { fileCollective } from "../../files/collective-call";
 import type { Dtype } from "../../files/npy/dtypes";
 import {
@@ -11,6 +11,7 @@ import {
 } from "../../files/npy/read";
 import { prepareWriteArray } from "../../files/npy/write";
 import type { Communicator } from "../communicators/communicator";
+import { channelOf } from "../communicators/state";
 import type { Abortable, Filled } from "../point-to-point/message-types";
 
 export type { ArrayBlock, ArrayHeader, Dtype };
@@ -53,7 +54,7 @@ export function writeArray(
   block: unknown,
   options?: WriteArrayOptions,
 ): Promise<void> {
-  return fileCollective(world.channel, { name: "writeArray", path, signal: options?.signal }, () =>
+  return fileCollective(channelOf(world), { name: "writeArray", path, signal: options?.signal }, () =>
     prepareWriteArray(path, block, options),
   );
 }
@@ -74,7 +75,7 @@ export function readArray(
   path: string,
   options?: ReadArrayOptions,
 ): Promise<ArrayBlock> {
-  return fileCollective(world.channel, { name: "readArray", path, signal: options?.signal }, () =>
+  return fileCollective(channelOf(world), { name: "readArray", path, signal: options?.signal }, () =>
     prepareReadArray(path, options),
   );
 }
@@ -85,7 +86,7 @@ export function readArrayHeader(
   path: string,
   options?: Abortable,
 ): Promise<ArrayHeader> {
-  return fileCollective(world.channel, { name: "readArrayHeader", path, signal: options?.signal }, () =>
+  return fileCollective(channelOf(world), { name: "readArrayHeader", path, signal: options?.signal }, () =>
     prepareReadArrayHeader(path, options),
   );
 }

@@ -1,8 +1,8 @@
-import { checkAllSame } from "../../errors/all-or-none";
-import type { Destination } from "../../datatypes/payloads";
-import type { Datatype } from "../../datatypes";
 import type { TypedArray } from "../../../../lib/element-types";
 import { OptionNames } from "../../../../lib/option-names";
+import type { Datatype } from "../../datatypes";
+import type { Destination } from "../../datatypes/payloads";
+import { checkAllSame } from "../../errors/all-or-none";
 import { readAlone, writeAlone } from "../../files/independent";
 import type { OpenFile } from "../../files/open-file";
 import { readTogether, writeTogether } from "../../files/two-phase";
@@ -49,19 +49,18 @@ export interface ReadAtOptions extends WriteAtOptions {
 
 /** The elements of a file that a datatype selects, as one sequence. `Data` is what it writes and reads into. */
 export class FileView<A extends TypedArray = TypedArray, Data extends Destination = Elements<A>> {
-  /** @internal */
-  protected readonly file: OpenFile;
+  readonly #file: OpenFile;
   readonly #view: ViewOfFile;
 
   /** @internal */
   constructor(file: OpenFile, view = ViewOfFile.WHOLE) {
-    this.file = file;
+    this.#file = file;
     this.#view = view;
   }
 
   /** MPI_File_write_at. It involves no other rank, and makes one system call for each contiguous piece. */
   writeAt(data: Data, options?: WriteAtOptions): Promise<void> {
-    const { file } = this;
+    const file = this.#file;
     return file.alone("writeAt", options?.signal, () => {
       file.checkWritable();
       const transfer = this.#view.planWrite("writeAt", data, options);
@@ -71,7 +70,7 @@ export class FileView<A extends TypedArray = TypedArray, Data extends Destinatio
 
   /** MPI_File_write_at_all. All ranks call it, each through its own view, and their pieces become large writes. */
   writeAtAll(data: Data, options?: WriteAtOptions): Promise<void> {
-    const { file } = this;
+    const file = this.#file;
     return file.collective("writeAtAll", options?.signal, () => {
       file.checkWritable();
       const transfer = this.#view.planWrite("writeAtAll", data, options);
@@ -83,8 +82,8 @@ export class FileView<A extends TypedArray = TypedArray, Data extends Destinatio
   readAt<Into extends Data>(options: ReadAtOptions & { into: Into }): Promise<FileData<Filled<Into>>>;
   readAt(options?: ReadAtOptions): Promise<FileData<A>>;
   readAt(options?: ReadAtOptions): Promise<FileData> {
-    const { disk } = this.file;
-    return this.file.alone("readAt", options?.signal, () => {
+    const { disk } = this.#file;
+    return this.#file.alone("readAt", options?.signal, () => {
       const plan = this.#view.planRead("readAt", options);
       return async (call) => {
         const read = plan(await disk.size());
@@ -99,8 +98,8 @@ export class FileView<A extends TypedArray = TypedArray, Data extends Destinatio
   readAtAll<Into extends Data>(options: ReadAtOptions & { into: Into }): Promise<FileData<Filled<Into>>>;
   readAtAll(options?: ReadAtOptions): Promise<FileData<A>>;
   readAtAll(options?: ReadAtOptions): Promise<FileData> {
-    const { disk } = this.file;
-    return this.file.collective("readAtAll", options?.signal, () => {
+    const { disk } = this.#file;
+    return this.#file.collective("readAtAll", options?.signal, () => {
       const plan = this.#view.planRead("readAtAll", options);
       return async (call) => {
         let read!: ReturnType<ReadPlan>;
@@ -114,27 +113,35 @@ export class FileView<A extends TypedArray = TypedArray, Data extends Destinatio
 
 /** A file that all ranks of a communicator have open: MPI_File. Itself, it is a view of all its bytes. */
 export class ParallelFile extends FileView<Uint8Array, Destination> {
+  readonly #file: OpenFile;
+
+  /** @internal */
+  constructor(file: OpenFile) {
+    super(file);
+    this.#file = file;
+  }
+
   /** The path that it was opened by. */
   get path(): string {
-    return this.file.disk.path;
+    return this.#file.disk.path;
   }
 
   /** MPI_File_set_view. It involves no other rank, and a file may have many views at once. */
   view<A extends TypedArray>(options: FileViewOptions<A>): FileView<A> {
-    return new FileView<A>(this.file, ViewOfFile.from(options));
+    return new FileView<A>(this.#file, ViewOfFile.from(options));
   }
 
   /** MPI_File_get_size, in bytes. */
   size(options?: Abortable): Promise<number> {
-    return this.file.alone("size", options?.signal, () => {
+    return this.#file.alone("size", options?.signal, () => {
       ONLY_SIGNAL.check("size", options);
-      return () => this.file.disk.size();
+      return () => this.#file.disk.size();
     });
   }
 
   /** MPI_File_set_size: cuts the file, or extends it with zeros. All ranks call it with the same number. */
   setSize(bytes: number, options?: Abortable): Promise<void> {
-    const { file } = this;
+    const file = this.#file;
     return file.collective("setSize", options?.signal, () => {
       ONLY_SIGNAL.check("setSize", options);
       checkInteger(bytes, "bytes", 0, MAX_FILE_BYTES, "MPI_ERR_ARG");
@@ -148,21 +155,21 @@ export class ParallelFile extends FileView<Uint8Array, Destination> {
 
   /** MPI_File_sync: resolves once every rank's earlier writes are on the disk. All ranks call it. */
   sync(options?: Abortable): Promise<void> {
-    return this.file.collective("sync", options?.signal, () => {
+    return this.#file.collective("sync", options?.signal, () => {
       ONLY_SIGNAL.check("sync", options);
       return async ({ together }) => {
-        await together(() => this.file.disk.handle.datasync());
+        await together(() => this.#file.disk.handle.datasync());
       };
     });
   }
 
   /** MPI_File_close: resolves once every rank's calls have ended, and it has closed the file. All ranks call it. */
   close(options?: Abortable): Promise<void> {
-    return this.file.close(options?.signal, () => ONLY_SIGNAL.check("close", options));
+    return this.#file.close(options?.signal, () => ONLY_SIGNAL.check("close", options));
   }
 
   /** `await using` closes the file on this rank, and waits for no other rank to do so. */
   [Symbol.asyncDispose](): Promise<void> {
-    return this.file.dispose();
+    return this.#file.dispose();
   }
 }

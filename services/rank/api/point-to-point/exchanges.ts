@@ -1,23 +1,27 @@
+import { isTypedArray } from "../../../../lib/element-types";
+import type { OptionNames } from "../../../../lib/option-names";
+import { type Payload, storageOf, VALUE_TYPE, wireTypeName } from "../../../../lib/payload";
+import { detached, overlap } from "../../collectives/calls/delivery";
 import { type Destination, sinkFor, toPayload } from "../../datatypes/payloads";
 import { isView } from "../../datatypes/view";
-import type { OptionNames } from "../../../../lib/option-names";
-import { storageOf, VALUE_TYPE, wireTypeName } from "../../../../lib/payload";
 import type { Channel } from "../../messaging/channel";
 import type { Inbound } from "../../messaging/inbound";
 import type { Operation } from "../../messaging/operation";
-import type { SendMode } from "../../messaging/send";
 import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../../messaging/point-to-point";
+import type { SendMode } from "../../messaging/send";
 import { ANY, type Frame } from "../../ports/frames";
-import { apartFrom } from "../apart";
 import { checkInteger, checkOptions, checkTag } from "../arguments";
 import {
   IPROBE_OPTIONS,
   PROBE_OPTIONS,
   RECV_INIT_OPTIONS,
   RECV_OPTIONS,
+  SEND_INIT_OPTIONS,
   SEND_OPTIONS,
   SENDRECV_OPTIONS,
 } from "../known-options";
+import type { Completions } from "../requests/completions";
+import { PersistentRequest } from "../requests/persistent-request";
 import { HeldMessage } from "./matched-message";
 import type {
   MatchedMessage,
@@ -54,14 +58,22 @@ const statusOfNobody = (): Status<Peer> => ({
 const matched = (status: Status<Peer>, { recv }: HeldMessage<AnyReceived>): MatchedMessage<Peer> =>
   ({ ...status, recv }) as MatchedMessage<Peer>;
 
+/** `sendrecv` may receive into the array that it sends. */
+function apartFrom(into: Destination | undefined, payload: Payload): Payload {
+  if (into === undefined) return payload;
+  return overlap(isTypedArray(into) ? into : into.array, payload.data) ? detached(payload) : payload;
+}
+
 /** Checks the arguments of point-to-point calls and posts them. Options may be missing, as from JavaScript. */
 export class Exchanges {
   readonly #channel: Channel;
   readonly #peers: Side;
+  readonly #completions: Completions;
 
-  constructor(channel: Channel, peers: Side) {
+  constructor(channel: Channel, peers: Side, completions: Completions) {
     this.#channel = channel;
     this.#peers = peers;
+    this.#completions = completions;
   }
 
   send(
@@ -72,7 +84,7 @@ export class Exchanges {
   ): Promise<undefined> {
     return this.#channel.start(name, options?.signal, (operation) => {
       SEND_OPTIONS.check(name, options, this.#channel.endpoint);
-      const dest = this.checkDest(options?.dest);
+      const dest = this.#checkDest(options?.dest);
       const tag = (operation.tag = checkTag(options?.tag ?? 0));
       const payload = toPayload(data);
       if (dest === null) return operation.resolve(undefined);
@@ -111,7 +123,7 @@ export class Exchanges {
   sendrecv(data: unknown, options: Partial<SendrecvOptions<Peer>> | undefined): Promise<AnyReceived> {
     return this.#channel.start("sendrecv", options?.signal, (operation) => {
       SENDRECV_OPTIONS.check("sendrecv", options, this.#channel.endpoint);
-      const dest = this.checkDest(options?.dest);
+      const dest = this.#checkDest(options?.dest);
       const sendTag = checkTag(options?.sendTag ?? 0, "sendTag");
       const pattern = this.#patternOf(operation, options?.source, options?.recvTag, "recvTag");
       const into = options?.into;
@@ -188,8 +200,49 @@ export class Exchanges {
     });
   }
 
+  iprobe(options: ProbeOptions<Peer> | undefined): Promise<Status<Peer> | undefined> {
+    return this.#poll("iprobe", options, (status) => Promise.resolve(status));
+  }
+
+  improbe(options: ProbeOptions<Peer> | undefined): Promise<MatchedMessage<Peer> | undefined> {
+    return this.#poll("improbe", options, ({ source, tag }) => this.mprobe({ source, tag }));
+  }
+
+  sendInit(
+    call: string,
+    mode: SendMode,
+    data: unknown,
+    options: Partial<SendOptions> | undefined,
+  ): PersistentRequest<void> {
+    SEND_INIT_OPTIONS.check(`${call}Init`, options, this.#channel.endpoint);
+    const fixed = { dest: this.#checkDest(options?.dest), tag: checkTag(options?.tag ?? 0) };
+    const name = `start ${call}`;
+    return new PersistentRequest(this.#channel, (signal) =>
+      this.send(name, mode, data, { ...fixed, signal }),
+    );
+  }
+
+  recvInit(options: RecvOptions<Peer> | undefined): PersistentRequest<AnyReceived> {
+    this.#pattern({ name: "recvInit" }, RECV_INIT_OPTIONS, options);
+    const fixed = { source: options?.source, tag: options?.tag, into: options?.into };
+    sinkFor(fixed.into);
+    return new PersistentRequest(this.#channel, (signal) => this.recv("start recv", { ...fixed, signal }));
+  }
+
+  #poll<T>(
+    name: string,
+    options: ProbeOptions<Peer> | undefined,
+    found: (status: Status<Peer>) => Promise<T>,
+  ): Promise<T | undefined> {
+    const attempt = (): Promise<T> | undefined => {
+      const status = this.#peek(name, options);
+      return status && found(status);
+    };
+    return this.#completions.poll<T | undefined>(this.#channel, name, "iprobe", attempt, undefined);
+  }
+
   /** The status of the message that a receive would get now. */
-  peek(name: string, options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
+  #peek(name: string, options: ProbeOptions<Peer> | undefined): Status<Peer> | undefined {
     this.#channel.checkUsable();
     const pattern = this.#pattern({ name }, IPROBE_OPTIONS, options);
     if (pattern === undefined) return statusOfNobody();
@@ -198,12 +251,8 @@ export class Exchanges {
     return arrival && this.#status(arrival.envelope);
   }
 
-  checkDest(dest: unknown): Peer {
+  #checkDest(dest: unknown): Peer {
     return dest === null ? null : this.#checkRank(dest, "dest");
-  }
-
-  checkPattern(options: ProbeOptions<Peer> | undefined): void {
-    this.#pattern({ name: "recvInit" }, RECV_INIT_OPTIONS, options);
   }
 
   #checkRank(rank: unknown, name: string): number {

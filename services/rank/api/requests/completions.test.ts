@@ -1,5 +1,6 @@
 import { getEventListeners } from "node:events";
 import { runWorld, TINY } from "../../../../test/support/world";
+import { channelOf } from "../communicators/state";
 
 const nextTurn = () => new Promise((resolve) => setImmediate(resolve));
 const alone = (program, options = {}) => runWorld({ size: 1, ...options }, program);
@@ -27,7 +28,7 @@ test.each([
 
 test("misses count up for the back-off, tests apart from probes, and a hit resets them", async () => {
   await alone(async (world) => {
-    const backOff = jest.spyOn(world.channel.endpoint.clock, "backOff");
+    const backOff = jest.spyOn(channelOf(world).endpoint.clock, "backOff");
     const request = world.recv({ tag: 1 });
     await world.test(request);
     await world.testany([request]);

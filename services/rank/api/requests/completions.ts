@@ -2,6 +2,8 @@ import { MpiError } from "../../../../lib/errors";
 import type { Channel } from "../../messaging/channel";
 import { Request } from "../../messaging/request";
 import { shown } from "../arguments";
+import { WAIT_OPTIONS } from "../known-options";
+import type { Abortable } from "../point-to-point/message-types";
 
 /** Requests to wait for. An empty entry is skipped, as MPI_REQUEST_NULL is. */
 export type RequestList<T> = readonly (Promise<T> | null | undefined)[];
@@ -50,16 +52,22 @@ export class Completions {
     });
   }
 
+  test<T>(channel: Channel, name: string, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
+    const found = (): Promise<Tested<T>> | undefined => attempt()?.then((value) => ({ done: true, value }));
+    return this.poll(channel, name, "test", found, { done: false });
+  }
+
   /** Waits until a request has settled, and selects from up to `most` of the settled ones. */
   waitSome<T, R>(
     channel: Channel,
     name: string,
     requests: RequestList<T>,
     most: number,
-    signal: AbortSignal | undefined,
+    options: Abortable | undefined,
     select: (settled: Completed<T>[]) => R,
   ): Promise<R> {
-    return channel.endpoint.operations.start(name, channel, signal, (operation) => {
+    WAIT_OPTIONS.check(name, options, channel.endpoint);
+    return channel.endpoint.operations.start(name, channel, options?.signal, (operation) => {
       const ready = this.take(requests, most);
       if (ready) return operation.follow(ready.then(select));
       const list = [...requests];

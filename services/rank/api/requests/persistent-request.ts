@@ -1,6 +1,7 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Channel } from "../../messaging/channel";
 import { Request } from "../../messaging/request";
+import { shown } from "../arguments";
 import { WAIT_OPTIONS } from "../known-options";
 import type { Abortable } from "../point-to-point/message-types";
 
@@ -53,7 +54,32 @@ export class PersistentCollective<T> extends PersistentRequest<T> {
 }
 
 /** @internal */
-export function stillActiveError(): MpiError {
+export function startAll(
+  channel: Channel,
+  requests: readonly PersistentRequest<unknown>[],
+  options: Abortable | undefined,
+): Promise<unknown[]> {
+  return channel.endpoint.operations.start("startAll", channel, options?.signal, (operation) => {
+    checkPersistent(requests);
+    WAIT_OPTIONS.check("startAll", options, channel.endpoint);
+    if (requests.some(({ active }) => active) || new Set(requests).size < requests.length)
+      throw stillActiveError();
+    const started = requests.map((request) => request.start({ signal: options?.signal }));
+    // Each request answers the signal itself, and their arrays are lent until the last has ended.
+    operation.onAbort = () => undefined;
+    operation.follow(Promise.allSettled(started).then(() => Promise.all(started)));
+  });
+}
+
+function checkPersistent(requests: unknown): void {
+  if (Array.isArray(requests) && requests.every((request) => request instanceof PersistentRequest)) return;
+  throw new MpiError(
+    "MPI_ERR_REQUEST",
+    `startAll takes a list of what sendInit, recvInit and the other Init calls give, not ${shown(requests)}`,
+  );
+}
+
+function stillActiveError(): MpiError {
   return new MpiError(
     "MPI_ERR_REQUEST",
     "the persistent request is still active: await it before starting it again",

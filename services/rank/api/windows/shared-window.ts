@@ -1,14 +1,16 @@
-import { sparingAgreed } from "../../errors/all-or-none";
 import type { TypedArray } from "../../../../lib/element-types";
 import { OptionNames } from "../../../../lib/option-names";
 import { allgatherValues, barrierOn } from "../../collectives/primitives";
+import { sparingAgreed } from "../../errors/all-or-none";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import { signatureOf } from "../../messaging/signature";
 import { openWindow, partOf } from "../../rma/create";
+import type { OpenWindow } from "../../rma/open-window";
 import { shareParts } from "../../rma/shared-parts";
-import type { Communicator } from "../communicators/communicator";
+import type { Windows } from "../../rma/windows";
+import type { CommunicatorState } from "../communicators/state";
 import type { Abortable, Peer } from "../point-to-point/message-types";
-import { WindowEpochs } from "../window-epochs";
+import { Window } from "./window";
 import type { EpochOptions, LockOptions } from "./window-types";
 
 const OPTIONS = new OptionNames(["signal"]);
@@ -28,20 +30,22 @@ export class SharedWindow<A extends TypedArray = TypedArray> {
   /** This rank's part. */
   readonly local: A;
   /** An ordinary window with no elements, whose locks stand for this one's. */
-  readonly #epochs: WindowEpochs;
+  readonly #epochs: Window;
+  readonly #window: OpenWindow;
 
   /** @internal */
-  constructor(epochs: WindowEpochs, array: A, lengths: readonly number[]) {
+  constructor(windows: Windows, window: OpenWindow, array: A, lengths: readonly number[]) {
     let end = 0;
     this.array = array;
     this.parts = Object.freeze(lengths.map((length) => array.subarray(end, (end += length)) as A));
-    this.local = this.parts[epochs.window.channel.rank]!;
-    this.#epochs = epochs;
+    this.local = this.parts[window.channel.rank]!;
+    this.#epochs = new Window(windows, window);
+    this.#window = window;
   }
 
   /** MPI_Win_fence: every rank's loads and stores before it come before those after it. All ranks call it. */
   fence(options?: Abortable): Promise<void> {
-    const { window } = this.#epochs;
+    const window = this.#window;
     return (
       window.refuseIfClosed("fence") ??
       window.channel.collective("fence", options?.signal, () => {
@@ -95,7 +99,7 @@ export class SharedWindow<A extends TypedArray = TypedArray> {
 
 /** @internal */
 export function allocateSharedWindow<A extends TypedArray>(
-  { channel, runtime }: Communicator,
+  { channel, runtime }: CommunicatorState,
   type: unknown,
   length: unknown,
   options: Abortable | undefined,
@@ -113,7 +117,7 @@ export function allocateSharedWindow<A extends TypedArray>(
       return partOf(type, length);
     });
     const window = await openWindow(link, creation, () => partOf(type, 0));
-    return new SharedWindow(new WindowEpochs(runtime, window), array as A, lengths);
+    return new SharedWindow(runtime.windows, window, array as A, lengths);
   };
   return channel.collective(name, options?.signal, () => ({
     signature: signatureOf(name),

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runWorld } from "../../../../test/support/world";
+import { stateOf } from "../../api/communicators/state";
 import { Geometry } from "../shapes/geometry";
 import { CROWDED_RULES, DEFAULT_RULES } from "./default-rules";
 import { algorithmNamed } from "./registry";
@@ -188,7 +189,7 @@ test("scratch is reused between calls, stays within its limit, and goes with fre
     const heldAfter = async (length) => {
       const data = new Float64Array(length);
       await own.alltoallv(data, { count: length / 2, into: data });
-      return own.collectives.pool.heldBytes;
+      return stateOf(own).collectives.state.pool.heldBytes;
     };
     expect([await heldAfter(2000), await heldAfter(2000), await heldAfter(10_000)]).toEqual([
       8000, 8000, 8000,

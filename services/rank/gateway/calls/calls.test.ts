@@ -1,6 +1,7 @@
 import { status } from "@grpc/grpc-js";
 import { float64, lone } from "../../../../test/support/clients";
 import { failure, startGateways } from "../../../../test/support/gateways";
+import { openWindowOf } from "../../api/windows/window";
 
 const data = (...values) => ({ data: float64(...values) });
 const blocks = (...values) => ({ blocks: values.map((value) => float64(value)) });
@@ -145,7 +146,7 @@ test("freeing a window that has failed gives the failure, and gives up its handl
   await ranks[0]("LockAll", { window });
   await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_RMA_SYNC");
   expect((await ranks[0]("Info")).windows).toEqual([window]);
-  generations[0].window(window).window.channel.revokeFor("lost its shard", "a test");
+  openWindowOf(generations[0].window(window)).channel.revokeFor("lost its shard", "a test");
   await expect(ranks[0]("FreeWindow", { window })).rejects.toThrow("MPI_ERR_REVOKED");
   expect((await ranks[0]("Info")).windows ?? []).toEqual([]);
 });

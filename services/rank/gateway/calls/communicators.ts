@@ -1,4 +1,5 @@
 import { MpiError } from "../../../../lib/errors";
+import { channelOf } from "../../api/communicators/state";
 import { toCallError } from "../errors";
 import { type Calls, done } from "./call";
 
@@ -43,7 +44,7 @@ export const COMMUNICATOR_CALLS: Calls<Names> = {
 
   revoke({ reason }, { generation, seat }) {
     const given = reason.slice(0, MAX_REASON_LENGTH) || "its client gave no reason";
-    seat.communicator.channel.revokeFor("called Revoke", given);
+    channelOf(seat.communicator).revokeFor("called Revoke", given);
     generation.retireIfSpent();
     return {};
   },

@@ -1,7 +1,7 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Data } from "../../../../proto/generated/rankwire/v1/data";
 import type { SyncResponse } from "../../../../proto/generated/rankwire/v1/windows";
-import type { Window } from "../../api/windows/window";
+import { openWindowOf, type Window } from "../../api/windows/window";
 import { readElementType } from "../arrays";
 import { ClientCopy } from "../client-copy";
 import { readOp } from "../read-data";
@@ -47,7 +47,7 @@ export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
   async freeWindow({ window }, { generation, write }) {
     const held = generation.window(window);
     // A window that has failed is freed too, though the call rejects.
-    await held.free().finally(() => held.window.freed && generation.windows.delete(window));
+    await held.free().finally(() => openWindowOf(held).freed && generation.windows.delete(window));
     return changesOf(held, write);
   },
 

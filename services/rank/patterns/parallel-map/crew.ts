@@ -1,6 +1,7 @@
 // The root's view of its workers: who is free, and what each of the others holds.
 import { MpiError } from "../../../../lib/errors";
 import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf, stateOf } from "../../api/communicators/state";
 import { type Answer, ANSWER_TAG, BATCH_TAG, type Captured, describeItems, SLICE_SECONDS } from "./messages";
 
 /** A worker stops an item itself, unless that spins after an `await`. The root gives it this much longer. */
@@ -66,7 +67,7 @@ export class Crew<Item> {
 
   /** All of `comm` but the root, or a root that is alone. */
   add(comm: Communicator): void {
-    const { channel } = comm;
+    const channel = channelOf(comm);
     const members = [...channel.members.entries()]
       .slice(comm.size === 1 ? 0 : 1)
       .map(([peer, rank]): Member<Item> => ({
@@ -109,7 +110,7 @@ export class Crew<Item> {
   reportStuck(): void {
     for (const member of this.#members.filter(({ state }) => state === "stuck")) {
       const detail = `rank ${member.rank} is stuck in ${member.stuckIn} of parallelMap${this.#site}, and does not yield. With --fault-tolerant, the job goes on without such a rank`;
-      const { channel } = member.comm;
+      const channel = channelOf(member.comm);
       const unobserved = channel.endpoint.operations.start("parallelMap", channel, undefined, () => {
         throw new MpiError("MPI_ERR_PROC_FAILED", detail);
       });
@@ -144,7 +145,7 @@ export class Crew<Item> {
 
   #onFailure(member: Member<Item>, error: unknown, hasArrived: boolean): void {
     const { comm, rank, tasks, state } = member;
-    const { endpoint } = comm.channel;
+    const { endpoint } = channelOf(comm);
     member.state = "lost";
     member.tasks = [];
     if (endpoint.failedPeers.has(rank)) {
@@ -153,7 +154,7 @@ export class Crew<Item> {
       return;
     }
     // The job's cause names the rank, and only this rank knows what that was doing.
-    if (tasks.length > 0 && comm.runtime.failure?.rank === rank)
+    if (tasks.length > 0 && stateOf(comm).runtime.failure?.rank === rank)
       endpoint.warn(
         `rank ${rank} failed in ${describeItems(tasks.length, tasks[0]!.index)} of parallelMap${this.#site}`,
       );
@@ -162,7 +163,7 @@ export class Crew<Item> {
 
   #watch(member: Member<Item>): void {
     if (this.#timeoutSeconds === undefined) return;
-    const { clock } = member.comm.channel.endpoint;
+    const { clock } = channelOf(member.comm).endpoint;
     // In two steps, so that an answer that came while this rank computed is read in between.
     member.stopTimer = clock.after?.(this.#timeoutSeconds + 2 * SLICE_SECONDS, () => {
       member.stopTimer = clock.after!(GRACE_SECONDS, () => this.#giveUp(member));
@@ -171,7 +172,7 @@ export class Crew<Item> {
 
   #giveUp(member: Member<Item>): void {
     const { comm, rank, tasks } = member;
-    const { endpoint } = comm.channel;
+    const { endpoint } = channelOf(comm);
     member.state = "stuck";
     member.stuckIn = describeItems(tasks.length, tasks[0]!.index);
     member.tasks = [];

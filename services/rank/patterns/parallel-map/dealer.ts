@@ -2,6 +2,7 @@
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/timer";
 import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 import { Crew, type CrewListener, type Task } from "./crew";
 import { SweepJournal } from "./journal";
 import { type Answer, capture, describeItems, restore, sizeOf, SLICE_BYTES, SLICE_SECONDS } from "./messages";
@@ -153,7 +154,9 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
       return this.#fail(task.index, new MpiError("MPI_ERR_PROC_FAILED", `${loss}${triesOf(task)}`));
     if (this.crew.ableCount === 0)
       return this.onBroken(new MpiError("MPI_ERR_PROC_FAILED", `${loss}, and no worker is left`));
-    this.#own.channel.endpoint.warn(`${loss}, so ${tasks.length === 1 ? "it is" : "they are"} dealt again`);
+    channelOf(this.#own).endpoint.warn(
+      `${loss}, so ${tasks.length === 1 ? "it is" : "they are"} dealt again`,
+    );
     this.#putBack(tasks);
   }
 
@@ -201,7 +204,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
 
   /** Takes a batch from the source for each free worker. */
   #take(): void {
-    const { clock } = this.#own.channel.endpoint;
+    const { clock } = channelOf(this.#own).endpoint;
     const { freeCount, ableCount } = this.crew;
     const ahead = this.#terms.ahead ?? BATCHES_AHEAD * ableCount * this.#batchSize;
     const deadline = this.#batchSize > 1 ? clock.now() + SLICE_SECONDS : Infinity;

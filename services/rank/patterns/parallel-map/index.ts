@@ -4,6 +4,7 @@ import { callersLine } from "../../../../lib/program-line";
 import { parseSeconds } from "../../../../lib/quantities";
 import { checkInteger, shown } from "../../api/arguments";
 import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 import { checkKnownOptions } from "../../api/known-options";
 import type { Abortable } from "../../api/point-to-point/message-types";
 import { privately } from "../privately";
@@ -89,7 +90,7 @@ export function parallelMap<Item, Value>(
   work: Mapper<Item, Value>,
   options?: ParallelMapOptions,
 ): AsyncGenerator<Mapped<Item, Value>, void, undefined> {
-  checkKnownOptions("parallelMap", options, world.channel.endpoint);
+  checkKnownOptions("parallelMap", options, channelOf(world).endpoint);
   const terms = termsOf(options ?? {});
   if (typeof work !== "function")
     throw new MpiError("MPI_ERR_ARG", `parallelMap needs a function to apply, not ${describeValue(work)}`);
@@ -99,7 +100,7 @@ export function parallelMap<Item, Value>(
 
   let dealer: Dealer<Item, Value> | undefined;
   async function* map(own: Communicator): AsyncGenerator<Mapped<Item, Value>> {
-    if (own.channel.members[ROOT] !== world.channel.members[ROOT])
+    if (channelOf(own).members[ROOT] !== channelOf(world).members[ROOT])
       throw new MpiError(
         "MPI_ERR_PROC_FAILED",
         `parallelMap${terms.site} has lost rank 0, which has its items`,

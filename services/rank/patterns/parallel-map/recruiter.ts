@@ -1,9 +1,10 @@
 // Takes ranks that wait to join the job into a sweep. The root grows alone, so no worker has to stop for it.
 import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 
 /** What every rank of a map asks for first. A sweep needs none of the ranks that a fault-tolerant job has lost. */
 export function survivorsOf(world: Communicator, signal?: AbortSignal): Promise<Communicator> {
-  return world.channel.endpoint.roster.faultTolerant ? world.shrink({ signal }) : world.dup({ signal });
+  return channelOf(world).endpoint.roster.faultTolerant ? world.shrink({ signal }) : world.dup({ signal });
 }
 
 export class Recruiter {
@@ -17,7 +18,7 @@ export class Recruiter {
   constructor(own: Communicator, onTeam: (team: Communicator) => void, onError: (error: unknown) => void) {
     this.#own = own;
     this.#onTeam = onTeam;
-    this.#stopListening = own.channel.endpoint.coordinator.whileNewcomersWait(() => {
+    this.#stopListening = channelOf(own).endpoint.coordinator.whileNewcomersWait(() => {
       this.#recruiting ??= this.#recruit()
         .catch(onError)
         .finally(() => (this.#recruiting = undefined));

@@ -4,6 +4,7 @@ import { createContext, Script } from "node:vm";
 import { messageOf } from "../../../../lib/errors";
 import { nextTurn } from "../../../../lib/timer";
 import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 import {
   type Answer,
   ANSWER_TAG,
@@ -89,11 +90,11 @@ export class Worker<Item, Value> {
     const absent = { peer: undefined, tag: undefined, algorithm: undefined, byteLength: undefined };
     this.#noted = {
       name: "item",
-      scope: { id: own.channel.id, name: `parallelMap${site}` },
+      scope: { id: channelOf(own).id, name: `parallelMap${site}` },
       sequence: 0,
       ...absent,
     };
-    own.channel.titleOf = () =>
+    channelOf(own).titleOf = () =>
       `parallelMap${site}${this.#index === undefined ? "" : `, in item ${this.#index}`}`;
   }
 
@@ -127,7 +128,7 @@ export class Worker<Item, Value> {
   }
 
   async #workOn(batch: Batch): Promise<Answer> {
-    const { clock } = this.#own.channel.endpoint;
+    const { clock } = channelOf(this.#own).endpoint;
     const start = clock.now();
     const slice: Slice = { batch, start, values: [], bytes: 0, itemStart: start, isCutShort: false };
     // An item that waits must not keep back the results before it, nor the items after it.
@@ -163,7 +164,7 @@ export class Worker<Item, Value> {
   /** Runs items until the slice is full, or one gives a promise. */
   #advance(slice: Slice): PromiseLike<unknown> | undefined {
     const { indices, items } = slice.batch;
-    const { journal } = this.#own.channel.endpoint.operations;
+    const { journal } = channelOf(this.#own).endpoint.operations;
     const { signal } = this.#abort;
     for (;;) {
       const index = (this.#index = indices[slice.values.length]!);
@@ -180,7 +181,7 @@ export class Worker<Item, Value> {
     const captured = capture(value);
     slice.bytes += sizeOf(captured);
     if (slice.values.push(captured) === slice.batch.items.length || slice.isCutShort) return false;
-    slice.itemStart = this.#own.channel.endpoint.clock.now();
+    slice.itemStart = channelOf(this.#own).endpoint.clock.now();
     return slice.itemStart - slice.start < SLICE_SECONDS && slice.bytes < SLICE_BYTES && !this.#hasEnded;
   }
 
@@ -194,7 +195,7 @@ export class Worker<Item, Value> {
 
   /** An item that ignores its signal runs on, and its result is dropped. */
   #within(deadline: number, promised: PromiseLike<unknown>): Promise<unknown> {
-    const { clock } = this.#own.channel.endpoint;
+    const { clock } = channelOf(this.#own).endpoint;
     return new Promise((resolve, reject) => {
       const cancel = clock.after?.(deadline - clock.now(), () => reject(TIME_IS_UP));
       void Promise.resolve(promised).then(resolve, reject).finally(cancel);

@@ -1,13 +1,13 @@
-import { isTypedArray } from "../../../lib/element-types";
-import type { CollectiveState } from "../collectives/calls/call";
-import { persistentState } from "../collectives/calls/persistent";
-import { construct } from "../construction/child";
-import { planDuplicate } from "../construction/plans";
-import type { Channel, PreparedCollective } from "../messaging/channel";
-import type { Operation } from "../messaging/operation";
-import type { CollectiveOptionNames } from "./collectives/collective-options";
-import type { Abortable } from "./point-to-point/message-types";
-import { PersistentCollective } from "./requests/persistent-request";
+import { isTypedArray } from "../../../../lib/element-types";
+import type { CollectiveState } from "../../collectives/calls/call";
+import { persistentState } from "../../collectives/calls/persistent";
+import { construct } from "../../construction/child";
+import { planDuplicate } from "../../construction/plans";
+import type { Channel, PreparedCollective } from "../../messaging/channel";
+import type { Operation } from "../../messaging/operation";
+import type { Abortable } from "../point-to-point/message-types";
+import { PersistentCollective } from "../requests/persistent-request";
+import type { CollectiveOptionNames } from "./collective-options";
 
 /** The lists of counts, places and views are copied, so that the caller may reuse them. */
 function fixedCopy<Options extends object>(options: Options | undefined): Options {
