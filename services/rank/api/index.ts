@@ -25,6 +25,7 @@ export type {
   Reducible,
 } from "./collectives/collective-types";
 export { reduceLocal, type ReduceLocalOptions } from "./collectives/reduce-local";
+export type { CommunicatorComparison } from "./communicators/base-communicator";
 export type { CartesianCommunicator } from "./communicators/cartesian-communicator";
 export type { Communicator, IntercommOptions } from "./communicators/communicator";
 export type {
@@ -39,7 +40,6 @@ export { dimsCreate } from "./communicators/dims";
 export type { GraphCommunicator } from "./communicators/graph-communicator";
 export type { Group, GroupComparison, RankRange } from "./communicators/group";
 export type { Intercommunicator, MergeOptions } from "./communicators/intercommunicator";
-export type { CommunicatorComparison } from "./communicators/base-communicator";
 export type {
   NeighborAllgathervOptions,
   NeighborAlltoallvOptions,

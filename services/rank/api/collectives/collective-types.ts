@@ -1,6 +1,6 @@
 import type { View } from "../../datatypes";
 import type { TypedArray } from "../../../../lib/element-types";
-import type { Located } from "../../../../lib/reduce/operators";
+import type { BuiltinOp, Located } from "../../../../lib/reduce/operators";
 
 /** Data as it arrives: a view gives a typed array of its elements, and anything else is what was sent. */
 export type Arrived<T> = T extends View<infer A> ? A : T;
@@ -23,6 +23,9 @@ export type Reduced<T> = T extends number
 
 /** MPI_Op_create: an associative function on whole values. `left` stands for lower ranks than `right`. */
 export type Combiner<T> = (left: T, right: T) => T;
+
+/** What reduces a `T`: one of MPI's predefined operators, or a function. */
+export type Operator<T> = BuiltinOp | Combiner<Reduced<T>>;
 
 /** A call to explain. */
 export interface AlgorithmQuery {

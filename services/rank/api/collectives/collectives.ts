@@ -20,7 +20,7 @@ import type { AlgorithmExplanation } from "../../collectives/selection/selector"
 import type { Channel, PreparedCollective } from "../../messaging/channel";
 import { checkInteger, shown } from "../arguments";
 import { QUERY_OPTIONS } from "../known-options";
-import type { PersistentCollective } from "../requests/persistent-request";
+import type { Init } from "../requests/persistent-request";
 import { COLLECTIVE_OPTIONS } from "./collective-options";
 import type { AlgorithmChoices, AlgorithmQuery } from "./collective-types";
 import { initCollective } from "./persistent";
@@ -52,7 +52,7 @@ const PREPARE: { [C in Collective]: Prepare<C> } = {
   exscan: (call, data, options, op) => prepareScan(call, data, op, options),
 };
 
-/** Starts one communicator's collectives, and keeps its choices of algorithms. Options may be missing, as from JavaScript. */
+/** Starts one communicator's collectives, and keeps its choices of algorithms. */
 export class Collectives {
   readonly #channel: Channel;
   #state: CollectiveState | undefined;
@@ -70,40 +70,22 @@ export class Collectives {
     return this.#state?.table.last;
   }
 
-  start<Result>(
-    kind: Collective,
-    data: unknown,
-    options: CollectiveOptions | undefined,
-    op?: unknown,
-  ): Promise<Result> {
+  start<Result>(kind: Collective, data: unknown, options?: CollectiveOptions, op?: unknown): Promise<Result> {
+    const prepare = PREPARE[kind] as Prepare<Collective>;
     return this.#channel.collective<unknown, unknown>(kind, options?.signal, (operation) => {
       if (options !== undefined) COLLECTIVE_OPTIONS[kind].check(options, this.#channel.endpoint);
-      return (PREPARE[kind] as Prepare<Collective>)(
-        new Call(this.state, kind, operation, options),
-        data,
-        options as never,
-        op,
-      );
+      return prepare(new Call(this.state, kind, operation, options), data, options as never, op);
     }) as Promise<Result>;
   }
 
-  init<Result>(
-    kind: Collective,
-    data: unknown,
-    options: CollectiveOptions | undefined,
-    op?: unknown,
-  ): Promise<PersistentCollective<Result>> {
+  init<Result>(kind: Collective, data: unknown, options?: CollectiveOptions, op?: unknown): Init<Result> {
+    const prepare = PREPARE[kind] as Prepare<Collective>;
     return initCollective(this.state, kind, COLLECTIVE_OPTIONS[kind], options, (state, operation, fixed) =>
-      (PREPARE[kind] as Prepare<Collective>)(
-        new Call(state, kind, operation, fixed),
-        data,
-        fixed as never,
-        op,
-      ),
+      prepare(new Call(state, kind, operation, fixed), data, fixed as never, op),
     );
   }
 
-  exactSum(array: unknown, options: CollectiveOptions | undefined): Promise<number> {
+  exactSum(array: unknown, options?: CollectiveOptions): Promise<number> {
     return this.#channel.collective("allreduce", options?.signal, (operation) => {
       if (options !== undefined) COLLECTIVE_OPTIONS.exactSum.check(options, this.#channel.endpoint);
       return prepareExactTotal(new Call(this.state, "allreduce", operation, options), array);

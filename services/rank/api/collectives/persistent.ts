@@ -6,7 +6,7 @@ import { planDuplicate } from "../../construction/plans";
 import type { Channel, PreparedCollective } from "../../messaging/channel";
 import type { Operation } from "../../messaging/operation";
 import type { Abortable } from "../point-to-point/message-types";
-import { PersistentCollective } from "../requests/persistent-request";
+import { type Init, PersistentCollective } from "../requests/persistent-request";
 import type { CollectiveOptionNames } from "./collective-options";
 
 /** The lists of counts, places and views are copied, so that the caller may reuse them. */
@@ -32,7 +32,7 @@ export function initCollective<Options extends Abortable, Result>(
     operation: Operation,
     options: Options,
   ) => PreparedCollective<unknown, unknown>,
-): Promise<PersistentCollective<Result>> {
+): Init<Result> {
   const parent = shared.channel;
   return construct(parent, `${kind}Init`, options?.signal, (initialization) => {
     if (options !== undefined) names.checkInit(options);
@@ -53,5 +53,5 @@ export function initCollective<Options extends Abortable, Result>(
         },
       );
     });
-  }) as Promise<PersistentCollective<Result>>;
+  }) as Init<Result>;
 }

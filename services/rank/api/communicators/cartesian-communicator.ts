@@ -79,6 +79,6 @@ export class CartesianCommunicator extends TopologyCommunicator<undefined> {
 
   /** MPI_Comm_dup, which keeps the grid. */
   override dup(options?: Abortable): Promise<CartesianCommunicator> {
-    return duplicate(this.#state, options, (channel) => this.#factory.cartesian(channel, this.#grid));
+    return duplicate(this.#state, (channel) => this.#factory.cartesian(channel, this.#grid), options);
   }
 }

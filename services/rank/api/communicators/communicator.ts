@@ -27,6 +27,7 @@ import type {
   AlgorithmQuery,
   Arrived,
   Combiner,
+  Operator,
   Reduced,
   Reducible,
 } from "../collectives/collective-types";
@@ -34,7 +35,7 @@ import type { Collectives } from "../collectives/collectives";
 import { type OpenFileOptions, ParallelFile } from "../files/file";
 import { warnOfOptions } from "../known-options";
 import type { Abortable, Peer } from "../point-to-point/message-types";
-import type { PersistentCollective } from "../requests/persistent-request";
+import type { Init } from "../requests/persistent-request";
 import { allocateSharedWindow, type SharedWindow } from "../windows/shared-window";
 import { newWindow, type Window } from "../windows/window";
 import type { WindowOptions } from "../windows/window-types";
@@ -66,9 +67,6 @@ import type { Group } from "./group";
 import type { Intercommunicator } from "./intercommunicator";
 import { agree, failedRanksOf, grow, revoke, shrink } from "./recovery";
 import type { CommunicatorState } from "./state";
-
-type Init<Result> = Promise<PersistentCollective<Result>>;
-type Operator<T> = BuiltinOp | Combiner<Reduced<T>>;
 
 /** All but `localLeader` and `signal` matter at the leader alone. */
 export interface IntercommOptions extends CreateGroupOptions {
@@ -183,7 +181,7 @@ export class Communicator extends BaseCommunicator {
   /** MPI_Reduce: all ranks' data combined, at the root. Other ranks get undefined, and ignore `into`. */
   reduce<T extends Reducible>(
     data: T,
-    op: BuiltinOp | Combiner<Reduced<T>>,
+    op: Operator<T>,
     options: ReductionOptions & Rooted,
   ): Promise<Reduced<T> | undefined>;
   reduce<T>(data: T, op: Combiner<T>, options: ReductionOptions & Rooted): Promise<T | undefined>;
@@ -192,11 +190,7 @@ export class Communicator extends BaseCommunicator {
   }
 
   /** MPI_Allreduce: all ranks' data combined, at every rank. */
-  allreduce<T extends Reducible>(
-    data: T,
-    op: BuiltinOp | Combiner<Reduced<T>>,
-    options?: ReductionOptions,
-  ): Promise<Reduced<T>>;
+  allreduce<T extends Reducible>(data: T, op: Operator<T>, options?: ReductionOptions): Promise<Reduced<T>>;
   allreduce<T>(data: T, op: Combiner<T>, options?: ReductionOptions): Promise<T>;
   allreduce(data: unknown, op: unknown, options?: ReductionOptions): Promise<unknown> {
     return this.#collectives.start("allreduce", data, options, op);
@@ -220,11 +214,7 @@ export class Communicator extends BaseCommunicator {
   }
 
   /** MPI_Scan: the data of ranks 0 to this one, combined. */
-  scan<T extends Reducible>(
-    data: T,
-    op: BuiltinOp | Combiner<Reduced<T>>,
-    options?: ReductionOptions,
-  ): Promise<Reduced<T>>;
+  scan<T extends Reducible>(data: T, op: Operator<T>, options?: ReductionOptions): Promise<Reduced<T>>;
   scan<T>(data: T, op: Combiner<T>, options?: ReductionOptions): Promise<T>;
   scan(data: unknown, op: unknown, options?: ReductionOptions): Promise<unknown> {
     return this.#collectives.start("scan", data, options, op);
@@ -233,7 +223,7 @@ export class Communicator extends BaseCommunicator {
   /** MPI_Exscan: the data of all lower ranks, combined. Rank 0 gets undefined, and its `into` is untouched. */
   exscan<T extends Reducible>(
     data: T,
-    op: BuiltinOp | Combiner<Reduced<T>>,
+    op: Operator<T>,
     options?: ReductionOptions,
   ): Promise<Reduced<T> | undefined>;
   exscan<T>(data: T, op: Combiner<T>, options?: ReductionOptions): Promise<T | undefined>;
@@ -376,7 +366,7 @@ export class Communicator extends BaseCommunicator {
 
   /** MPI_Comm_dup: the same ranks and topology, with messages that never mix with this communicator's. */
   dup(options?: Abortable): Promise<Communicator> {
-    return duplicate(this.#state, options, this.#factory.plain);
+    return duplicate(this.#state, this.#factory.plain, options);
   }
 
   /** MPI_Comm_create. Every rank calls it, with one group or with disjoint ones. Undefined outside the group. */
@@ -463,7 +453,7 @@ export class Communicator extends BaseCommunicator {
    */
   grow(options?: Abortable): Promise<Communicator> {
     // It inherits no choice of algorithms, as the newcomers would not know it.
-    return grow(this.#state, options, this.#factory.plain);
+    return grow(this.#state, this.#factory.plain, options);
   }
 
   // One-sided communication
@@ -501,13 +491,8 @@ export class Communicator extends BaseCommunicator {
 
   /** MPI_File_open: all ranks open the same file, which they must see under the same path. */
   openFile(path: string, options?: OpenFileOptions): Promise<ParallelFile> {
-    return openFile(
-      this.#state.channel,
-      this.#state.runtime.files,
-      path,
-      options,
-      (file) => new ParallelFile(file),
-    );
+    const { channel, runtime } = this.#state;
+    return openFile(channel, runtime.files, path, options, (file) => new ParallelFile(file));
   }
 
   // Fault tolerance (ULFM). These calls work in any job, but only one that is started with `--fault-tolerant`
@@ -540,12 +525,12 @@ export class Communicator extends BaseCommunicator {
    */
   agree(flag: boolean, options?: Abortable): Promise<boolean>;
   agree(flag: number, options?: Abortable): Promise<number>;
-  agree(flag: boolean | number, options?: Abortable): Promise<boolean | number> {
+  agree(flag: boolean | number, options?: Abortable): Promise<unknown> {
     return agree(this.#state, flag, options);
   }
 
   /** MPIX_Comm_shrink: a new communicator of the survivors, in their old order. It works on a revoked one too. */
   shrink(options?: Abortable): Promise<Communicator> {
-    return shrink(this.#state, options, inheriting(this.#state, this.#factory.plain));
+    return shrink(this.#state, inheriting(this.#state, this.#factory.plain), options);
   }
 }

@@ -1,4 +1,4 @@
-// The constructors of communicators. Each is given a `make`, which turns the new channel into the kind it wants.
+// The constructors of communicators. None knows the class of what it makes.
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 import { type Bridge, joinGroups, meetOtherGroup, type News } from "../../construction/across-groups";
@@ -21,6 +21,9 @@ import { checkGrid } from "./dims";
 import type { Group } from "./group";
 import { type CommunicatorState, type Handle, stateOf } from "./state";
 
+/** Turns a new channel into a communicator of the kind that the caller wants. */
+export type Make<Made> = (channel: Channel) => Made;
+
 interface BridgeOptions extends CreateGroupOptions {
   localLeader?: number | undefined;
   peer?: unknown;
@@ -42,20 +45,16 @@ export function constructCall<Made>(
 
 export function duplicate<Made extends Handle>(
   state: CommunicatorState,
-  options: Abortable | undefined,
-  make: (channel: Channel) => Made,
+  make: Make<Made>,
+  options?: Abortable,
 ): Promise<Made> {
+  const { channel } = state;
   const makeHeir = inheriting(state, make);
-  return constructCall(state.channel, "dup", options, () =>
-    planDuplicate(state.channel, makeHeir),
-  ) as Promise<Made>;
+  return constructCall(channel, "dup", options, () => planDuplicate(channel, makeHeir)) as Promise<Made>;
 }
 
 /** A `make` whose communicator starts with the choices of algorithms that `parent` has at this moment. */
-export function inheriting<Made extends Handle>(
-  parent: CommunicatorState,
-  make: (channel: Channel) => Made,
-): (channel: Channel) => Made {
+export function inheriting<Made extends Handle>(parent: CommunicatorState, make: Make<Made>): Make<Made> {
   const inherit = parent.collectives.bequeathChoices();
   return (channel) => {
     const heir = make(channel);
@@ -68,7 +67,7 @@ export function splitByPlace<Made>(
   { channel }: CommunicatorState,
   place: "node" | "process",
   options: Omit<SplitOptions, "color"> | undefined,
-  make: (channel: Channel) => Made,
+  make: Make<Made>,
 ): Promise<Made> {
   const { endpoint, members } = channel;
   const placeOf = (member: number): string => endpoint.roster.members[member]![place];
@@ -82,7 +81,7 @@ export function createGroup<Made>(
   state: CommunicatorState,
   group: Group,
   options: CreateGroupOptions | undefined,
-  make: (channel: Channel) => Made,
+  make: Make<Made>,
 ): Promise<Made | undefined> {
   const { channel } = state;
   return channel.startShared<Made | undefined>("createGroup", options?.signal, (operation) => {

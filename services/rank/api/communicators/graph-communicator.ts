@@ -40,10 +40,7 @@ export class GraphCommunicator<Neighbor extends Peer = number> extends TopologyC
 
   /** MPI_Comm_dup, which keeps the graph. */
   override dup(options?: Abortable): Promise<GraphCommunicator<Neighbor>> {
-    return duplicate(
-      this.#state,
-      options,
-      (channel) => this.#factory.graph(channel, this.#adjacency) as GraphCommunicator<Neighbor>,
-    );
+    const copy = duplicate(this.#state, (channel) => this.#factory.graph(channel, this.#adjacency), options);
+    return copy as Promise<GraphCommunicator<Neighbor>>;
   }
 }

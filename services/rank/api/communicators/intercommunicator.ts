@@ -36,7 +36,7 @@ import type { PreparedCollective } from "../../messaging/channel";
 import type { Operation } from "../../messaging/operation";
 import { checkFlag } from "../arguments";
 import { INTER_OPTIONS } from "../collectives/collective-options";
-import type { Arrived, Combiner, Reduced, Reducible } from "../collectives/collective-types";
+import type { Arrived, Combiner, Operator, Reduced, Reducible } from "../collectives/collective-types";
 import type { Abortable } from "../point-to-point/message-types";
 import { BaseCommunicator } from "./base-communicator";
 import type { Communicator } from "./communicator";
@@ -170,7 +170,7 @@ export class Intercommunicator extends BaseCommunicator {
   /** MPI_Reduce: the other group's data combined, at the root. The data of the root's group is ignored. */
   reduce<T extends Reducible, Root extends TwoGroupRoot = TwoGroupRoot>(
     data: T | undefined,
-    op: BuiltinOp | Combiner<Reduced<T>>,
+    op: Operator<T>,
     options: InterRooted<ReductionOptions, Root>,
   ): Promise<ResultAt<Root, "self", Reduced<T>>>;
   reduce<T, Root extends TwoGroupRoot = TwoGroupRoot>(
@@ -185,7 +185,7 @@ export class Intercommunicator extends BaseCommunicator {
   /** MPI_Allreduce: the other group's data combined. */
   allreduce<T extends Reducible>(
     data: T,
-    op: BuiltinOp | Combiner<Reduced<T>>,
+    op: Operator<T>,
     options?: InterOptions<ReductionOptions>,
   ): Promise<Reduced<T>>;
   allreduce<T>(data: T, op: Combiner<T>, options?: InterOptions<ReductionOptions>): Promise<T>;

@@ -7,6 +7,7 @@ import { openChild } from "../../construction/child";
 import type { Channel } from "../../messaging/channel";
 import { WAIT_OPTIONS } from "../known-options";
 import type { Abortable } from "../point-to-point/message-types";
+import type { Make } from "./constructors";
 import type { CommunicatorState } from "./state";
 
 const ALL_BITS = -1;
@@ -26,21 +27,13 @@ export function revoke(channel: Channel): void {
   channel.revoke(new MpiError("MPI_ERR_REVOKED", `${name} is revoked, because rank ${rank} called revoke()`));
 }
 
-export function agree(
-  state: CommunicatorState,
-  flag: unknown,
-  options: Abortable | undefined,
-): Promise<boolean | number> {
+export function agree(state: CommunicatorState, flag: unknown, options?: Abortable): Promise<unknown> {
   return decide(state, "agree", flag, options, ({ flags }) =>
     typeof flag === "boolean" ? flags !== 0 : flags,
   );
 }
 
-export function shrink<Made>(
-  state: CommunicatorState,
-  options: Abortable | undefined,
-  make: (channel: Channel) => Made,
-): Promise<Made> {
+export function shrink<Made>(state: CommunicatorState, make: Make<Made>, options?: Abortable): Promise<Made> {
   const { channel } = state;
   const suffix = `shrink${state.agreements}`;
   return decide(state, "shrink", true, options, ({ failed, context }) => {
@@ -50,11 +43,7 @@ export function shrink<Made>(
   });
 }
 
-export function grow<Made>(
-  state: CommunicatorState,
-  options: Abortable | undefined,
-  make: (channel: Channel) => Made,
-): Promise<Made> {
+export function grow<Made>(state: CommunicatorState, make: Make<Made>, options?: Abortable): Promise<Made> {
   const { channel } = state;
   const suffix = `grow${state.agreements}`;
   return decide(state, "grow", true, options, ({ newcomers, context }) =>

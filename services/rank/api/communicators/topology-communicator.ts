@@ -7,7 +7,7 @@ import type { Neighbourhood } from "../../topology/neighbourhood";
 import { NEIGHBOUR_OPTIONS } from "../collectives/collective-options";
 import type { Arrived } from "../collectives/collective-types";
 import { initCollective } from "../collectives/persistent";
-import type { PersistentCollective } from "../requests/persistent-request";
+import type { Init } from "../requests/persistent-request";
 import { Communicator } from "./communicator";
 import type { CommunicatorFactory } from "./factory";
 import type { CommunicatorState } from "./state";
@@ -73,18 +73,12 @@ export class TopologyCommunicator<Absent> extends Communicator {
   }
 
   /** MPI_Neighbor_allgather_init. */
-  neighborAllgatherInit<T>(
-    data: T,
-    options?: NeighborOptions,
-  ): Promise<PersistentCollective<(Arrived<T> | Absent)[]>> {
+  neighborAllgatherInit<T>(data: T, options?: NeighborOptions): Init<(Arrived<T> | Absent)[]> {
     return this.#init("neighborAllgather", data, options);
   }
 
   /** MPI_Neighbor_alltoall_init, or with views MPI_Neighbor_alltoallw_init. */
-  neighborAlltoallInit<T>(
-    list: readonly T[],
-    options?: NeighborOptions,
-  ): Promise<PersistentCollective<(Arrived<T> | Absent)[]>> {
+  neighborAlltoallInit<T>(list: readonly T[], options?: NeighborOptions): Init<(Arrived<T> | Absent)[]> {
     return this.#init("neighborAlltoall", list, options);
   }
 
@@ -92,7 +86,7 @@ export class TopologyCommunicator<Absent> extends Communicator {
   neighborAllgathervInit<A extends Destination>(
     array: A,
     options?: NeighborAllgathervOptions,
-  ): Promise<PersistentCollective<Gathered<Arrived<A>>>> {
+  ): Init<Gathered<Arrived<A>>> {
     return this.#init("neighborAllgatherv", array, options);
   }
 
@@ -100,40 +94,22 @@ export class TopologyCommunicator<Absent> extends Communicator {
   neighborAlltoallvInit<A extends Destination>(
     array: A,
     options: NeighborAlltoallvOptions,
-  ): Promise<PersistentCollective<Gathered<Arrived<A>>>> {
+  ): Init<Gathered<Arrived<A>>> {
     return this.#init("neighborAlltoallv", array, options);
   }
 
-  #start<Result>(
-    kind: NeighbourCollective,
-    data: unknown,
-    options: PeerOptions | undefined,
-  ): Promise<Result> {
-    return this.#state.channel.collective(kind, options?.signal, (operation: Operation) => {
-      if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, this.#state.channel.endpoint);
-      return prepareNeighbourCall(
-        this.#state.collectives.state,
-        operation,
-        this.#neighbourhood,
-        kind,
-        data,
-        options,
-      );
+  #start<Result>(kind: NeighbourCollective, data: unknown, options?: PeerOptions): Promise<Result> {
+    const { channel, collectives } = this.#state;
+    return channel.collective(kind, options?.signal, (operation: Operation) => {
+      if (options !== undefined) NEIGHBOUR_OPTIONS[kind].check(options, channel.endpoint);
+      return prepareNeighbourCall(collectives.state, operation, this.#neighbourhood, kind, data, options);
     }) as Promise<Result>;
   }
 
-  #init<Result>(
-    kind: NeighbourCollective,
-    data: unknown,
-    options: PeerOptions | undefined,
-  ): Promise<PersistentCollective<Result>> {
-    return initCollective(
-      this.#state.collectives.state,
-      kind,
-      NEIGHBOUR_OPTIONS[kind],
-      options,
-      (state, operation, fixed) =>
-        prepareNeighbourCall(state, operation, this.#neighbourhood, kind, data, fixed),
+  #init<Result>(kind: NeighbourCollective, data: unknown, options?: PeerOptions): Init<Result> {
+    const shared = this.#state.collectives.state;
+    return initCollective(shared, kind, NEIGHBOUR_OPTIONS[kind], options, (state, operation, fixed) =>
+      prepareNeighbourCall(state, operation, this.#neighbourhood, kind, data, fixed),
     );
   }
 }

@@ -53,6 +53,9 @@ export class PersistentCollective<T> extends PersistentRequest<T> {
   }
 }
 
+/** What an `Init` call of a collective gives. */
+export type Init<Result> = Promise<PersistentCollective<Result>>;
+
 /** @internal */
 export function startAll(
   channel: Channel,
