@@ -1,7 +1,8 @@
 // The root of a parallel map. It deals in the background, so workers stay busy while the program uses a result.
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/timer";
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 import { Crew, type CrewListener, type Task } from "./crew";
 import { SweepJournal } from "./journal";
 import { type Answer, capture, describeItems, restore, sizeOf, SLICE_BYTES, SLICE_SECONDS } from "./messages";
@@ -155,7 +156,9 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
       return this.#fail(task.index, new MpiError("MPI_ERR_PROC_FAILED", `${loss}${triesOf(task)}`));
     if (this.crew.ableCount === 0)
       return this.onBroken(new MpiError("MPI_ERR_PROC_FAILED", `${loss}, and no worker is left`));
-    this.#own.channel.endpoint.warn(`${loss}, so ${tasks.length === 1 ? "it is" : "they are"} dealt again`);
+    channelOf(this.#own).endpoint.warn(
+      `${loss}, so ${tasks.length === 1 ? "it is" : "they are"} dealt again`,
+    );
     this.#putBack(tasks);
   }
 
@@ -203,7 +206,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
 
   /** Takes a batch from the source for each free worker. */
   #take(): void {
-    const { clock } = this.#own.channel.endpoint;
+    const { clock } = channelOf(this.#own).endpoint;
     const { freeCount, ableCount } = this.crew;
     const ahead = this.#terms.ahead ?? BATCHES_AHEAD * ableCount * this.#batchSize;
     const deadline = this.#batchSize > 1 ? clock.now() + SLICE_SECONDS : Infinity;

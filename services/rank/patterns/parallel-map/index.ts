@@ -3,9 +3,10 @@ import { MpiError } from "../../../../lib/errors";
 import { callersLine } from "../../../../lib/program-line";
 import { parseSeconds } from "../../../../lib/quantities";
 import { checkInteger, shown } from "../../api/arguments";
-import type { Communicator } from "../../api/communicator";
+import type { Communicator } from "../../api/communicators/communicator";
+import { channelOf } from "../../api/communicators/state";
 import { checkKnownOptions } from "../../api/known-options";
-import type { Abortable } from "../../api/message-types";
+import type { Abortable } from "../../api/point-to-point/message-types";
 import { privately } from "../privately";
 import { Dealer, type Mapped, type MapProgress, type Terms } from "./dealer";
 import { DEALING, ROOT } from "./messages";
@@ -90,7 +91,7 @@ export function parallelMap<Item, Value>(
   work: Mapper<Item, Value>,
   options?: ParallelMapOptions,
 ): AsyncGenerator<Mapped<Item, Value>, void, undefined> {
-  checkKnownOptions("parallelMap", options, world.channel.endpoint);
+  checkKnownOptions("parallelMap", options, channelOf(world).endpoint);
   const terms = termsOf(options ?? {});
   if (typeof work !== "function")
     throw new MpiError("MPI_ERR_ARG", `parallelMap needs a function to apply, not ${describeValue(work)}`);
@@ -100,7 +101,7 @@ export function parallelMap<Item, Value>(
 
   let dealer: Dealer<Item, Value> | undefined;
   async function* map(own: Communicator): AsyncGenerator<Mapped<Item, Value>> {
-    if (own.channel.members[ROOT] !== world.channel.members[ROOT])
+    if (channelOf(own).members[ROOT] !== channelOf(world).members[ROOT])
       throw new MpiError(
         "MPI_ERR_PROC_FAILED",
         `parallelMap${terms.site} has lost rank 0, which has its items`,
