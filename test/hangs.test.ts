@@ -163,7 +163,7 @@ test("ranks that gRPC clients drive are not deadlocked, even while both receive"
   await world.waitFor(/The world is ready/);
   const ranks = [0, 1].map((rank) => connect(`127.0.0.1:${port + rank}`));
   const received = Promise.all(ranks.map((call) => call("Recv")));
-  await world.waitFor(/have waited.*\n.*may be woken by .*a server/);
+  await world.waitFor(/have waited.*\n.*may be woken by its client/);
   await Promise.all(ranks.map((call, rank) => call("Send", { data: lone(rank), dest: 1 - rank })));
   expect(await received).toMatchObject([{ data: lone(1) }, { data: lone(0) }]);
   world.child.kill();
