@@ -7,7 +7,7 @@ import { OWN_MANIFEST, ownVersion } from "./own-package";
 
 const COMMANDS_WITH_PROGRAM: readonly (string | undefined)[] = ["run", "rank", "sim", "submit"];
 
-interface Manifest {
+interface PackageJson {
   readonly version?: string;
   readonly bin?: { readonly rankwire?: string };
 }
@@ -28,7 +28,7 @@ export function handOver([command, ...args]: readonly string[]): boolean {
   const manifest = program === undefined ? undefined : nearestCopy(dirname(realpathSync(program)));
   if (manifest === undefined || manifest === realpathSync(OWN_MANIFEST)) return false;
 
-  const { version, bin } = JSON.parse(readFileSync(manifest, "utf8")) as Manifest;
+  const { version, bin } = JSON.parse(readFileSync(manifest, "utf8")) as PackageJson;
   const main = bin?.rankwire === undefined ? undefined : join(dirname(manifest), bin.rankwire);
   if (main === undefined || !existsSync(main)) {
     throw new MpiError(

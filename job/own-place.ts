@@ -6,10 +6,10 @@ import type { Session } from "../services/rank/session";
 import { claimPlace } from "./inherited-place";
 
 /** The call by which a program joins. */
-export type Entry = "run" | "init";
+export type JoiningCall = "run" | "init";
 
 interface Place {
-  readonly entry: Entry;
+  readonly entry: JoiningCall;
   readonly name: string;
   isHeld(): boolean;
 }
@@ -17,14 +17,14 @@ interface Place {
 /** It is found through a registered symbol, so that every copy of the package in this thread shares it. */
 const PLACE = Symbol.for("rankwire.place.v1");
 
-const ADVICE: Record<Entry, string> = {
+const ADVICE: Record<JoiningCall, string> = {
   run: "pass on the world that run() gave its function",
   init: "use the world that init() gives, or call finalize() first",
 };
 
 /** Calls `join`, unless this thread already is that rank of that job. */
 export async function takePlace(
-  entry: Entry,
+  entry: JoiningCall,
   { coordinator, job, rank }: Settings,
   join: () => Promise<Session>,
 ): Promise<Session> {

@@ -14,7 +14,7 @@ import { warnWhenIdle } from "./idle-warning";
 import { warnOfOptions } from "./ignored-options";
 import { leaveInheritedPlace } from "./inherited-place";
 import { joinJob } from "./join";
-import { type Entry, takePlace } from "./own-place";
+import { type JoiningCall, takePlace } from "./own-place";
 import { traceProgram } from "./program-tracing";
 import { ownProgramVersion } from "./program-version";
 import { describeFailure } from "./report";
@@ -22,12 +22,12 @@ import { holdForSignals } from "./signal-hold";
 import { diagnoseStandstill } from "./standstill";
 import { onUncaught } from "./uncaught";
 
-interface Joined {
+interface JoinedRank {
   readonly session: Session;
   readonly settings: Settings;
 }
 
-async function join(entry: Entry): Promise<Joined> {
+async function join(entry: JoiningCall): Promise<JoinedRank> {
   leaveInheritedPlace(process.env);
   const settings = readSettings(process.env);
   findHost()?.joining();
@@ -50,11 +50,11 @@ function exitUnjoined(thrown: unknown): Promise<never> {
 }
 
 /** Ends the process once the job has failed, if `concerns` says that this failure should. */
-async function exitOnFailure({ session, settings }: Joined, concerns = () => true): Promise<void> {
+async function exitOnFailure({ session, settings }: JoinedRank, concerns = () => true): Promise<void> {
   const failure = await session.failed;
   if (!concerns()) return;
-  const log = rankLog(settings, session.endpoint.roster);
-  if (failure.rank !== session.endpoint.rank) exitAsBystander(failure, settings.graceSeconds, log);
+  const log = rankLog(settings, session.roster);
+  if (failure.rank !== session.roster.rank) exitAsBystander(failure, settings.graceSeconds, log);
   else await exitAtFault(describeFailure(failure), failure.exitCode ?? 1, settings.graceSeconds, log);
 }
 
@@ -79,7 +79,7 @@ export async function run<T>(program: Program<T>, ...ignored: unknown[]): Promis
     session.abort(1, thrown);
     // If the coordinator does not answer, the error must still be told.
     const cancel = after(settings.graceSeconds, () => {
-      const text = `rank ${session.endpoint.rank} failed\n${describeThrown(thrown)}`;
+      const text = `rank ${session.roster.rank} failed\n${describeThrown(thrown)}`;
       void exitAtFault(text, 1, settings.graceSeconds);
     });
     void session.failed.then(cancel);
@@ -102,7 +102,7 @@ export async function run<T>(program: Program<T>, ...ignored: unknown[]): Promis
   const stopCatching = onUncaught(abort);
   process.on("beforeExit", abortStuck);
   try {
-    const { observer } = session.endpoint.operations;
+    const { observer } = session;
     const caller = settings.coordinator && process.env[CALLER_VARIABLE];
     const start = (): Promise<T> =>
       caller

@@ -7,9 +7,9 @@ const LOOK_MS = 50;
  * For when the event loop has run dry, as it can in a job of one rank. The timer of `AbortSignal.timeout` does
  * not keep a process alive, so this does, while any call has a signal. False if none has.
  */
-export function holdForSignals({ endpoint }: Session, warningSeconds: number): boolean {
+export function holdForSignals({ endpoint, messaging }: Session, warningSeconds: number): boolean {
   const guarded = (): Operation | undefined =>
-    endpoint.operations.pending().find(({ signal }) => signal?.aborted === false);
+    messaging.operations.pending().find(({ signal }) => signal?.aborted === false);
   if (guarded() === undefined) return false;
   const startSeconds = endpoint.clock.now();
   let dueSeconds = warningSeconds || Infinity;

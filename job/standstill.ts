@@ -12,5 +12,5 @@ export async function diagnoseStandstill(sessions: readonly Session[]): Promise<
   const snapshotAll = (places: readonly Place[]): Promise<Snapshot[]> =>
     Promise.all(sessions.map(({ reporter }) => reporter.snapshot(places)));
   const snapshots = await snapshotAll(placesOf(await snapshotAll([])));
-  return explainStandstill(sessions[0]?.endpoint.roster.members.length ?? 0, snapshots);
+  return explainStandstill(sessions[0]?.roster.members.length ?? 0, snapshots);
 }

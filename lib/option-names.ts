@@ -2,7 +2,7 @@ import { describeValue } from "./describe-value";
 import { MpiError } from "./errors";
 import { callersLine } from "./program-line";
 
-type Given = Readonly<Record<string, unknown>>;
+type GivenOptions = Readonly<Record<string, unknown>>;
 
 /** A rank, as far as warnings need one. */
 export interface Warner {
@@ -18,7 +18,7 @@ export interface Leniency {
   /** What to write instead, for a call with no options of its own. */
   readonly otherwise?: string;
   /** Whether this field passes in silence, as those of a result that is spread into the options do. */
-  readonly excuses?: (name: string, options: Given) => boolean;
+  readonly excuses?: (name: string, options: GivenOptions) => boolean;
 }
 
 const warned = new WeakMap<Warner, Set<string>>();
@@ -37,10 +37,11 @@ export class OptionNames {
   check(call: string, options: object | undefined, warner?: Warner): void {
     if (options === undefined) return;
     if (typeof options !== "object") return this.#warnOfStray(call, options, warner);
-    for (const name in options) if (!this.#names.has(name)) this.#judge(call, name, options as Given, warner);
+    for (const name in options)
+      if (!this.#names.has(name)) this.#judge(call, name, options as GivenOptions, warner);
   }
 
-  #judge(call: string, name: string, options: Given, warner: Warner | undefined): void {
+  #judge(call: string, name: string, options: GivenOptions, warner: Warner | undefined): void {
     if (!isLiteral(options)) {
       if (options instanceof AbortSignal) this.#warnOfStray(call, options, warner);
       return;

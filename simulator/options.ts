@@ -38,7 +38,7 @@ export interface SimulationOptions<Input = unknown> {
 }
 
 /** Checked, and with its defaults. */
-export interface Plan {
+export interface SimulationPlan {
   readonly size: number;
   readonly seed: number;
   readonly jitterSeconds: number;
@@ -90,7 +90,10 @@ function checkOutages(given: SimulationOptions["outages"] = []): Outage[] {
 }
 
 /** Settings come from the environment as in a real job, but the platform decides how messages travel. */
-export function planOf(options: Partial<SimulationOptions> | undefined, settings?: Partial<Settings>): Plan {
+export function planOf(
+  options: Partial<SimulationOptions> | undefined,
+  settings?: Partial<Settings>,
+): SimulationPlan {
   const size = checkInteger(options?.size, "size", 1, MAX_RANKS, "MPI_ERR_ARG");
   const { seed = 0, jitter, kills = [], timeLimit, measureCompute = false, timeline = false } = options!;
   const stranger = Object.keys(options!).find((key) => !KEYS.includes(key));

@@ -8,7 +8,7 @@ import { errorOf, type Session } from "../services/rank/session";
 import { OutsideWork } from "./engine/outside-work";
 import { Pacer } from "./engine/pacer";
 import type { VirtualRank } from "./engine/virtual-rank";
-import type { Plan } from "./options";
+import type { SimulationPlan } from "./options";
 import { type Fault, type Prediction, SimulationError } from "./outcome";
 import { RankExit } from "./rank-exit";
 import { catchStrayErrors } from "./stray-errors";
@@ -18,7 +18,7 @@ import { VirtualJob } from "./virtual-job";
 const KILLED_EXIT_CODE = 137;
 
 /** What one rank's code is given. */
-export interface Seat {
+export interface SimulatedRank {
   readonly world: Communicator;
   readonly rank: VirtualRank;
   /** Follows by itself when the code ends. */
@@ -30,7 +30,7 @@ export interface Seat {
 }
 
 export interface Script<T> {
-  run(seat: Seat): T | Promise<T>;
+  run(simulated: SimulatedRank): T | Promise<T>;
   /** Tells why no rank can go on, in the place of a real job's report. */
   explainDeadlock?(sessions: readonly Session[]): MpiError;
   /** The code does no real I/O and starts no timer, so that nothing need watch for them. */
@@ -39,7 +39,7 @@ export interface Script<T> {
 
 /** One run: it takes the earliest events, delivers them, lets promises settle, and repeats. */
 export class Simulation<T> {
-  readonly #plan: Plan;
+  readonly #plan: SimulationPlan;
   readonly #script: Script<T>;
   readonly #job: VirtualJob;
   readonly #outside: OutsideWork | undefined;
@@ -53,7 +53,7 @@ export class Simulation<T> {
   #failure: SimulationError | undefined;
   #wake: (() => void) | undefined;
 
-  constructor(plan: Plan, script: Script<T>) {
+  constructor(plan: SimulationPlan, script: Script<T>) {
     this.#plan = plan;
     this.#script = script;
     this.#job = new VirtualJob(plan);
@@ -94,7 +94,7 @@ export class Simulation<T> {
 
   #launchRank(session: Session): void {
     const { ranks, stirred } = this.#job.stage;
-    const rank = ranks[session.endpoint.rank]!;
+    const rank = ranks[session.roster.rank]!;
     this.#sessions[rank.index] = session;
     void session.failed.then((failure) => this.#onJobFailed(failure));
     session.onLateAbort = (exitCode, detail) =>

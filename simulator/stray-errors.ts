@@ -1,4 +1,4 @@
-type Listener = ((thrown: unknown) => void) & { readonly isOwn?: () => boolean };
+type ErrorListener = ((thrown: unknown) => void) & { readonly isOwn?: () => boolean };
 
 /**
  * Handles the uncaught errors and unhandled rejections for which `isOwn` holds. Any other goes the way that it
@@ -7,7 +7,7 @@ type Listener = ((thrown: unknown) => void) & { readonly isOwn?: () => boolean }
 export function catchStrayErrors(isOwn: () => boolean, handle: (thrown: unknown) => void): () => void {
   const listen = (thrown: unknown): void => {
     if (isOwn()) return handle(thrown);
-    const listeners = process.listeners("uncaughtException") as Listener[];
+    const listeners = process.listeners("uncaughtException") as ErrorListener[];
     if (listeners.some((other) => other.isOwn?.() !== false)) return;
     process.removeAllListeners("uncaughtException");
     process.nextTick(() => {

@@ -10,7 +10,7 @@ import { Timeline } from "./engine/timeline";
 import { VirtualCoordinator } from "./engine/virtual-coordinator";
 import { type Stage, VirtualRank } from "./engine/virtual-rank";
 import { virtualShards } from "./engine/window-lines";
-import type { Plan } from "./options";
+import type { SimulationPlan } from "./options";
 import type { Prediction } from "./outcome";
 import { placeRanks } from "./platform/platform";
 
@@ -19,10 +19,10 @@ export class VirtualJob {
   readonly stage: Stage;
   /** Set once a rank has told the coordinator to end the job. */
   aborting = false;
-  readonly #plan: Plan;
+  readonly #plan: SimulationPlan;
   readonly #controlLines: ControlLine[] = [];
 
-  constructor(plan: Plan) {
+  constructor(plan: SimulationPlan) {
     const { platform, size, seed, jitterSeconds } = plan;
     const agenda = new Agenda();
     const ranks: VirtualRank[] = [];

@@ -3,7 +3,7 @@ import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../lib/errors";
 import { sleep } from "../../lib/timer";
-import type { Client, ClientExit, ClientOrders } from "./client-process";
+import type { ClientProcess, ClientExit, ClientOrders } from "./client-process";
 
 export type ToAgent = { readonly start: ClientOrders } | { readonly signal: NodeJS.Signals };
 export type FromAgent =
@@ -39,7 +39,7 @@ function follow(socket: Socket): Promise<ClientExit> {
   });
 }
 
-export function startThroughAgent(path: string, orders: ClientOrders): Client {
+export function startThroughAgent(path: string, orders: ClientOrders): ClientProcess {
   const reached = reach(path);
   const send = (order: ToAgent): void =>
     void reached.then(

@@ -16,7 +16,7 @@ export interface ClientExit {
 }
 
 /** A command that a rank runs as its gRPC client. */
-export interface Client {
+export interface ClientProcess {
   readonly exited: Promise<ClientExit>;
   kill(signal: NodeJS.Signals): void;
 }

@@ -13,7 +13,7 @@ import { Session } from "../../services/rank/session";
 import { signalExitCode } from "../launch/verdict";
 import { OWN_MANIFEST } from "../own-package";
 import { startThroughAgent } from "./agent-link";
-import { type Client, type ClientExit, type ClientOrders, spawnClient } from "./client-process";
+import { type ClientProcess, type ClientExit, type ClientOrders, spawnClient } from "./client-process";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
@@ -27,7 +27,7 @@ const command = process.argv.slice(2);
 /** Set by the chart, where the command runs in another container. */
 const agentSocket = process.env.RANKWIRE_CLIENT_AGENT;
 
-function startClient(orders: ClientOrders): Client {
+function startClient(orders: ClientOrders): ClientProcess {
   if (agentSocket) return startThroughAgent(agentSocket, orders);
   const { child, exited } = spawnClient(orders, join(dirname(OWN_MANIFEST), "clients", "python"), {
     stdio: "inherit",
@@ -36,7 +36,7 @@ function startClient(orders: ClientOrders): Client {
 }
 
 /** The rank outlives a signal for as long as its client does, which may still make calls as it ends. */
-function tieTo(client: Client, isSupervised: boolean): void {
+function tieTo(client: ClientProcess, isSupervised: boolean): void {
   const getsThemToo = !agentSocket && (isSupervised || findHost()?.signalsGroup === true);
   for (const signal of ENDING_SIGNALS) process.on(signal, () => getsThemToo || client.kill(signal));
   for (const signal of USER_SIGNALS) process.on(signal, () => client.kill(signal));

@@ -14,7 +14,7 @@ import { checkOpenFiles } from "./open-files";
 import type { Inspection } from "./rank-link";
 import { Supervisor, type SupervisorOptions } from "./supervisor";
 import { limitTime } from "./time-limit";
-import type { Outcome } from "./verdict";
+import type { JobOutcome } from "./verdict";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -85,7 +85,7 @@ export async function runLocalJob(plan: JobPlan): Promise<number> {
   }
 }
 
-async function runAttempt(plan: JobPlan, spentSeconds: number): Promise<Outcome> {
+async function runAttempt(plan: JobPlan, spentSeconds: number): Promise<JobOutcome> {
   const { size, program, args, windowReplicas } = plan;
   const shared: Partial<Settings> = {
     token: randomBytes(32).toString("base64url"),

@@ -9,18 +9,18 @@ export const MAX_LINE_BYTES = 16 * 2 ** 20;
 /** On a terminal, an unfinished line this old is a prompt or a progress bar, and is shown. */
 const PROMPT_DELAY_MS = 200;
 
-type Target = Writable & { readonly isTTY?: boolean };
+type OutputStream = Writable & { readonly isTTY?: boolean };
 
 /** Merges the output of many ranks into one stream, in whole lines. */
 export class MergedOutput {
-  readonly #target: Target;
+  readonly #target: OutputStream;
   /** Whoever wrote last, if it stopped in mid-line. */
   #lineOwner: object | undefined;
   readonly #paused = new Set<Readable>();
   #isBroken = false;
   #isDraining = false;
 
-  constructor(target: Target, onBroken: (error: NodeJS.ErrnoException) => void) {
+  constructor(target: OutputStream, onBroken: (error: NodeJS.ErrnoException) => void) {
     this.#target = target;
     target.on("drain", () => this.#resumeSources());
     target.on("error", (error) => {

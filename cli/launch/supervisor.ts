@@ -6,7 +6,7 @@ import { after } from "../../lib/timer";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
 import { type LaunchedRank, type ProcessOptions, RankProcess } from "./rank-process";
-import { type Outcome, signalExitCode, Verdict } from "./verdict";
+import { type JobOutcome, signalExitCode, Verdict } from "./verdict";
 
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
@@ -111,7 +111,7 @@ export class Supervisor {
   }
 
   /** Waits for every rank and all output, prints the first cause of failure, and gives the outcome. */
-  async finish(): Promise<Outcome> {
+  async finish(): Promise<JobOutcome> {
     await Promise.all(this.#processes.map(({ exited }) => exited));
     for (const [signal, handler] of this.#signalHandlers) process.off(signal, handler);
     this.#stdout.drain();

@@ -4,7 +4,7 @@ import { formatRanks } from "../../lib/rank-list";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Exit, RankNews } from "./rank-link";
 
-export interface Outcome {
+export interface JobOutcome {
   readonly exitCode: number;
   /** What to tell the user, if anything. */
   readonly message?: string;
@@ -29,7 +29,7 @@ export function signalExitCode(signal: NodeJS.Signals): number {
 export class Verdict {
   readonly #ranks: RankState[];
   /** Settled at the end, because the exit of a rank that vanished may come after the news of it. */
-  #firstCause: (() => Outcome) | undefined;
+  #firstCause: (() => JobOutcome) | undefined;
 
   #isUrgent = false;
   #isFinal = false;
@@ -44,18 +44,18 @@ export class Verdict {
     return this.#isUrgent;
   }
 
-  get outcome(): Outcome {
+  get outcome(): JobOutcome {
     return { exitCode: 0, ...this.#firstCause?.(), isFinal: this.#isFinal };
   }
 
   /** The launcher ends the job for a reason of its own. */
-  end(outcome: Outcome): void {
+  end(outcome: JobOutcome): void {
     this.settle(outcome);
     this.#isUrgent = true;
   }
 
   /** Makes `outcome` the first cause, unless there is one, but leaves the ranks running. */
-  settle(outcome: Outcome): void {
+  settle(outcome: JobOutcome): void {
     this.#firstCause ??= () => outcome;
     this.#isFinal ||= outcome.isFinal === true;
   }
@@ -98,7 +98,7 @@ export class Verdict {
     };
   }
 
-  #explainExit(rank: number, { code, signal, together }: Exit): Outcome {
+  #explainExit(rank: number, { code, signal, together }: Exit): JobOutcome {
     if (signal !== null) {
       const hint = signal === "SIGKILL" ? " (the system does that when memory runs out)" : "";
       const victim =

@@ -39,7 +39,7 @@ export interface CompiledProgram {
   readonly sources: readonly string[];
 }
 
-type Outcome = Pick<BuildFailure, "errors" | "warnings"> & { readonly metafile?: Metafile };
+type BuildReport = Pick<BuildFailure, "errors" | "warnings"> & { readonly metafile?: Metafile };
 
 /** The conditions by which Node itself chooses among a package's exports, beside those that esbuild sets. */
 export function nodeConditions(): string[] {
@@ -68,7 +68,7 @@ async function bundle(
   outfile: string,
   plugins: Plugin[],
   sourcesContent = false,
-): Promise<Outcome> {
+): Promise<BuildReport> {
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
     const built = await build({
@@ -122,7 +122,7 @@ export async function compileProgram(program: string, options: CompileOptions): 
   const outfile = join(options.folder, "program.mjs");
   const dependencies = dependenciesPlugin(program, options.library ?? OWN_LIBRARY);
   const { debugging } = options;
-  const pass = (computed: Location[]): Promise<Outcome> => {
+  const pass = (computed: Location[]): Promise<BuildReport> => {
     const locations = locationsPlugin(program, computed, debugging?.stopsAtStart === true);
     return bundle(program, outfile, [locations, dependencies], debugging !== undefined);
   };

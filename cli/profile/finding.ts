@@ -2,7 +2,7 @@
 import { formatBytes } from "../../lib/quantities";
 import { formatRanks } from "../../lib/rank-list";
 import type { FunctionTime } from "../../services/rank/profiling/format";
-import { describeSite, greatest, type JobProfile, type RankTimes, sum } from "./job-profile";
+import { describeSite, greatest, type JobProfile, type ProfiledTimes, sum } from "./job-profile";
 import { count, describeFunction, duration, percent } from "./wording";
 
 /** A cause is worth naming from this share of the job on. */
@@ -23,7 +23,7 @@ const saving = (job: JobProfile): string =>
   `Perfect balance would save about ${percent(waitOf(job), job.rankMs)} of the job's time.`;
 
 /** Where `slow` spends the time that the other ranks do not. */
-function whereItIs({ ranks }: JobProfile, slow: RankTimes, extraMs: number): string {
+function whereItIs({ ranks }: JobProfile, slow: ProfiledTimes, extraMs: number): string {
   const others = ranks
     .filter((rank) => rank !== slow)
     .map(({ functions }) => new Map(functions.map((entry) => [describeFunction(entry), entry.ms])));

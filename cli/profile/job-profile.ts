@@ -1,8 +1,14 @@
 // Puts the ranks' profiles together.
-import type { Flow, RankProfile, Site, SiteTotals, Stretch } from "../../services/rank/profiling/format";
+import type {
+  ProfiledFlow,
+  RankProfile,
+  Site,
+  SiteTotals,
+  Stretch,
+} from "../../services/rank/profiling/format";
 
 /** With the call that the rank was in at its end counted like the others. */
-export interface RankTimes extends RankProfile {
+export interface ProfiledTimes extends RankProfile {
   readonly computeMs: number;
   readonly waitMs: number;
   readonly transferMs: number;
@@ -16,11 +22,11 @@ export interface JobProfile {
   readonly endMs: number;
   /** The time of all ranks together. */
   readonly rankMs: number;
-  readonly ranks: readonly RankTimes[];
+  readonly ranks: readonly ProfiledTimes[];
   /** Summed over the ranks, the costliest first. */
   readonly sites: readonly SiteTotals[];
   /** Between different ranks, the largest first. */
-  readonly flows: readonly Flow[];
+  readonly flows: readonly ProfiledFlow[];
 }
 
 export function sum<T>(list: readonly T[], valueOf: (item: T) => number): number {
@@ -74,7 +80,7 @@ function closeUp(
   return { sites: [...sites, site], stretches: [...stretches, stretch] };
 }
 
-function timesOf(profile: RankProfile, absent: readonly RankProfile[]): RankTimes {
+function timesOf(profile: RankProfile, absent: readonly RankProfile[]): ProfiledTimes {
   const { sites, stretches } = closeUp(profile, absent);
   const [waitMs, transferMs] = [sum(sites, (site) => site.waitMs), sum(sites, (site) => site.transferMs)];
   const blameMs = {};
@@ -98,8 +104,8 @@ function mergeSites(sites: readonly SiteTotals[]): SiteTotals[] {
   return [...merged.values()].sort((a, b) => b.waitMs + b.transferMs - (a.waitMs + a.transferMs));
 }
 
-function mergeFlows(flows: readonly Flow[]): Flow[] {
-  const merged = new Map<string, Flow>();
+function mergeFlows(flows: readonly ProfiledFlow[]): ProfiledFlow[] {
+  const merged = new Map<string, ProfiledFlow>();
   for (const { from, to, messages, bytes } of flows) {
     const { messages: earlier = 0, bytes: earlierBytes = 0 } = merged.get(`${from} ${to}`) ?? {};
     if (from !== to)

@@ -7,7 +7,7 @@ import {
   TIMELINE_HELP,
   timelineSection,
 } from "../../simulator/report/timeline-page";
-import { describeSite, greatest, type JobProfile, type RankTimes, sum } from "./job-profile";
+import { describeSite, greatest, type JobProfile, type ProfiledTimes, sum } from "./job-profile";
 import { trafficMap } from "./traffic-map";
 import { count, describeFunction, duration, percent } from "./wording";
 
@@ -48,7 +48,7 @@ function mostlyFor(blameMs: Record<number, number>, waitMs: number): string {
   return 2 * ms > waitMs ? `rank ${rank!}` : "";
 }
 
-function rankRow({ rank, computeMs, waitMs, transferMs, blameMs }: RankTimes): Cell[] {
+function rankRow({ rank, computeMs, waitMs, transferMs, blameMs }: ProfiledTimes): Cell[] {
   const parts = [computeMs, waitMs, transferMs];
   const wholeMs = sum(parts, (ms) => ms);
   const colours = [FIXED_COLOURS.compute, FIXED_COLOURS.waiting, TRANSFER_COLOUR];
@@ -84,7 +84,7 @@ function sitesTable({ sites, rankMs }: JobProfile): string {
   return table("sites", [{ text: "Call" }, ...headings], rows);
 }
 
-function functionsTable(ranks: readonly RankTimes[]): string {
+function functionsTable(ranks: readonly ProfiledTimes[]): string {
   const rows = ranks.flatMap(({ rank, functions, startMs, endMs }) =>
     functions
       .slice(0, FUNCTIONS_PER_RANK)
@@ -108,7 +108,7 @@ function pairsSection({ size, flows }: JobProfile): string {
 <div id="pairs">${trafficMap(size, flows)}${table("flows", ["From", "To", "Messages", "Data"], rows)}</div>`;
 }
 
-function spansOf({ rank, stretches, sites }: RankTimes, jobStartMs: number): DrawnSpan[] {
+function spansOf({ rank, stretches, sites }: ProfiledTimes, jobStartMs: number): DrawnSpan[] {
   return stretches.flatMap(({ startMs, computeMs, waitMs, transferMs, calls, site, latecomer }) => {
     const { call = "", line = "" } = sites[site] ?? {};
     const summed = calls > 1 ? `summed over ${count(calls)} calls` : undefined;

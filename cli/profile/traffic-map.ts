@@ -1,4 +1,4 @@
-import type { Flow } from "../../services/rank/profiling/format";
+import type { ProfiledFlow } from "../../services/rank/profiling/format";
 import { dataScript } from "../../simulator/report/page";
 
 /** Runs in the browser. `rows` holds, for each sender, its receivers and their bytes in turn. */
@@ -33,7 +33,7 @@ map.onpointermove = ({ offsetX, offsetY }) => {
 }`;
 
 /** A square with a cell for each pair of ranks. `flows` has the largest first. */
-export function trafficMap(size: number, flows: readonly Flow[]): string {
+export function trafficMap(size: number, flows: readonly ProfiledFlow[]): string {
   const rows = Array.from({ length: size }, (): number[] => []);
   for (const { from, to, bytes } of flows) rows[from]?.push(to, bytes);
   return `<div><canvas id="map"></canvas><p id="pair">Point at a cell to see its bytes.</p></div>

@@ -1,5 +1,5 @@
 import type { MpiError } from "../../lib/errors";
-import type { Call } from "../../lib/grpc/splice/call";
+import type { SplicedCall } from "../../lib/grpc/splice/call";
 import { openCall } from "../../lib/grpc/splice/client";
 import { encodedMessage, gathering } from "../../lib/grpc/splice/whole-messages";
 import type { Settings } from "../../lib/settings";
@@ -26,7 +26,7 @@ export class SupervisorLine {
   readonly #listener: SupervisorListener;
   readonly #timer: NodeJS.Timeout;
   /** Oldest first. A silent one stays open until another speaks, as its end would say that this process is gone. */
-  #calls: Call[] = [];
+  #calls: SplicedCall[] = [];
   #isDialling = false;
   #silentTicks = 0;
   #ticksSinceDial = 0;
@@ -59,7 +59,7 @@ export class SupervisorLine {
     this.#isDialling = true;
     const { path } = CoordinatorServiceService.supervise;
     let isConnected = false;
-    const call: Call = openCall(
+    const call: SplicedCall = openCall(
       { address: this.#address, path, patienceSeconds: DIAL_SECONDS },
       this.#settings,
       {

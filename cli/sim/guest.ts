@@ -4,7 +4,7 @@ import { type Embedded, Embedding, type World } from "../../job/embedding";
 import { MpiError } from "../../lib/errors";
 import type { Communicator } from "../../services/rank/api/communicator";
 import { RankExit } from "../../simulator/rank-exit";
-import type { Seat } from "../../simulator/simulation";
+import type { SimulatedRank } from "../../simulator/simulation";
 
 /** A module cannot be handed anything, so it finds its rank through the context in which it was imported. */
 const GUESTS = new AsyncLocalStorage<Guest>();
@@ -26,7 +26,7 @@ export function confineExits(): void {
 
 /** One rank's copy of a program, which stands for its process. */
 export class Guest {
-  readonly #seat: Seat;
+  readonly #simulated: SimulatedRank;
   readonly #embedding = new Embedding();
   readonly #finalized: Promise<void>;
   #announceFinalized!: () => void;
@@ -34,8 +34,8 @@ export class Guest {
   #joined = false;
   #exit: RankExit | undefined;
 
-  constructor(seat: Seat) {
-    this.#seat = seat;
+  constructor(simulated: SimulatedRank) {
+    this.#simulated = simulated;
     this.#finalized = new Promise((resolve) => (this.#announceFinalized = resolve));
   }
 
@@ -44,7 +44,7 @@ export class Guest {
     this.#onJoin = onLoaded;
     await GUESTS.run(this, () => import(url)).finally(onLoaded);
     // The program need not await `run`, and may call it only after some I/O.
-    while (!this.#joined && this.#seat.isBusyOutside()) await sleep(1);
+    while (!this.#joined && this.#simulated.isBusyOutside()) await sleep(1);
     if (this.#joined) await this.#finalized;
   }
 
@@ -55,7 +55,7 @@ export class Guest {
       await world.finalize();
       return result;
     } catch (thrown) {
-      this.#seat.fail(thrown);
+      this.#simulated.fail(thrown);
       return new Promise<never>(() => undefined);
     }
   }
@@ -71,7 +71,7 @@ export class Guest {
   /** Only a throw can stop the code, and the program may catch it. So the first exit counts, and at once. */
   exit(code: number): never {
     this.#exit ??= new RankExit(code);
-    this.#seat.fail(this.#exit);
+    this.#simulated.fail(this.#exit);
     throw this.#exit;
   }
 
@@ -84,9 +84,12 @@ export class Guest {
     let hasLeft = false;
     const finalize = async (): Promise<void> => {
       hasLeft = true;
-      await this.#seat.finalize();
+      await this.#simulated.finalize();
       this.#announceFinalized();
     };
-    return Promise.resolve({ world: Object.assign(this.#seat.world, { finalize }), isOver: () => hasLeft });
+    return Promise.resolve({
+      world: Object.assign(this.#simulated.world, { finalize }),
+      isOver: () => hasLeft,
+    });
   }
 }

@@ -39,12 +39,12 @@ function scriptOf(module: string, run: string): Script<void> {
   // One at a time: ranks then start in order, and ten thousand of them do not open ten thousand files.
   let loaded = Promise.resolve();
   return {
-    run(seat) {
-      const url = `${pathToFileURL(module).href}?run=${run}&rank=${seat.world.rank}`;
+    run(simulated) {
+      const url = `${pathToFileURL(module).href}?run=${run}&rank=${simulated.world.rank}`;
       const previous = loaded;
       let onLoaded!: () => void;
       loaded = new Promise((resolve) => (onLoaded = resolve));
-      return previous.then(() => new Guest(seat).live(url, onLoaded));
+      return previous.then(() => new Guest(simulated).live(url, onLoaded));
     },
   };
 }

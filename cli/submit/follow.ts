@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MpiError, toFailure } from "../../lib/errors";
 import { formatRanks } from "../../lib/rank-list";
-import type { Outcome } from "../launch/verdict";
+import type { JobOutcome } from "../launch/verdict";
 import type { Cluster } from "./cluster";
 import { PodLog } from "./pod-log";
 import {
@@ -65,7 +65,7 @@ export class Follower {
   }
 
   /** Rejects if the signal aborts. */
-  async toItsEnd(): Promise<Outcome> {
+  async toItsEnd(): Promise<JobOutcome> {
     try {
       return await this.#watch();
     } finally {
@@ -74,9 +74,9 @@ export class Follower {
     }
   }
 
-  async #watch(): Promise<Outcome> {
+  async #watch(): Promise<JobOutcome> {
     const { signal } = this.#plan;
-    let decided: { readonly outcome: Outcome; readonly atMs: number } | undefined;
+    let decided: { readonly outcome: JobOutcome; readonly atMs: number } | undefined;
     for (let polls = 1; ; polls++) {
       const objects = await this.#list();
       const job = objects.find(({ kind }) => kind === "Job");
@@ -129,7 +129,7 @@ export class Follower {
     }
   }
 
-  #outcomeOf(job: ClusterObject | undefined, pods: readonly ClusterObject[]): Outcome | undefined {
+  #outcomeOf(job: ClusterObject | undefined, pods: readonly ClusterObject[]): JobOutcome | undefined {
     const exits = pods.flatMap((pod) => {
       const exitCode = startedRank(pod)!.terminated?.exitCode;
       return exitCode === undefined ? [] : [{ exitCode, log: this.#logOf(pod) }];
@@ -153,7 +153,7 @@ export class Follower {
   }
 
   /** The other pods would wait for ranks that Kubernetes no longer tries to start. */
-  #falseStart(job: ClusterObject | undefined, pods: readonly ClusterObject[]): Outcome | undefined {
+  #falseStart(job: ClusterObject | undefined, pods: readonly ClusterObject[]): JobOutcome | undefined {
     const pod = pods.find(
       (one) =>
         componentOf(one) === "rank" &&

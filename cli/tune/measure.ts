@@ -20,7 +20,7 @@ export interface Contest {
   readonly fastestSeconds: number;
 }
 
-type TimedCall = (algorithm: string) => Promise<unknown>;
+type AlgorithmRun = (algorithm: string) => Promise<unknown>;
 
 const LEAST_HEAT_ROUNDS = 3;
 const LEAST_FINAL_ROUNDS = 9;
@@ -99,7 +99,7 @@ export async function warmUp(world: Communicator, family: Family, sampleSeconds:
 /** Each algorithm's seconds a call. They take turns call by call, so that a slow spell of the machine hits all alike. */
 async function race(
   world: Communicator,
-  call: TimedCall,
+  call: AlgorithmRun,
   algorithms: readonly string[],
   leastRounds: number,
   sampleSeconds: number,
@@ -128,14 +128,14 @@ async function race(
   return timeRounds(Math.min(Math.max(leastRounds, Math.round(sampleSeconds / trial)), MOST_ROUNDS));
 }
 
-function timedCall(world: Communicator, family: Family, count: number): TimedCall {
+function timedCall(world: Communicator, family: Family, count: number): AlgorithmRun {
   const { size, rank } = world;
   const length = BLOCKWISE.includes(family) ? count * size : count;
   const [data, into] = [new Float64Array(length).fill(1), new Float64Array(length).fill(1)];
   const block = data.subarray(0, count);
   const counts = Array.from({ length: size }, (_, owner) => Math.floor((count + owner) / size));
   const root = 0;
-  const calls: Record<Family, TimedCall> = {
+  const calls: Record<Family, AlgorithmRun> = {
     barrier: (algorithm) => world.barrier({ algorithm }),
     bcast: (algorithm) => world.bcast(rank === root ? into : undefined, { root, into, algorithm }),
     reduce: (algorithm) => world.reduce(data, "sum", { root, into, algorithm }),

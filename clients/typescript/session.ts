@@ -3,9 +3,9 @@ import type { Socket } from "node:net";
 import { fromFailure, messageOf, MpiError } from "../../lib/errors";
 import type { Access } from "../../lib/grpc/access";
 import { setIdle } from "../../lib/grpc/own-sockets";
-import type { Call } from "../../lib/grpc/splice/call";
+import type { SplicedCall } from "../../lib/grpc/splice/call";
 import { openCall } from "../../lib/grpc/splice/client";
-import type { Status } from "../../lib/grpc/splice/status";
+import type { GrpcStatus } from "../../lib/grpc/splice/status";
 import { gathering } from "../../lib/grpc/splice/whole-messages";
 import { clearTimeout, setTimeout } from "../../lib/timer";
 import type { CallError } from "../../proto/generated/rankwire/v1/error";
@@ -36,7 +36,7 @@ function errorOf({ mpiClass, message }: Pick<CallError, "mpiClass" | "message">)
 }
 
 export class ClientSession {
-  readonly #call: Call;
+  readonly #call: SplicedCall;
   readonly #pending = new Map<number, Pending>();
   readonly #wakers = new Wakers();
   #socket: Socket | undefined;
@@ -50,7 +50,7 @@ export class ClientSession {
   #ending: MpiError | undefined;
 
   constructor(address: string, access: Access) {
-    const onEnd = ({ details }: Status): void => {
+    const onEnd = ({ details }: GrpcStatus): void => {
       const mpiClass = /^MPI_ERR_\w+/.exec(details)?.[0];
       const lost = new MpiError("MPI_ERR_PROC_FAILED", `lost the rank at ${address}: ${details}`);
       this.close(mpiClass ? errorOf({ mpiClass, message: details }) : lost);

@@ -10,7 +10,7 @@ import type { Communicator } from "../../services/rank/api/communicator";
 import { allocateAlone } from "../../services/rank/construction/child";
 import type { Channel } from "../../services/rank/messaging/channel";
 import type { Session } from "../../services/rank/session";
-import { type CallerAddress, type Hello, Kind, receive, send } from "./link";
+import { type CallerAddress, type Hello, CallerMessageKind, receive, send } from "./link";
 
 export type Program<T> = (world: Communicator, input: never) => T | Promise<T>;
 
@@ -35,15 +35,15 @@ export class CalledRank {
       socket,
       () => Infinity,
       (kind, payload) => {
-        this.#isAbandoned = kind === Kind.Abandon;
+        this.#isAbandoned = kind === CallerMessageKind.Abandon;
         if (this.#isAbandoned) this.#abandon?.();
-        else this.#takeOrder(kind === Kind.Call ? payload : undefined);
+        else this.#takeOrder(kind === CallerMessageKind.Call ? payload : undefined);
       },
     );
     const { rank, settings } = session.endpoint;
     send(
       socket,
-      Kind.Hello,
+      CallerMessageKind.Hello,
       toPayload({ secret, rank, isFaultTolerant: settings.faultTolerant } satisfies Hello),
     );
   }
@@ -64,21 +64,21 @@ export class CalledRank {
 
   async #runOnce<T>(program: Program<T>): Promise<T> {
     const result = await this.#call(program, this.#session.world, (await this.#nextOrder())!);
-    send(this.#socket, Kind.Returned, this.#capture(result));
+    send(this.#socket, CallerMessageKind.Returned, this.#capture(result));
     return result;
   }
 
   async #serve<T>(program: Program<T>): Promise<T> {
-    const { world, endpoint, communicators } = this.#session;
+    const { world, messaging, communicators } = this.#session;
     const pool = await world.dup();
     pool.name = "the pool, which waits for each rank to return";
     let result: T | undefined;
     for (let input; (input = await this.#nextOrder());) {
       if (this.#contexts.length === 0) this.#contexts = await this.#fetchContexts(pool);
-      const older = new Set(endpoint.channels.values());
-      const channel = endpoint.openChannel(this.#contexts.pop()!, "world", world.channel.members, world.rank);
+      const older = new Set(messaging.channels.values());
+      const channel = world.channel.openTwin(this.#contexts.pop()!, "world");
       const opened = (): Channel[] =>
-        [...endpoint.channels.values()].filter((one) => !older.has(one) && one.id !== SELF_CONTEXT);
+        [...messaging.channels.values()].filter((one) => !older.has(one) && one.id !== SELF_CONTEXT);
       const revoke = (): void => {
         const cause = new MpiError(
           "MPI_ERR_REVOKED",
@@ -91,14 +91,14 @@ export class CalledRank {
       let answer: Payload | undefined;
       try {
         result = await this.#call(program, communicators.plain(channel), input);
-        const unobserved = endpoint.operations.unobservedFailure();
+        const unobserved = messaging.operations.unobservedFailure();
         if (unobserved) throw unobserved.reason;
         answer = this.#capture(result);
       } catch (thrown) {
         if (this.#session.failure) throw thrown;
         send(
           this.#socket,
-          Kind.Threw,
+          CallerMessageKind.Threw,
           toPayload({ message: messageOf(thrown), report: describeThrown(thrown) }),
         );
       }
@@ -107,8 +107,8 @@ export class CalledRank {
         .barrier()
         .catch((error: unknown) => (this.#session.failure ? Promise.reject(error as Error) : undefined));
       this.#abandon = undefined;
-      if (answer && !this.#isAbandoned) send(this.#socket, Kind.Returned, answer);
-      else send(this.#socket, Kind.Abandoned, toPayload(this.#clearAway(revoke, opened)));
+      if (answer && !this.#isAbandoned) send(this.#socket, CallerMessageKind.Returned, answer);
+      else send(this.#socket, CallerMessageKind.Abandoned, toPayload(this.#clearAway(revoke, opened)));
       channel.free();
     }
     return result as T;
@@ -123,13 +123,13 @@ export class CalledRank {
 
   /** Frees what a failed call has left. False if something of it still runs. */
   #clearAway(revoke: () => void, opened: () => Channel[]): boolean {
-    const { windows, endpoint } = this.#session;
+    const { windows, messaging } = this.#session;
     revoke();
     const channels = new Set(opened());
-    const isFit = endpoint.operations.count === 0;
+    const isFit = messaging.operations.count === 0;
     for (const window of windows.open) if (channels.delete(window.channel)) windows.dispose(window);
     for (const channel of channels) channel.free();
-    endpoint.operations.forgetFailures();
+    this.#session.forgetFailures();
     return isFit;
   }
 

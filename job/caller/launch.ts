@@ -2,7 +2,7 @@ import { fromPayload, toPayload } from "../../services/rank/datatypes/payloads";
 import type { Payload } from "../../lib/payload";
 import { checkOptions } from "../../services/rank/api/arguments";
 import { LaunchedJob } from "./launched-job";
-import { Kind } from "./link";
+import { CallerMessageKind } from "./link";
 import { type JobOptions, planLaunch } from "./options";
 
 /** Options of launch. */
@@ -40,7 +40,7 @@ export async function launch<Result = unknown>(
   const job: LaunchedJob = new LaunchedJob(plan, false, {
     onHello: (rank) => {
       answers.delete(rank);
-      job.send(rank, Kind.Call, captured);
+      job.send(rank, CallerMessageKind.Call, captured);
     },
     onMessage: (rank, _kind, payload) => void answers.set(rank, payload),
     onGone: () => undefined,

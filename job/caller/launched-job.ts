@@ -8,7 +8,7 @@ import { fromPayload } from "../../services/rank/datatypes/payloads";
 import { type Failure, fromFailure, MpiError } from "../../lib/errors";
 import { isAuthorized } from "../../lib/grpc/access";
 import type { Payload } from "../../lib/payload";
-import { CALLER_VARIABLE, type CallerAddress, type Hello, Kind, receive, send } from "./link";
+import { CALLER_VARIABLE, type CallerAddress, type Hello, CallerMessageKind, receive, send } from "./link";
 import type { LaunchPlan } from "./options";
 
 const LAUNCHER = join(__dirname, "..", "..", "cli", "launch", "called-main.js");
@@ -16,7 +16,7 @@ const MOST_HELLO_BYTES = 256;
 
 export interface JobListener {
   onHello(rank: number): void;
-  onMessage(rank: number, kind: Kind, payload: Payload): void;
+  onMessage(rank: number, kind: CallerMessageKind, payload: Payload): void;
   onGone(rank: number): void;
 }
 
@@ -45,12 +45,12 @@ export class LaunchedJob {
     });
   }
 
-  send(rank: number, kind: Kind, payload?: Payload): void {
+  send(rank: number, kind: CallerMessageKind, payload?: Payload): void {
     const socket = this.#ranks.get(rank);
     if (socket) send(socket, kind, payload);
   }
 
-  sendToAll(kind: Kind, payload?: Payload): void {
+  sendToAll(kind: CallerMessageKind, payload?: Payload): void {
     for (const socket of this.#ranks.values()) send(socket, kind, payload);
   }
 
@@ -127,7 +127,10 @@ export class LaunchedJob {
       (kind, payload) => {
         if (rank !== undefined) return this.#listener.onMessage(rank, kind, payload);
         const hello = fromPayload(payload) as Hello;
-        if (kind !== Kind.Hello || !isAuthorized({ token: this.#secret }, `Bearer ${hello.secret}`))
+        if (
+          kind !== CallerMessageKind.Hello ||
+          !isAuthorized({ token: this.#secret }, `Bearer ${hello.secret}`)
+        )
           throw new Error("a stranger");
         this.isFaultTolerant = hello.isFaultTolerant;
         this.#callers.delete(socket);

@@ -19,7 +19,7 @@ export interface Hello {
   readonly isFaultTolerant: boolean;
 }
 
-export const Kind = {
+export const CallerMessageKind = {
   /** From a rank that has joined its job. */
   Hello: 1,
   /** With the input. */
@@ -35,14 +35,14 @@ export const Kind = {
   /** The rank has left a failed call. With whether it is fit for another. */
   Abandoned: 7,
 } as const;
-export type Kind = (typeof Kind)[keyof typeof Kind];
+export type CallerMessageKind = (typeof CallerMessageKind)[keyof typeof CallerMessageKind];
 
 const HEAD_BYTES = 10;
 /** Node refuses a single write of 2 GiB. */
 const WRITE_BYTES = 2 ** 28;
 const NOTHING: Payload = { type: VALUE_TYPE, data: new Uint8Array(0) };
 
-export function send(socket: Socket, kind: Kind, { type, data }: Payload = NOTHING): void {
+export function send(socket: Socket, kind: CallerMessageKind, { type, data }: Payload = NOTHING): void {
   const head = Buffer.allocUnsafe(HEAD_BYTES);
   head.writeDoubleLE(data.byteLength, head.writeUInt8(type, head.writeUInt8(kind)));
   socket.cork();
@@ -56,7 +56,7 @@ export function send(socket: Socket, kind: Kind, { type, data }: Payload = NOTHI
 export function receive(
   socket: Socket,
   mostBytes: () => number,
-  onMessage: (kind: Kind, payload: Payload) => void,
+  onMessage: (kind: CallerMessageKind, payload: Payload) => void,
 ): void {
   const head = Buffer.alloc(HEAD_BYTES);
   let payload: Payload | undefined;
@@ -77,7 +77,7 @@ export function receive(
       filled = 0;
       const whole = payload ?? begin();
       payload = payload === undefined && whole.data.length > 0 ? whole : undefined;
-      if (payload === undefined) onMessage(head[0] as Kind, whole);
+      if (payload === undefined) onMessage(head[0] as CallerMessageKind, whole);
     }
   };
   socket.on("data", (bytes: Buffer) => {

@@ -6,10 +6,10 @@ import { flagName, type Settings } from "../../lib/settings";
 import type { JOB_SETTINGS, TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { checkInteger } from "../../services/rank/api/arguments";
 
-type SettingName = keyof (typeof JOB_SETTINGS & typeof WINDOW_SETTINGS & typeof TELEMETRY_SETTINGS);
+type RunSettingName = keyof (typeof JOB_SETTINGS & typeof WINDOW_SETTINGS & typeof TELEMETRY_SETTINGS);
 
 /** The options of `rankwire run` in camel case. A size or a time may be text, such as "64KiB" or "10m". */
-export type JobOptions = { readonly [Name in SettingName]?: Settings[Name] | string | undefined } & {
+export type JobOptions = { readonly [Name in RunSettingName]?: Settings[Name] | string | undefined } & {
   /** The number of ranks. */
   readonly size: number;
   /** Every rank finds them in `process.argv`. */

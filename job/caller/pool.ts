@@ -6,7 +6,7 @@ import type { Payload } from "../../lib/payload";
 import { checkInteger, checkOptions } from "../../services/rank/api/arguments";
 import { type AbortListener, offAbort, onAbort } from "../../services/rank/messaging/abort-listeners";
 import type { Launched } from "./launch";
-import { Kind } from "./link";
+import { CallerMessageKind } from "./link";
 import { type JobOptions, type LaunchPlan, planLaunch } from "./options";
 import { type CallOutcome, WarmJob } from "./warm-job";
 
@@ -141,7 +141,7 @@ class WarmPool<Input, Result> implements Pool<Input, Result> {
       () => !this.#warm.isSpent,
       () => false,
     );
-    if (isSound) job.sendToAll(Kind.End);
+    if (isSound) job.sendToAll(CallerMessageKind.End);
     else job.stop();
     const [failure] = await Promise.all([job.ended, ...this.#ending]);
     if (isSound && failure) throw failure;

@@ -4,7 +4,7 @@ import { MpiError } from "../../lib/errors";
 import type { Payload } from "../../lib/payload";
 import { clearTimeout, setTimeout } from "../../lib/timer";
 import { type JobListener, LaunchedJob } from "./launched-job";
-import { Kind } from "./link";
+import { CallerMessageKind } from "./link";
 import type { LaunchPlan } from "./options";
 
 /** Ranks that have not left a failed call by then are computing, and new ones are ready sooner. */
@@ -60,7 +60,7 @@ export class WarmJob implements JobListener {
     return new Promise((onEnd) => {
       const answers = Array<undefined>(this.#size).fill(undefined);
       this.#call = { outcome, answers, unanswered: new Set(answers.keys()), unwinding: undefined, onEnd };
-      this.job.sendToAll(Kind.Call, input);
+      this.job.sendToAll(CallerMessageKind.Call, input);
     });
   }
 
@@ -69,23 +69,23 @@ export class WarmJob implements JobListener {
     if (call === undefined || call.unwinding) return;
     call.outcome.reject(reason);
     call.unwinding = setTimeout(() => this.#giveUp(), UNWIND_MS);
-    this.job.sendToAll(Kind.Abandon);
+    this.job.sendToAll(CallerMessageKind.Abandon);
   }
 
   onHello(rank: number): void {
     // A program that calls `run` once more has no further calls to expect.
-    if (++this.#hellos > this.#size) this.job.send(rank, Kind.End);
+    if (++this.#hellos > this.#size) this.job.send(rank, CallerMessageKind.End);
     else if (this.#hellos === this.#size) this.#announceReady();
   }
 
-  onMessage(rank: number, kind: Kind, payload: Payload): void {
-    if (kind === Kind.Threw) {
+  onMessage(rank: number, kind: CallerMessageKind, payload: Payload): void {
+    if (kind === CallerMessageKind.Threw) {
       const { message, report } = fromPayload(payload) as { message: string; report: string };
       const cause = Object.assign(new Error(message), { stack: report });
       return this.abandon(new MpiError("MPI_ERR_PROC_FAILED", `rank ${rank} failed: ${message}`, { cause }));
     }
-    if (kind === Kind.Abandoned && fromPayload(payload) === false) return this.#giveUp();
-    if (this.#call && kind === Kind.Returned) this.#call.answers[rank] = payload;
+    if (kind === CallerMessageKind.Abandoned && fromPayload(payload) === false) return this.#giveUp();
+    if (this.#call && kind === CallerMessageKind.Returned) this.#call.answers[rank] = payload;
     this.#countAnswer(rank);
   }
 

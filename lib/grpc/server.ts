@@ -38,14 +38,14 @@ export interface ServerOptions extends ListenOptions {
   readonly spliced?: SplicedMethod;
 }
 
-interface IncomingCall {
+interface GrpcJsCall {
   readonly metadata: Metadata;
   emit(event: "error", error: unknown): boolean;
 }
 
 /** Checks the token once a call. An interceptor would do too, but it would tax every streamed message. */
 function guarded(handler: UntypedHandleCall, access: Access): UntypedHandleCall {
-  return (call: IncomingCall, respond?: (error: unknown) => void): void => {
+  return (call: GrpcJsCall, respond?: (error: unknown) => void): void => {
     if (isAuthorized(access, call.metadata.get("authorization")[0]?.toString())) {
       (handler as (...args: unknown[]) => void)(call, respond);
       return;

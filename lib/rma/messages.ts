@@ -11,7 +11,7 @@ export type {
   Reply,
 } from "../../proto/generated/rankwire/internal/v1/window";
 
-export type Action = NonNullable<Command["action"]>;
+export type CommandAction = NonNullable<Command["action"]>;
 
 /** Batches are cut at this size. */
 export const BATCH_BYTES = 256 * 2 ** 10;

@@ -8,7 +8,7 @@ import type { Log } from "../log";
 import type { TelemetryConfig } from "./config";
 import type { ProgramSpans } from "./program-spans";
 import type { Reading, Recorder, Source, SpanRecord } from "./records";
-import { Counter, type Delivery, type Started, type ThreadData } from "./thread/link";
+import { Counter, type TelemetryBatch, type Started, type ThreadData } from "./thread/link";
 
 /** The longest that the end of a process waits for the exporting thread. */
 const EXIT_PATIENCE_MS = 1800;
@@ -113,7 +113,7 @@ export class Telemetry implements Recorder {
     return Number(Atomics.load(this.#counters, Counter[name]));
   }
 
-  #read(): Delivery["readings"] {
+  #read(): TelemetryBatch["readings"] {
     const dropped: Reading = ["rankwire.spans.dropped", this.#overflowed + this.#count("Failed")];
     return [...this.#readers.values()].map(([source, read], index) => [
       source,
@@ -121,8 +121,8 @@ export class Telemetry implements Recorder {
     ]);
   }
 
-  #deliver(readings: Delivery["readings"], isLast: boolean): void {
-    this.#thread.postMessage({ spans: this.#spans, readings, isLast } satisfies Delivery);
+  #deliver(readings: TelemetryBatch["readings"], isLast: boolean): void {
+    this.#thread.postMessage({ spans: this.#spans, readings, isLast } satisfies TelemetryBatch);
     this.#spans = [];
     this.#deliveredAtMs = performance.now();
   }

@@ -8,7 +8,7 @@ import { ObjectNumbers } from "./object-numbers";
 import { Refusal, stepTo } from "./refusal";
 import { Writer } from "./writer";
 
-type Fields = Record<string, unknown>;
+type PlainObject = Record<string, unknown>;
 
 const CHANGED = "changed while it was read: send a copy";
 const HIDDEN_ERROR_FIELDS = ["stack", "message", "name", "cause", "errors"];
@@ -70,13 +70,13 @@ class Encoder extends Writer {
     if (name !== "Object" && isTypedArray(object)) return this.#typedArray(object);
     // Node marks its errors with symbols of its own.
     if (ERROR_CLASSES.has(name)) return this.#error(object, name, depth);
-    if (name === "Object") this.#record(object as Fields, depth);
+    if (name === "Object") this.#record(object as PlainObject, depth);
     else if (Array.isArray(object)) this.#array(object, depth);
     else this.#container(object, depth);
     refuseSymbolKeys(object);
   }
 
-  #record(record: Fields, depth: number): void {
+  #record(record: PlainObject, depth: number): void {
     const keys = this.#shape(record, depth);
     let count = 0;
     // Unlike Object.keys and Object.values, `for in` makes no arrays.
@@ -93,7 +93,7 @@ class Encoder extends Writer {
   }
 
   /** Writes the record's keys, or the slot that has them. */
-  #shape(record: Fields, depth: number): readonly string[] {
+  #shape(record: PlainObject, depth: number): readonly string[] {
     let slot = this.#latestSlots[depth] ?? -1;
     if (slot < 0 || !hasKeys(record, this.#shapes[slot]!)) {
       const keys = Object.keys(record);
@@ -172,7 +172,7 @@ class Encoder extends Writer {
     for (const key of keys) {
       this.string(key);
       try {
-        this.value((object as Fields)[key], depth);
+        this.value((object as PlainObject)[key], depth);
       } catch (thrown) {
         throw Refusal.below(stepTo(key), thrown);
       }
@@ -187,7 +187,7 @@ class Encoder extends Writer {
 
 const elementStep = (index: number): string => `[${index}]`;
 
-function hasKeys(record: Fields, keys: readonly string[]): boolean {
+function hasKeys(record: PlainObject, keys: readonly string[]): boolean {
   let count = 0;
   for (const key in record)
     if (key !== keys[count++] || !Object.prototype.hasOwnProperty.call(record, key)) return false;

@@ -20,7 +20,7 @@ export type CoordinatorOptions = Pick<ListenOptions, "flag"> &
     "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed" | "onNews"
   >;
 
-export interface RunningCoordinator extends RunningServer {
+interface RunningCoordinator extends RunningServer {
   /** Resolves once no rank or supervisor has a line to it. */
   readonly whenUnattended: () => Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { wireTypeName } from "../../lib/payload";
-import type { Endpoint } from "./messaging/endpoint";
+import type { MessagingState } from "./messaging/state";
 import type { Operation } from "./messaging/operation";
 import type { Frame } from "./ports/frames";
 import type { Windows } from "./rma/windows";
@@ -24,22 +24,26 @@ function describeMessage(
 }
 
 /** Warns of what a program left undone, once every rank has finalized. */
-export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
-  const calls = endpoint.operations.pending().map(describeCall);
-  if (calls.length > 0) endpoint.warn(`finalize cancels calls that are still pending: ${listed(calls)}`);
+export function reportLeftovers(
+  messaging: MessagingState,
+  windows: Windows,
+  warn: (message: string) => void,
+): void {
+  const calls = messaging.operations.pending().map(describeCall);
+  if (calls.length > 0) warn(`finalize cancels calls that are still pending: ${listed(calls)}`);
 
-  const messages = [...endpoint.mailboxes()].flatMap(([context, { matcher, loss }]) => {
+  const messages = [...messaging.mailboxes()].flatMap(([context, { matcher, loss }]) => {
     // A death leaves messages behind through no fault of the program's.
     if (loss) return [];
-    const name = endpoint.channels.get(context)?.name;
+    const name = messaging.channels.get(context)?.name;
     return matcher.unreceived().map(({ envelope }) => describeMessage(envelope, name));
   });
   let count = messages.length;
-  for (const dropped of endpoint.dropped()) {
+  for (const dropped of messaging.dropped()) {
     count += dropped.count;
     messages.push(...dropped.first.map((envelope) => describeMessage(envelope)));
   }
-  if (count > 0) endpoint.warn(`messages were never received: ${listed(messages, count)}`);
+  if (count > 0) warn(`messages were never received: ${listed(messages, count)}`);
 
   // Every rank of a window knows of it, and one line is enough.
   const unfreed = [...windows.open]
@@ -48,5 +52,5 @@ export function reportLeftovers(endpoint: Endpoint, windows: Windows): void {
       ({ channel, type, lengths }) =>
         `${channel.name} (${type.name}, ${lengths.reduce((sum, length) => sum + length)} elements)`,
     );
-  if (unfreed.length > 0) endpoint.warn(`windows were never freed: ${listed(unfreed)}`);
+  if (unfreed.length > 0) warn(`windows were never freed: ${listed(unfreed)}`);
 }

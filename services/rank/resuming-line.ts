@@ -4,7 +4,7 @@ import type { Decision, RankFailed, Revoked } from "../../proto/generated/rankwi
 import type { ControlEvent, ControlLine, ControlListener, ControlRequest, Roster } from "./ports/control";
 
 /** Calls back with a new line once a coordinator answers. Gives the function that stops the search. */
-export type Redial = (onReached: (line: ControlLine) => void) => () => void;
+type Redial = (onReached: (line: ControlLine) => void) => () => void;
 
 /**
  * A control line that outlives its coordinator. It keeps what a new one needs to know from this rank, and repeats

@@ -8,11 +8,14 @@ import { CommunicatorFactory } from "./api/communicator-factory";
 import { Completions } from "./api/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
+import type { Phase } from "./diagnosis/snapshot";
 import type { OpenFile } from "./files/open-file";
 import { reportLeftovers } from "./leftovers";
-import { failPeer } from "./messaging/peer-failure";
 import { Endpoint, type EndpointParts } from "./messaging/endpoint";
+import type { LocalRank } from "./messaging/local-rank";
+import type { MessagingState } from "./messaging/state";
 import type { ControlEvent, ControlListener, Roster } from "./ports/control";
+import type { Observer } from "./ports/observer";
 import type { DialWindow } from "./ports/window";
 import { Windows } from "./rma/windows";
 
@@ -36,15 +39,15 @@ export function errorOf(cause: Failure | undefined): MpiError {
 
 /** One rank's life in a job, from the roster to finalize or failure. */
 export class Session implements Runtime, ControlListener {
-  readonly endpoint: Endpoint;
+  readonly roster: Readonly<Roster>;
+  readonly observer: Observer | undefined;
   readonly communicators: CommunicatorFactory = new CommunicatorFactory(this);
   readonly completions = new Completions();
   readonly windows: Windows;
   readonly files = new Set<OpenFile>();
   readonly world: Communicator;
   readonly reporter: Reporter;
-  /** "finalizing" is the wait for collectives that the program never awaited. */
-  phase: "running" | "finalizing" | "finalized" = "running";
+  phase: Phase = "running";
   /** Resolves with the job's first cause of failure, if it ever fails. */
   readonly failed: Promise<JobFailed>;
   /** Set from the moment that `failed` resolves. */
@@ -53,6 +56,7 @@ export class Session implements Runtime, ControlListener {
   onLateAbort: ((exitCode: number, detail: string) => void) | undefined;
 
   readonly #parts: SessionParts;
+  readonly #endpoint: Endpoint;
   readonly #ended: Promise<void>;
   #end!: () => void;
   #announceFailure!: (failure: JobFailed) => void;
@@ -61,35 +65,47 @@ export class Session implements Runtime, ControlListener {
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
-    this.endpoint = new Endpoint(parts);
-    this.windows = new Windows(
-      this.endpoint,
-      parts.probes?.shards.wrap(parts.dialWindow) ?? parts.dialWindow,
-    );
-    this.reporter = new Reporter(this, parts.probes);
+    const { roster, transport, probes, dialWindow } = parts;
+    this.roster = roster;
+    this.observer = parts.observer;
+    this.#endpoint = new Endpoint(parts, probes?.journal);
+    this.windows = new Windows(roster, probes?.shards.wrap(dialWindow) ?? dialWindow);
+    this.reporter = new Reporter(this, probes);
     this.failed = new Promise((resolve) => (this.#announceFailure = resolve));
     this.#ended = new Promise((resolve) => (this.#end = resolve));
-    const { roster, transport } = parts;
     const admission = admissionOf(roster);
     const members = admission?.team ?? membersOfWorld(roster);
     const ownRank = admission ? members.indexOf(roster.rank) : roster.rank;
     this.world = new Communicator(
       this,
-      this.endpoint.openChannel(admission?.context ?? WORLD_CONTEXT, "world", members, ownRank),
+      this.#endpoint.openChannel(admission?.context ?? WORLD_CONTEXT, "world", members, ownRank),
     );
     parts.observer?.joined?.(() => {
-      const mailboxes = [...this.endpoint.mailboxes().values()];
+      const mailboxes = [...this.#endpoint.mailboxes().values()];
       const unreceivedMessages = mailboxes.reduce((sum, { matcher }) => sum + matcher.unreceivedCount, 0);
-      return { unreceivedMessages, bufferedBytes: this.endpoint.bufferedBytes };
+      return { unreceivedMessages, bufferedBytes: this.#endpoint.bufferedBytes };
     });
     transport.listen({
-      onFrame: (peer, frame) => this.endpoint.onFrame(peer, frame),
+      onFrame: (peer, frame) => this.#endpoint.onFrame(peer, frame),
       onPeerLost: (rank, error) => {
         // Peers leave as soon as they hear that all have finalized, which may be before we do.
         if (this.phase === "finalized" || this.#closed) return;
         parts.control.send({ $case: "peerLost", value: { rank, cause: toFailure(error) } });
       },
     });
+  }
+
+  get endpoint(): LocalRank {
+    return this.#endpoint;
+  }
+
+  get messaging(): MessagingState {
+    return this.#endpoint;
+  }
+
+  /** Finalize will not report the calls that have failed so far, even if nobody has looked at them. */
+  forgetFailures(): void {
+    this.#endpoint.operations.forgetFailures();
   }
 
   /** Waits for every rank to finalize. Rejects if the job fails, or has a failure that nobody looked at. */
@@ -108,7 +124,7 @@ export class Session implements Runtime, ControlListener {
     if (this.#closed) return;
     const cause = deliberate
       ? toFailure(thrown)
-      : { code: "MPI_ERR_PROC_FAILED", detail: `rank ${this.endpoint.rank} failed: ${messageOf(thrown)}` };
+      : { code: "MPI_ERR_PROC_FAILED", detail: `rank ${this.#endpoint.rank} failed: ${messageOf(thrown)}` };
     this.#parts.control.send({
       $case: "abort",
       value: { exitCode, cause, report: deliberate ? "" : abridged(describeThrown(thrown)) },
@@ -117,7 +133,7 @@ export class Session implements Runtime, ControlListener {
 
   /** No call is pending, and nothing of the program's own could wake it. */
   async isIdle(): Promise<boolean> {
-    const { operations } = this.endpoint;
+    const { operations } = this.#endpoint;
     if (operations.count > 0) return false;
     return (await this.#parts.probes?.outside())?.length === 0 && operations.count === 0;
   }
@@ -132,21 +148,21 @@ export class Session implements Runtime, ControlListener {
     if (event.$case !== "poll" && event.$case !== "warning") this.reporter.noteEvent();
     switch (event.$case) {
       case "poll":
-        if (event.value.newcomersWait) this.endpoint.coordinator.onNewcomersWaiting();
+        if (event.value.newcomersWait) this.#endpoint.coordinator.onNewcomersWaiting();
         return void this.reporter
           .answer(event.value)
           .then((value) => this.#parts.control.send({ $case: "pulse", value }));
       case "warning":
-        return this.endpoint.warn(event.value.text);
+        return this.#endpoint.warn(event.value.text);
       case "contextAllocated":
-        return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value.context);
+        return this.#endpoint.coordinator.onAnswer(event.value.requestId, event.value.context);
       case "agreed":
-        return this.endpoint.coordinator.onAnswer(event.value.requestId, event.value);
+        return this.#endpoint.coordinator.onAnswer(event.value.requestId, event.value);
       case "rankFailed":
         this.windows.onRankFailed(event.value.rank);
-        return failPeer(this.endpoint, event.value.rank, errorOf(event.value.cause));
+        return this.#endpoint.failPeer(event.value.rank, errorOf(event.value.cause));
       case "revoked":
-        return this.endpoint.failContext(event.value.context, errorOf(event.value.cause));
+        return this.#endpoint.failContext(event.value.context, errorOf(event.value.cause));
       case "jobFailed":
         return this.#fail(event.value);
       case "finalized":
@@ -165,12 +181,11 @@ export class Session implements Runtime, ControlListener {
 
   #grow(growth: Growth): void {
     appendGrowth(this.#parts.roster, growth);
-    this.reporter.onGrowth();
-    this.#parts.transport.onGrowth?.();
+    this.#endpoint.onGrowth();
   }
 
   async #finalize(): Promise<void> {
-    const { operations } = this.endpoint;
+    const { operations } = this.#endpoint;
     this.phase = "finalizing";
     // Peers may depend on our part in a collective that the program never awaited.
     for (let running; (running = operations.pending().find(({ sequence }) => sequence !== undefined));) {
@@ -192,8 +207,8 @@ export class Session implements Runtime, ControlListener {
 
   async #conclude(frames: number | undefined): Promise<void> {
     this.#closed = true;
-    await this.reporter.awaitFrames(frames);
-    reportLeftovers(this.endpoint, this.windows);
+    await this.reporter.awaitFrames(frames, this.#parts.clock);
+    reportLeftovers(this.#endpoint, this.windows, this.#parts.warn);
     this.#close(new MpiError("MPI_ERR_OTHER", "the rank has finalized: make every call before that"));
   }
 
@@ -205,7 +220,7 @@ export class Session implements Runtime, ControlListener {
 
   #close(error: MpiError): void {
     this.#closed = true;
-    this.endpoint.fail(error);
+    this.#endpoint.fail(error);
     this.windows.close(error);
     for (const file of this.files) file.drop();
     this.#parts.observer?.left?.(this.failure && error);

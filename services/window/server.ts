@@ -15,7 +15,7 @@ export interface RunningWindowService {
   close(): Promise<void>;
 }
 
-export interface WindowServiceOptions {
+interface WindowServiceOptions {
   /** How long to wait for Redis's first answer. */
   readonly patienceSeconds?: number;
   readonly otherServices?: readonly Service[];

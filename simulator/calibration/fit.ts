@@ -19,7 +19,7 @@ export interface Measurements {
   readonly bufferedBytes: number;
 }
 
-interface Line {
+interface LinearFit {
   readonly startup: number;
   readonly perByte: number;
 }
@@ -28,7 +28,7 @@ interface Line {
 const KNEE_BYTES = 4096;
 
 /** The line with the least relative error, so that small and large sizes count alike. No term is negative. */
-function fitLine(samples: readonly Sample[]): Line {
+function fitLine(samples: readonly Sample[]): LinearFit {
   const mean = (term: (bytes: number, seconds: number) => number): number =>
     samples.reduce((sum, [bytes, seconds]) => sum + term(bytes, seconds) / seconds ** 2, 0) /
     samples.reduce((sum, [, seconds]) => sum + 1 / seconds ** 2, 0);
@@ -39,7 +39,7 @@ function fitLine(samples: readonly Sample[]): Line {
   return { startup: Math.max(0, meanSeconds - perByte * meanBytes), perByte };
 }
 
-function sectionsOf(samples: readonly Sample[]): (Line & { threshold: number })[] {
+function sectionsOf(samples: readonly Sample[]): (LinearFit & { threshold: number })[] {
   const parts = [
     samples.filter(([bytes]) => bytes <= KNEE_BYTES),
     samples.filter(([bytes]) => bytes > KNEE_BYTES),

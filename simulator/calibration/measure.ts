@@ -23,7 +23,7 @@ export async function measure(world: Communicator): Promise<Measurements | undef
   if (world.rank !== 0 && world.rank !== last) return undefined;
   const leads = world.rank === 0;
   const peer = last - world.rank;
-  const { eagerBytes, bufferedBytes } = world.channel.endpoint.settings;
+  const { eagerBytes, bufferedBytes } = world.channel.settings;
   const eagerSizes = EAGER_SIZES.filter((bytes) => bytes <= eagerBytes);
   const mark = (): Promise<void> => world.send(null, { dest: peer, tag: MARK });
   const awaitMark = (): Promise<unknown> => world.recv({ source: peer, tag: MARK });

@@ -1,23 +1,23 @@
 import type { Platform } from "../platform/platform";
 import type { Agenda } from "./agenda";
-import { FairLinks, Link } from "./links";
+import { FairLinks, NodeLink } from "./links";
 
 interface Port {
-  readonly up: Link;
-  readonly down: Link;
+  readonly up: NodeLink;
+  readonly down: NodeLink;
 }
 
 /** Where a rank or a window shard is plugged in. */
 export interface Socket {
   readonly node: number;
-  /** Shared with its node-mates. */
+  /** Shared with the other ranks of its node. */
   readonly network: Port;
   /** Its own, for messages that stay on the node. */
   readonly local: Port;
 }
 
 function port(bytesPerSecond: number): Port {
-  return { up: new Link(bytesPerSecond), down: new Link(bytesPerSecond) };
+  return { up: new NodeLink(bytesPerSecond), down: new NodeLink(bytesPerSecond) };
 }
 
 /** Nodes around a switch that never blocks, each with one link up and one down. */

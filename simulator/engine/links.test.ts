@@ -1,11 +1,11 @@
 import { seededRandom } from "../../lib/random";
 import { Agenda } from "./agenda";
-import { FairLinks, Link } from "./links";
+import { FairLinks, NodeLink } from "./links";
 
 function finishTimes(flows, linkCount) {
   const agenda = new Agenda();
   const fair = new FairLinks(agenda);
-  const links = Array.from({ length: 2 * linkCount }, () => new Link(100));
+  const links = Array.from({ length: 2 * linkCount }, () => new NodeLink(100));
   const ends = [];
   flows.forEach(({ up, down, bytes, start }, index) =>
     agenda.at(start, 0, () => fair.transfer(links[up], links[down], bytes, () => (ends[index] = agenda.now))),

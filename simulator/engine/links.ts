@@ -13,7 +13,7 @@ const MOST_EXACT_FLOWS = 256;
 const COARSE_SHARE = 0.01;
 
 /** One direction of a node's connection. As a heap entry, its key is the fair share that it has left. */
-export class Link implements HeapEntry {
+export class NodeLink implements HeapEntry {
   key = 0;
   index = -1;
   readonly tie = 0;
@@ -32,8 +32,8 @@ export class Link implements HeapEntry {
 }
 
 interface Flow {
-  readonly up: Link;
-  readonly down: Link;
+  readonly up: NodeLink;
+  readonly down: NodeLink;
   /** Its places in the two links' lists. */
   upIndex: number;
   downIndex: number;
@@ -47,8 +47,8 @@ interface Flow {
 
 export class FairLinks {
   readonly #agenda: Agenda;
-  readonly #bottlenecks = new Heap<Link>();
-  #changed: Link[] = [];
+  readonly #bottlenecks = new Heap<NodeLink>();
+  #changed: NodeLink[] = [];
   #round = 0;
 
   constructor(agenda: Agenda) {
@@ -56,7 +56,7 @@ export class FairLinks {
   }
 
   /** Moves `bytes` over both links, starting now. */
-  transfer(up: Link, down: Link, bytes: number, done: () => void): void {
+  transfer(up: NodeLink, down: NodeLink, bytes: number, done: () => void): void {
     if (bytes === 0) return done();
     const { now } = this.#agenda;
     // The least that fair sharing can give it, and exact if it is alone.
@@ -90,7 +90,7 @@ export class FairLinks {
     if (up.flows.length + down.flows.length > 0) this.#noteChange(up, down);
   }
 
-  #noteChange(up: Link, down: Link): void {
+  #noteChange(up: NodeLink, down: NodeLink): void {
     const due = Math.max(up.coarseUntil, down.coarseUntil);
     for (const link of [up, down]) {
       if (due <= this.#agenda.now) this.#shareSoon(link);
@@ -98,7 +98,7 @@ export class FairLinks {
     }
   }
 
-  #shareSoon(link: Link): void {
+  #shareSoon(link: NodeLink): void {
     if (this.#changed.push(link) === 1) this.#agenda.at(this.#agenda.now, LAST, this.#shareChanged);
   }
 
@@ -110,7 +110,7 @@ export class FairLinks {
   };
 
   /** The links that transfers connect to `start`. No other rate can depend on it. */
-  #tangleOf(start: Link): Link[] {
+  #tangleOf(start: NodeLink): NodeLink[] {
     const tangle = [start];
     start.lastRound = this.#round;
     for (const link of tangle) {
@@ -124,7 +124,7 @@ export class FairLinks {
   }
 
   /** Progressive filling: the link with the smallest fair share fixes the rate of its transfers, and so on. */
-  #share(tangle: readonly Link[]): void {
+  #share(tangle: readonly NodeLink[]): void {
     const bottlenecks = this.#bottlenecks;
     for (const link of tangle) {
       link.spareRate = link.bytesPerSecond;

@@ -26,7 +26,7 @@ export interface Stage {
 }
 
 /** A message may wait for credit long after its call, so its envelope remembers the call's terms. */
-type Envelope = Frame & { terms?: Terms };
+type CostedFrame = Frame & { terms?: Terms };
 
 /** The ports that one simulated rank's production code runs on. */
 export class VirtualRank implements Observer {
@@ -75,7 +75,7 @@ export class VirtualRank implements Observer {
     return seed === 0 ? 0 : jitterSeconds * Math.max(0, 1.5 * this.#random() - 0.5) ** 3;
   }
 
-  termsOf({ terms, byteLength }: Envelope): Terms {
+  termsOf({ terms, byteLength }: CostedFrame): Terms {
     return terms ?? termsOf(this.#stage.platform, BLOCKING_SEND, byteLength);
   }
 
@@ -88,7 +88,7 @@ export class VirtualRank implements Observer {
     stirred.add(this);
     return {
       trace: undefined,
-      sent: (_, envelope: Envelope) => {
+      sent: (_, envelope: CostedFrame) => {
         if (envelope.signature) return;
         const manner = MANNERS.get(call.name) ?? BLOCKING_SEND;
         envelope.terms = this.declaredTerms ?? termsOf(platform, manner, envelope.byteLength);

@@ -50,7 +50,7 @@ export function resolvePlatform(options: PlatformOptions = {}): Platform {
   return platform;
 }
 
-/** The node of each rank. Node-mates are consecutive. */
+/** The node of each rank. The ranks of a node are consecutive. */
 export function placeRanks({ nodes, ranksPerNode }: Platform, size: number): number[] {
   if (nodes !== undefined && ranksPerNode !== undefined && nodes * ranksPerNode < size) {
     throw new MpiError(

@@ -1,4 +1,4 @@
-import type { Fields } from "./fields";
+import type { LineFields } from "./fields";
 import type { Player } from "./player";
 
 /** Does one line. It gives a promise if the rank must wait. */
@@ -7,7 +7,7 @@ export type Step = (player: Player) => Promise<unknown> | undefined;
 export interface Action {
   /** The arguments, as error messages show them. */
   readonly usage: string;
-  parse(fields: Fields): Step;
+  parse(fields: LineFields): Step;
 }
 
 /** By name, in lower case. */

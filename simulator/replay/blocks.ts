@@ -8,7 +8,7 @@ const BLOCK_BYTES = 16 * 2 ** 10;
 /** An alltoallv of the most ranks fits several times. */
 const MAX_LINE_BYTES = 16 * 2 ** 20;
 
-export interface Block {
+export interface TraceBlock {
   readonly path: string;
   readonly encoding: ReturnType<typeof encodingOf>;
   readonly offset: number;
@@ -31,14 +31,14 @@ function readBytes(path: string, offset: number, byteLength: number): Buffer {
   }
 }
 
-function linesIn(bytes: Uint8Array, encoding: Block["encoding"]): string[] {
+function linesIn(bytes: Uint8Array, encoding: TraceBlock["encoding"]): string[] {
   const lines = new TextDecoder(encoding).decode(bytes).split(/\r*\n|\r/);
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }
 
 /** Where the last whole line ends, or 0. A CR at the very end may be half of a CRLF. */
-function endOfLines(bytes: Buffer, encoding: Block["encoding"]): number {
+function endOfLines(bytes: Buffer, encoding: TraceBlock["encoding"]): number {
   const width = encoding === "utf-8" ? 1 : 2;
   for (const code of [0x0a, 0x0d]) {
     for (let end = bytes.length - (code === 0x0d ? width : 0); end > 0; end -= width) {
@@ -70,12 +70,12 @@ function sizeOf(path: string): number {
   throw new MpiError("MPI_ERR_BAD_FILE", `the trace ${path} is not a regular file: ${advice}`);
 }
 
-export function readBlock({ path, offset, byteLength, encoding }: Block): string[] {
+export function readBlock({ path, offset, byteLength, encoding }: TraceBlock): string[] {
   return linesIn(readBytes(path, offset, byteLength), encoding);
 }
 
 /** Every block of a file, with its lines. */
-export function* scanBlocks(path: string): Generator<[Block, string[]]> {
+export function* scanBlocks(path: string): Generator<[TraceBlock, string[]]> {
   const size = sizeOf(path);
   const encoding = encodingOf(readBytes(path, 0, 2));
   for (let offset = 0, firstLine = 1, wanted = BLOCK_BYTES; offset < size;) {

@@ -1,13 +1,13 @@
 // Collectives run Rankwire's own algorithms on arrays of zeros, as bytes whatever their type.
 import type { Action, Actions } from "./action";
-import type { Fields } from "./fields";
+import type { LineFields } from "./fields";
 import type { Player } from "./player";
 
 const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);
 const scaled = (counts: readonly number[], typeBytes: number): number[] =>
   counts.map((count) => count * typeBytes);
 
-function types(fields: Fields): [sendBytes: number, recvBytes: number] {
+function types(fields: LineFields): [sendBytes: number, recvBytes: number] {
   return [fields.typeBytes(), fields.typeBytes()];
 }
 

@@ -19,7 +19,7 @@ const ANY_TAG = -444;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** The words of one line, read from the left. A wrong one is refused with its place and what was expected. */
-export class Fields {
+export class LineFields {
   /** In lower case. */
   readonly action: string;
   /** How the action is written, for error messages. */

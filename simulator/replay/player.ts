@@ -2,10 +2,10 @@ import { MpiError, toFailure } from "../../lib/errors";
 import type { Communicator } from "../../services/rank/api/communicator";
 import type { VirtualClock } from "../engine/virtual-clock";
 import type { Platform } from "../platform/platform";
-import type { Seat } from "../simulation";
+import type { SimulatedRank } from "../simulation";
 import type { Step } from "./action";
 import { COLLECTIVE_ACTIONS } from "./collective-actions";
-import { Fields } from "./fields";
+import { LineFields } from "./fields";
 import { MESSAGE_ACTIONS } from "./message-actions";
 import { Requests } from "./requests";
 import type { Trace, TraceLine } from "./trace";
@@ -27,7 +27,7 @@ export class Player {
   readonly #lines: Generator<TraceLine, void>;
   #defaultTypeBytes = 1;
 
-  constructor({ world, rank }: Seat, trace: Trace, platform: Platform, zeros: Zeros) {
+  constructor({ world, rank }: SimulatedRank, trace: Trace, platform: Platform, zeros: Zeros) {
     this.world = world;
     this.clock = rank.clock;
     this.requests = new Requests(world, rank, platform);
@@ -57,7 +57,7 @@ export class Player {
   }
 
   #parse(line: TraceLine): Step {
-    const fields = new Fields(line, this.world.size, this.#defaultTypeBytes);
+    const fields = new LineFields(line, this.world.size, this.#defaultTypeBytes);
     const action = ACTIONS.get(fields.action);
     if (action === undefined)
       throw fields.error(`expected one of the actions ${[...ACTIONS.keys()].join(", ")}`);

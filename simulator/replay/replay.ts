@@ -21,7 +21,8 @@ export async function replay(
     { ...plan, traced: true },
     {
       isClosed: true,
-      run: (seat) => (players[seat.world.rank] = new Player(seat, trace, plan.platform, zeros)).play(),
+      run: (simulated) =>
+        (players[simulated.world.rank] = new Player(simulated, trace, plan.platform, zeros)).play(),
       explainDeadlock(sessions) {
         // A mistyped line further on is the likelier cause.
         for (const player of players) player.checkRest();

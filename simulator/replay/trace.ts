@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { MpiError } from "../../lib/errors";
 import { MAX_RANKS } from "../../lib/protocol";
 import { formatRanks } from "../../lib/rank-list";
-import { badLine, type Block, readBlock, scanBlocks } from "./blocks";
+import { badLine, type TraceBlock, readBlock, scanBlocks } from "./blocks";
 
 /** One action's text, with its rank still in front. */
 export interface TraceLine {
@@ -60,7 +60,7 @@ function expand(path: string): string[] {
 /** A time-independent trace: one file, a file for each rank, or a file that lists such files. */
 export class Trace {
   readonly size: number;
-  readonly #blocks: Block[] = [];
+  readonly #blocks: TraceBlock[] = [];
   /** For each rank, the first and last of each run of blocks that hold its lines. */
   readonly #runs: ([number, number][] | undefined)[] = [];
   readonly #cache = new Map<number, Map<number, TraceLine[]>>();
@@ -94,7 +94,7 @@ export class Trace {
     }
   }
 
-  #index(block: Block, lines: readonly string[]): void {
+  #index(block: TraceBlock, lines: readonly string[]): void {
     const id = this.#blocks.push(block) - 1;
     for (const [index, text] of lines.entries()) {
       const rank = parseInt(text, 10);
@@ -123,7 +123,7 @@ export class Trace {
     return lines;
   }
 
-  #split(block: Block): Map<number, TraceLine[]> {
+  #split(block: TraceBlock): Map<number, TraceLine[]> {
     const byRank = new Map<number, TraceLine[]>();
     for (const [index, text] of readBlock(block).entries()) {
       const rank = parseInt(text, 10);

@@ -2,39 +2,39 @@ import { messageOf } from "../../errors";
 import { DEFAULT_WINDOW_BYTES } from "./frames";
 import { type MessageListener, MessageReader } from "./message-reader";
 import { MessageWriter, type OutgoingMessage } from "./message-writer";
-import { Code, type Status } from "./status";
+import { Code, type GrpcStatus } from "./status";
 
-export interface CallListener extends MessageListener {
-  /** Final. Not called after `Call.end`. */
-  onEnd(status: Status): void;
+export interface SplicedCallListener extends MessageListener {
+  /** Final. Not called after `SplicedCall.end`. */
+  onEnd(status: GrpcStatus): void;
 }
 
 /** What a call needs of the HTTP/2 stream that carries it. */
-export interface Carrier {
+export interface CallStream {
   /** Lets the peer send as much as it likes. */
   widenWindow(): void;
   forgetRoom(): void;
   /** A server sends the status, and a client hangs up. */
-  finish(status: Status): void;
+  finish(status: GrpcStatus): void;
 }
 
 /** One bidirectional gRPC call, at either end. It is over as soon as one side ends it. */
-export class Call {
+export class SplicedCall {
   readonly writer = new MessageWriter();
-  carrier: Carrier | undefined = undefined;
-  #listener: CallListener | undefined = undefined;
+  carrier: CallStream | undefined = undefined;
+  #listener: SplicedCallListener | undefined = undefined;
   #reader: MessageReader | undefined = undefined;
   /** Data that came before the headers were judged. The stream's first window bounds it. */
   #early: Buffer | undefined = undefined;
   #earlyBytes = 0;
   #isReading = false;
-  #ending: Status | undefined = undefined;
+  #ending: GrpcStatus | undefined = undefined;
 
   get hasEnded(): boolean {
     return this.#ending !== undefined;
   }
 
-  listen(listener: CallListener): void {
+  listen(listener: SplicedCallListener): void {
     if (this.#ending) return listener.onEnd(this.#ending);
     this.#listener = listener;
   }
@@ -45,7 +45,7 @@ export class Call {
   }
 
   /** Ends the call, and the listener hears nothing more. A server first sends the messages that it has queued. */
-  end(status: Status = { code: Code.Ok, details: "" }): void {
+  end(status: GrpcStatus = { code: Code.Ok, details: "" }): void {
     if (this.#ending) return;
     this.#ending = status;
     this.#reader?.stop();
@@ -92,7 +92,7 @@ export class Call {
   }
 
   /** The peer or the connection has ended the call. */
-  onEnd(status: Status): void {
+  onEnd(status: GrpcStatus): void {
     const listener = this.#listener;
     const isCutShort = status.code === Code.Ok && this.#reader?.isBetweenMessages === false;
     const ending = isCutShort ? { code: Code.Internal, details: "the call ended within a message" } : status;

@@ -7,10 +7,10 @@ import { messageOf } from "../../errors";
 import { type Access, authorization } from "../access";
 import { KEEPALIVE_MS } from "../options";
 import { readTlsFiles } from "../tls";
-import { Call, type CallListener } from "./call";
+import { SplicedCall, type SplicedCallListener } from "./call";
 import { Connection, SESSION_SETTINGS } from "./connection";
 import type { OpenSocket } from "./socket";
-import { Code, type Status, statusIn } from "./status";
+import { Code, type GrpcStatus, statusIn } from "./status";
 
 export interface CallTarget {
   /** host:port */
@@ -24,14 +24,14 @@ export interface CallTarget {
   readonly patienceSeconds?: number | undefined;
 }
 
-export interface ClientListener extends CallListener {
+export interface ClientListener extends SplicedCallListener {
   /** A server has answered. If the call ends before this, none was reached. */
   onConnected?(socket: Socket): void;
   /** The server has sent its headers. */
   onAccepted?(): void;
 }
 
-interface Line {
+interface DialledSession {
   readonly connection: Connection;
   readonly session: ClientHttp2Session;
 }
@@ -62,7 +62,7 @@ function overNetwork(address: string, access: Access): OpenSocket {
 }
 
 /** Resolves once the server has sent its settings: a proxy accepts a connection even with nobody behind it. */
-function attempt(open: OpenSocket, signal: AbortSignal, limitMs?: number): Promise<Line> {
+function attempt(open: OpenSocket, signal: AbortSignal, limitMs?: number): Promise<DialledSession> {
   signal.throwIfAborted();
   const connection = new Connection(open, "client");
   const options = { createConnection: () => connection.standIn, settings: SESSION_SETTINGS };
@@ -74,7 +74,7 @@ function attempt(open: OpenSocket, signal: AbortSignal, limitMs?: number): Promi
     connection.destroy("the call has ended");
   }
   session.on("error", (error: Error) => connection.standIn.destroyed || connection.destroy(error.message));
-  return new Promise<Line>((resolve, reject) => {
+  return new Promise<DialledSession>((resolve, reject) => {
     session.once("remoteSettings", () => resolve({ connection, session }));
     connection.standIn.once("close", () => {
       signal.removeEventListener("abort", hangUp);
@@ -88,7 +88,11 @@ function attempt(open: OpenSocket, signal: AbortSignal, limitMs?: number): Promi
  * Each attempt has a new connection. A Kubernetes Service that is not wired up yet may drop packets and not
  * refuse them, and TCP alone would then go on trying the dead path for two minutes.
  */
-async function reach(open: OpenSocket, signal: AbortSignal, patienceSeconds: number): Promise<Line> {
+async function reach(
+  open: OpenSocket,
+  signal: AbortSignal,
+  patienceSeconds: number,
+): Promise<DialledSession> {
   const deadline = Date.now() + patienceSeconds * 1000;
   for (let round = 1; ; round *= 2) {
     const limitMs = Math.min(FIRST_ATTEMPT_MS * round, LONGEST_ATTEMPT_MS, deadline - Date.now());
@@ -103,9 +107,9 @@ async function reach(open: OpenSocket, signal: AbortSignal, patienceSeconds: num
 }
 
 function request(
-  { connection, session }: Line,
+  { connection, session }: DialledSession,
   headers: OutgoingHttpHeaders,
-  call: Call,
+  call: SplicedCall,
   listener: ClientListener,
 ): void {
   const { carrier } = call;
@@ -113,7 +117,7 @@ function request(
   const id = stream.id!;
   connection.add(id, call);
   connection.carry(id, (status) => carrier!.finish(status));
-  const end = (status: Status | undefined): void => status && call.onEnd(status);
+  const end = (status: GrpcStatus | undefined): void => status && call.onEnd(status);
   stream.on("response", (response) => {
     end(statusIn(response));
     const { ":status": httpStatus = 0, "content-type": type = "no content type" } = response;
@@ -132,7 +136,7 @@ function request(
 }
 
 /** Starts a call on a connection of its own. Throws if the access settings are unusable. */
-export function openCall(target: CallTarget, access: Access, listener: ClientListener): Call {
+export function openCall(target: CallTarget, access: Access, listener: ClientListener): SplicedCall {
   const { address, socketPath, patienceSeconds } = target;
   const open = overNetwork(address, access);
   const headers = {
@@ -145,12 +149,12 @@ export function openCall(target: CallTarget, access: Access, listener: ClientLis
     authorization: authorization(access),
     ...target.metadata,
   };
-  const call = new Call();
+  const call = new SplicedCall();
   const ended = new AbortController();
   const { signal } = ended;
   call.listen(listener);
   call.carrier = { widenWindow: () => undefined, forgetRoom: () => undefined, finish: () => ended.abort() };
-  const dial = (): Promise<Line> =>
+  const dial = (): Promise<DialledSession> =>
     patienceSeconds === undefined ? attempt(open, signal) : reach(open, signal, patienceSeconds);
   const line =
     socketPath === undefined

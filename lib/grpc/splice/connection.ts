@@ -3,7 +3,7 @@
 // DATA and the WINDOW_UPDATE frames that pay for it go straight between the socket and our calls.
 import { Duplex } from "node:stream";
 import { messageOf } from "../../errors";
-import { Call } from "./call";
+import { SplicedCall } from "./call";
 import {
   DEFAULT_FRAME_BYTES,
   DEFAULT_WINDOW_BYTES,
@@ -19,7 +19,7 @@ import {
 } from "./frames";
 import type { Outflow } from "./message-writer";
 import { AimedSocket, type OpenSocket, type SocketReader } from "./socket";
-import { Code, type Status } from "./status";
+import { Code, type GrpcStatus } from "./status";
 
 /** Data is used up as it comes, so a wide window costs no memory. */
 const WINDOW_BYTES = 2 ** 30;
@@ -35,7 +35,7 @@ const Setting = { InitialWindow: 4, MaxFrame: 5 } as const;
 export const SESSION_SETTINGS = { maxFrameSize: LARGEST_FRAME_BYTES, maxConcurrentStreams: MAX_CALLS };
 
 interface Stream {
-  readonly call: Call;
+  readonly call: SplicedCall;
   /** Received, and not yet given back to the peer's window. */
   owedBytes: number;
 }
@@ -47,7 +47,7 @@ export class Connection implements Outflow, SocketReader, FrameListener {
   windowBytes = DEFAULT_WINDOW_BYTES;
   maxFrameBytes = DEFAULT_FRAME_BYTES;
   /** Why the connection is gone, once it is. */
-  loss: Status = { code: Code.Unavailable, details: "the connection closed" };
+  loss: GrpcStatus = { code: Code.Unavailable, details: "the connection closed" };
   readonly #isServer: boolean;
   readonly #streams = new Map<number, Stream>();
   readonly #incoming = new FrameParser(this);
@@ -59,7 +59,7 @@ export class Connection implements Outflow, SocketReader, FrameListener {
   #hasWritten = false;
   #lastId = 0;
   /** The call of the DATA frame that is being read. */
-  #current: Call | undefined = undefined;
+  #current: SplicedCall | undefined = undefined;
 
   constructor(open: OpenSocket, role: "client" | "server") {
     this.#isServer = role === "server";
@@ -85,17 +85,17 @@ export class Connection implements Outflow, SocketReader, FrameListener {
   }
 
   /** A server's calls exist from their first frame on, because data may come before node:http2 has the headers. */
-  callOf(id: number): Call | undefined {
+  callOf(id: number): SplicedCall | undefined {
     return this.#streams.get(id)?.call;
   }
 
-  add(id: number, call: Call): void {
+  add(id: number, call: SplicedCall): void {
     call.writer.windowBytes = this.#initialWindowBytes;
     this.#streams.set(id, { call, owedBytes: 0 });
   }
 
   /** `finish` is the role's own part in ending the call. */
-  carry(id: number, finish: (status: Status) => void): void {
+  carry(id: number, finish: (status: GrpcStatus) => void): void {
     const call = this.callOf(id)!;
     call.carrier = {
       widenWindow: () => this.socket.write(windowUpdate(id, WINDOW_BYTES)),
@@ -167,7 +167,7 @@ export class Connection implements Outflow, SocketReader, FrameListener {
     if (type === FrameType.WindowUpdate) return this.#onWindowUpdate(id, frame);
     if (type === FrameType.Headers && this.#isServer && id > this.#lastId) {
       if (this.#streams.size >= 2 * MAX_CALLS) throw new Error(`the peer began more than ${MAX_CALLS} calls`);
-      this.add((this.#lastId = id), new Call());
+      this.add((this.#lastId = id), new SplicedCall());
     }
     if (type === FrameType.Settings) this.#onSettings(frame);
     if (this.standIn.readableLength > MAX_UNREAD_BYTES) throw new Error("the peer floods the connection");

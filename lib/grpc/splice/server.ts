@@ -1,18 +1,18 @@
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
 import { type Access, isAuthorized, TOKEN_REFUSAL } from "../access";
-import type { Call, CallListener } from "./call";
+import type { SplicedCall, SplicedCallListener } from "./call";
 import { Connection, SESSION_SETTINGS } from "./connection";
 import { adopting } from "./socket";
-import { Code, type Status, trailersOf } from "./status";
+import { Code, type GrpcStatus, trailersOf } from "./status";
 
 /** A call whose token is right. Its messages wait until it is accepted, which may be later. */
 export interface IncomingCall {
   readonly metadata: IncomingHttpHeaders;
   /** To refuse it, end it with a status. */
-  readonly call: Call;
+  readonly call: SplicedCall;
   /** Answers the headers. Messages that came early reach the listener before this returns. */
-  accept(listener: CallListener): void;
+  accept(listener: SplicedCallListener): void;
 }
 
 /** A bidirectional method whose calls are spliced. */
@@ -59,7 +59,7 @@ export class SplicedServer {
     // The close event reports it.
     stream.on("error", () => undefined);
     if (call === undefined) return void stream.destroy();
-    const finish = (status: Status): void => {
+    const finish = (status: GrpcStatus): void => {
       if (stream.destroyed || stream.closed) return;
       if (!stream.headersSent)
         return stream.respond({ ...RESPONSE, ...trailersOf(status) }, { endStream: true });
@@ -87,7 +87,7 @@ export class SplicedServer {
     const refusal = this.#refusalOf(metadata);
     if (refusal) return call.end(refusal);
     if (call.hasEnded) return stream.close();
-    const accept = (listener: CallListener): void => {
+    const accept = (listener: SplicedCallListener): void => {
       call.listen(listener);
       if (call.hasEnded || stream.destroyed || stream.closed) return;
       stream.respond(RESPONSE, { waitForTrailers: true });
@@ -96,7 +96,7 @@ export class SplicedServer {
     this.#method.answer({ metadata, call, accept });
   }
 
-  #refusalOf({ authorization, ":path": path }: IncomingHttpHeaders): Status | undefined {
+  #refusalOf({ authorization, ":path": path }: IncomingHttpHeaders): GrpcStatus | undefined {
     if (!isAuthorized(this.#access, authorization))
       return { code: Code.Unauthenticated, details: TOKEN_REFUSAL };
     if (path === this.#method.path) return undefined;

@@ -15,16 +15,16 @@ export const Code = {
 } as const;
 
 /** How a call ended. */
-export interface Status {
+export interface GrpcStatus {
   readonly code: number;
   readonly details: string;
 }
 
-export function trailersOf({ code, details }: Status): OutgoingHttpHeaders {
+export function trailersOf({ code, details }: GrpcStatus): OutgoingHttpHeaders {
   return { "grpc-status": String(code), "grpc-message": encodeURI(Buffer.from(details).toString()) };
 }
 
-export function statusIn(headers: IncomingHttpHeaders): Status | undefined {
+export function statusIn(headers: IncomingHttpHeaders): GrpcStatus | undefined {
   const code = headers["grpc-status"];
   if (code === undefined) return undefined;
   return { code: Number(code), details: unescape(String(headers["grpc-message"] ?? "")) };

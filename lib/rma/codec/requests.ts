@@ -6,7 +6,7 @@ import {
   type Lock,
   type Ranks,
 } from "../../../proto/generated/rankwire/internal/v1/window";
-import type { Action, Command, ExchangeRequest } from "../messages";
+import type { CommandAction, Command, ExchangeRequest } from "../messages";
 import { readBatch, writeBatch } from "./batches";
 import { FieldReader, type FieldWriter, lengthKey, numberKey } from "./fields";
 
@@ -22,7 +22,7 @@ const REFRESH = numberKey(6);
 const TRACE = lengthKey(7);
 
 /** In the order of their fields. */
-const ACTIONS: readonly Action["$case"][] = [
+const ACTIONS: readonly CommandAction["$case"][] = [
   ...([
     "operate",
     "publish",
@@ -67,7 +67,7 @@ export function writeRequest(writer: FieldWriter, { hello, commands }: ExchangeR
   }
 }
 
-function writeAction(writer: FieldWriter, { $case, value }: Action): void {
+function writeAction(writer: FieldWriter, { $case, value }: CommandAction): void {
   const key = KEYS.get($case)!;
   if ($case === "create") return writer.bytes(key, Create.encode(value).finish());
   const start = writer.begin(key);
@@ -124,10 +124,10 @@ function readCommand(reader: FieldReader): Command {
   return command;
 }
 
-function readAction(reader: FieldReader, $case: Action["$case"]): Action {
+function readAction(reader: FieldReader, $case: CommandAction["$case"]): CommandAction {
   if ($case === "create") return { $case, value: Create.decode(reader.bytes()) };
   const outer = reader.enter();
-  let action: Action;
+  let action: CommandAction;
   if ($case === "operate" || $case === "publish") action = { $case, value: readBatch(reader) };
   else if ($case === "fence") action = { $case, value: readFence(reader) };
   else if ($case === "lock" || $case === "unlock") action = { $case, value: readLock(reader) };

@@ -13,7 +13,7 @@ export interface ThreadData {
   readonly troubles: MessagePort;
 }
 
-export interface Delivery {
+export interface TelemetryBatch {
   readonly spans: readonly SpanRecord[];
   readonly readings: readonly (readonly [Source, Reading[]])[];
   /** The process is about to end, and waits for `Counter.Flushed`. */

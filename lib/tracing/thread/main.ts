@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../errors";
 import { spanExporter } from "./exporters";
-import { Counter, type Delivery, type Started, type ThreadData } from "./link";
+import { Counter, type TelemetryBatch, type Started, type ThreadData } from "./link";
 import type { Meters } from "./meters";
 import { readableSpan, Resources } from "./readable-span";
 import { SpanQueue } from "./span-queue";
@@ -35,7 +35,7 @@ async function start(): Promise<void> {
     Atomics.store(counters, Counter.Flushed, 1n);
     Atomics.notify(counters, Counter.Flushed);
   };
-  parentPort!.on("message", ({ spans, readings, isLast }: Delivery) => {
+  parentPort!.on("message", ({ spans, readings, isLast }: TelemetryBatch) => {
     queue.add(spans.map((span) => readableSpan(span, resources.of(span.source))));
     for (const [source, values] of readings) meters?.update(source, values);
     if (isLast) void flush();

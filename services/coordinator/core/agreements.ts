@@ -1,6 +1,6 @@
 import type { Agree, Agreed, Growth } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 
-type Verdict = Omit<Agreed, "requestId">;
+type Decision = Omit<Agreed, "requestId">;
 
 interface Ballot {
   readonly first: Agree;
@@ -12,10 +12,10 @@ interface Ballot {
   flags: number;
   failure: Agreed["failure"];
   /** What an earlier coordinator has told some of the members. */
-  recalled?: Verdict;
+  recalled?: Decision;
 }
 
-export interface AgreementParts {
+interface AgreementParts {
   /** The size of the world. */
   readonly size: number;
   readonly failed: ReadonlyMap<number, unknown>;
@@ -42,7 +42,7 @@ export class Agreements {
   }
 
   /** With `recalled`, the rank has had that answer already, and it stands. */
-  onAgree(rank: number, agree: Agree, recalled?: Verdict): void {
+  onAgree(rank: number, agree: Agree, recalled?: Decision): void {
     const key = `${agree.context}/${agree.sequence}`;
     const ballot = this.#open.get(key) ?? this.#openBallot(agree);
     this.#open.set(key, ballot);
@@ -80,7 +80,7 @@ export class Agreements {
     this.#parts.onDecided(ballot.asked);
   }
 
-  #decide({ first, members, flags, failure }: Ballot): Verdict {
+  #decide({ first, members, flags, failure }: Ballot): Decision {
     const failed = members.filter((member) => this.#parts.failed.has(member));
     const verdict = { flags, failed, failure, context: 0, newcomers: [] };
     if (failure) return verdict;

@@ -11,12 +11,12 @@ import type {
 } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Attendance, Attendee } from "./attendee";
-import type { CrewParts, SupervisorLine } from "./crew";
+import type { CrewParts, LineToSupervisor } from "./crew";
 import { Crews, type Supervision } from "./crews";
 import { Gathering, type History } from "./gathering";
 import { Job } from "./job";
 import { statusWithoutRanks } from "./job-status";
-import { type Candidate, Lobby } from "./lobby";
+import { type Applicant, Lobby } from "./lobby";
 import { resumeMalformation } from "./malformed";
 import { Newcomers } from "./newcomers";
 import { Outcomes } from "./outcomes";
@@ -77,7 +77,7 @@ export class Coordinator {
   readonly #outcomes = new Outcomes();
   readonly #newcomers: Newcomers;
   readonly #crews = new Crews((job) => this.#crewParts(job));
-  readonly #seats = new WeakMap<Attendee, { readonly at: Job | Gathering; readonly rank: number }>();
+  readonly #enrolments = new WeakMap<Attendee, { readonly at: Job | Gathering; readonly rank: number }>();
 
   constructor(parts: CoordinatorParts) {
     this.#parts = parts;
@@ -86,23 +86,23 @@ export class Coordinator {
   }
 
   attend(attendee: Attendee): Attendance {
-    let candidate: Candidate | undefined;
+    let candidate: Applicant | undefined;
     return {
       onRequest: (request) => {
-        const seat = this.#seats.get(attendee);
-        if (seat) seat.at.onRequest(seat.rank, request, attendee);
+        const enrolment = this.#enrolments.get(attendee);
+        if (enrolment) enrolment.at.onRequest(enrolment.rank, request, attendee);
         else if (request.$case === "join") candidate ??= this.#join(attendee, request.value);
         else if (request.$case === "resume") this.#resume(attendee, request.value);
       },
       onClosed: () => {
-        const seat = this.#seats.get(attendee);
-        if (seat) seat.at.onClosed(seat.rank, attendee);
+        const enrolment = this.#enrolments.get(attendee);
+        if (enrolment) enrolment.at.onClosed(enrolment.rank, attendee);
         else if (candidate) this.#leave(candidate);
       },
     };
   }
 
-  supervise(line: SupervisorLine): Supervision {
+  supervise(line: LineToSupervisor): Supervision {
     return this.#crews.supervise(line);
   }
 
@@ -150,7 +150,7 @@ export class Coordinator {
     return [...reports.flat(), ...[...current, ...others].filter(({ job }) => isWanted(job))];
   }
 
-  #join(attendee: Attendee, join: Join): Candidate | undefined {
+  #join(attendee: Attendee, join: Join): Applicant | undefined {
     const member = join.member ?? { address: "", node: "", process: "", host: "" };
     const candidate = { attendee, join, member };
     const objection = this.#objection(candidate);
@@ -165,11 +165,11 @@ export class Coordinator {
     }
     const { lobby } = this.#forming.get(join.job) ?? this.#openLobby(join);
     lobby.admit(candidate);
-    if (lobby.count === lobby.size) this.#start(join.job, lobby.seat());
+    if (lobby.count === lobby.size) this.#start(join.job, lobby.inRankOrder());
     return candidate;
   }
 
-  #objection(candidate: Candidate): string | undefined {
+  #objection(candidate: Applicant): string | undefined {
     const { job, size, protocolVersion, attempt = 0, isNewcomer } = candidate.join;
     const { supervisor } = candidate.member;
     const foreign = protocolObjection(protocolVersion);
@@ -218,7 +218,7 @@ export class Coordinator {
   }
 
   /** Before the roster nobody depends on a rank, so another process may take its place. */
-  #leave(candidate: Candidate): void {
+  #leave(candidate: Applicant): void {
     this.#newcomers.remove(candidate);
     const lobby = this.#forming.get(candidate.join.job)?.lobby;
     if (!lobby?.present().includes(candidate)) return;
@@ -226,7 +226,7 @@ export class Coordinator {
     if (lobby.count === 0) this.#closeLobby(candidate.join.job);
   }
 
-  #start(name: string, ranks: readonly Candidate[]): void {
+  #start(name: string, ranks: readonly Applicant[]): void {
     this.#closeLobby(name);
     const generation = this.#parts.newGeneration();
     const observation = this.#parts.onJobStarted?.(name, generation, ranks.length);
@@ -251,7 +251,7 @@ export class Coordinator {
     const { job: name } = history.roster;
     const job: Job = new Job(history, {
       after: this.#parts.after,
-      onSeated: (attendee, rank) => this.#seats.set(attendee, { at: job, rank }),
+      onEnrolled: (attendee, rank) => this.#enrolments.set(attendee, { at: job, rank }),
       hasNewcomers: () => this.#newcomers.of(name).length > 0,
       takeNewcomers: (most) => {
         const taken = this.#newcomers.take(name, most);
@@ -319,7 +319,7 @@ export class Coordinator {
     if (job) this.#regather(job);
     const gathering = this.#gatherings.get(generation) ?? this.#gather(resume as History);
     if (!gathering.admit(attendee, resume)) return turnAway(`job "${name}" has gone on without this rank`);
-    this.#seats.set(attendee, { at: gathering, rank });
+    this.#enrolments.set(attendee, { at: gathering, rank });
     for (const candidate of [
       ...(this.#forming.get(name)?.lobby.present() ?? []),
       ...this.#newcomers.of(name),
@@ -356,9 +356,9 @@ export class Coordinator {
     return gathering;
   }
 
-  #adopt(gathering: Gathering, candidate: Candidate): boolean {
+  #adopt(gathering: Gathering, candidate: Applicant): boolean {
     const rank = gathering.adopt(candidate);
-    if (rank !== undefined) this.#seats.set(candidate.attendee, { at: gathering, rank });
+    if (rank !== undefined) this.#enrolments.set(candidate.attendee, { at: gathering, rank });
     return rank !== undefined;
   }
 

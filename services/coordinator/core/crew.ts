@@ -20,7 +20,7 @@ const LONGEST_CAUSE = 4000;
 const QUIET_SECONDS = 10;
 
 /** The coordinator's end of one supervisor's line. */
-export interface SupervisorLine {
+export interface LineToSupervisor {
   send(orders: Orders): void;
 }
 
@@ -37,7 +37,7 @@ export interface CrewParts {
 /** The supervisor that answers for some ranks. */
 interface Post {
   report: Report;
-  line: SupervisorLine;
+  line: LineToSupervisor;
   silentTicks: number;
   /** In this attempt. */
   task: number;
@@ -108,7 +108,7 @@ export class Crew {
     return posts.some(({ report }) => report.id === supervisor) || this.#missing().length > 0;
   }
 
-  onReport(line: SupervisorLine, report: Report): void {
+  onReport(line: LineToSupervisor, report: Report): void {
     const known = this.#posts.get(report.firstRank);
     if (known && known.report.id !== report.id) {
       // The one in place may be a pod that is about to end, and this one a pod that is back from a partition.
@@ -131,7 +131,7 @@ export class Crew {
     this.#advance();
   }
 
-  onClosed(line: SupervisorLine, { firstRank }: Report): void {
+  onClosed(line: LineToSupervisor, { firstRank }: Report): void {
     const post = this.#posts.get(firstRank);
     if (post?.line !== line) return;
     this.#lose(post, "was stopped before the job had ended");

@@ -1,7 +1,7 @@
 import { MAX_RANKS, protocolObjection } from "../../../lib/protocol";
 import { Task } from "../../../lib/supervision";
 import type { SuperviseRequest as Report } from "../../../proto/generated/rankwire/internal/v1/supervision";
-import { Crew, type CrewParts, type SupervisorLine } from "./crew";
+import { Crew, type CrewParts, type LineToSupervisor } from "./crew";
 
 const MAX_CREWS = 4096;
 
@@ -40,7 +40,7 @@ export class Crews {
     return [...this.#byJob.values()];
   }
 
-  supervise(line: SupervisorLine): Supervision {
+  supervise(line: LineToSupervisor): Supervision {
     let place: { readonly crew: Crew; readonly report: Report } | undefined;
     const answer = (task: Task, notice: string): void =>
       line.send({ standing: undefined, task, excused: true, notice });

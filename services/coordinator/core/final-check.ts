@@ -4,7 +4,7 @@ import type { Finalize } from "../../../proto/generated/rankwire/internal/v1/coo
 import type { Position } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { CallComparison } from "./diagnosis/verdict";
 
-interface Ledger {
+interface ContextRecord {
   readonly first: Position;
   readonly comparisons: Map<number, CallComparison>;
 }
@@ -25,7 +25,7 @@ function unequalCounts(a: Position, b: Position): Failure | undefined {
  * calls succeed, and the job would end as a success with different data on each.
  */
 export class FinalCheck {
-  readonly #ledgers = new Map<number, Ledger>();
+  readonly #records = new Map<number, ContextRecord>();
   readonly #findings = new Map<number, Failure>();
   /** A revocation for any other cause explains why ranks made different calls. */
   readonly #excused = new Set<number>();
@@ -61,19 +61,19 @@ export class FinalCheck {
 
   #compare(position: Position): Failure | undefined {
     const { context, scope, rank, calls } = position;
-    const ledger = this.#ledgers.get(context) ?? {
+    const record = this.#records.get(context) ?? {
       first: position,
       comparisons: new Map<number, CallComparison>(),
     };
-    this.#ledgers.set(context, ledger);
+    this.#records.set(context, record);
     for (const { sequence, signature } of calls) {
       if (signature === undefined) continue;
-      const comparison = ledger.comparisons.get(sequence) ?? new CallComparison();
-      ledger.comparisons.set(sequence, comparison);
+      const comparison = record.comparisons.get(sequence) ?? new CallComparison();
+      record.comparisons.set(sequence, comparison);
       const rival = comparison.add({ rank, signature });
       if (rival)
         return toFailure(notSameError(`collective ${sequence} of ${scope}`, rival, { rank, signature }));
     }
-    return unequalCounts(ledger.first, position);
+    return unequalCounts(record.first, position);
   }
 }

@@ -9,7 +9,7 @@ import type {
 } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Attendee, RankRequest } from "./attendee";
 import { formatSeconds } from "./diagnosis/wording";
-import type { Candidate } from "./lobby";
+import type { Applicant } from "./lobby";
 import type { After } from "./watch";
 
 const TICKS_PER_LEASE = 10;
@@ -34,15 +34,15 @@ export interface Returned {
   epoch: number;
 }
 
-export interface Gathered extends History {
+export interface GatheredHistory extends History {
   readonly returned: ReadonlyMap<number, Returned>;
   /** The ranks that have failed in the meantime. */
   readonly lost: ReadonlyMap<number, Failure>;
 }
 
-export interface GatheringParts {
+interface GatheringParts {
   readonly after: After;
-  readonly onGathered: (gathered: Gathered) => void;
+  readonly onGathered: (gathered: GatheredHistory) => void;
   readonly onFailed: (failure: JobFailed) => void;
 }
 
@@ -96,7 +96,7 @@ export class Gathering {
     if (failures.length > this.#failures.length) this.#failures = failures;
     // A rank that has lost a line to this very gathering knows its epoch already, and raises it once more.
     this.#epoch = Math.max(this.#epoch, epoch + 1);
-    this.#seat(rank, attendee, resume);
+    this.#enrol(rank, attendee, resume);
     if ([this.roster, this.#failures, this.#epoch].every((now, index) => now === before[index])) return true;
     this.#recount();
     for (const other of this.#awaited) this.#callRoll(other);
@@ -104,11 +104,11 @@ export class Gathering {
   }
 
   /** Gives the rank of a candidate that is in the roster, and has not heard so. */
-  adopt({ attendee, member }: Candidate): number | undefined {
+  adopt({ attendee, member }: Applicant): number | undefined {
     const rank = this.awaited.find(
       (rank) => !this.#returned.has(rank) && isSameMember(this.roster.members[rank], member),
     );
-    if (rank !== undefined) this.#seat(rank, attendee, undefined);
+    if (rank !== undefined) this.#enrol(rank, attendee, undefined);
     return rank;
   }
 
@@ -143,7 +143,7 @@ export class Gathering {
     for (const { attendee } of this.#returned.values()) attendee.send({ $case: "jobFailed", value: failure });
   }
 
-  #seat(rank: number, attendee: Attendee, resume: Resume | undefined): void {
+  #enrol(rank: number, attendee: Attendee, resume: Resume | undefined): void {
     this.#returned.set(rank, { attendee, resume, requests: [], epoch: 0 });
     this.#heard.set(rank, this.#ticks);
     if (!this.#hasFailed(rank)) this.#awaited.add(rank);

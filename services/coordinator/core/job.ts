@@ -17,18 +17,18 @@ import { Agreements } from "./agreements";
 import type { Attendee, RankEvent, RankRequest } from "./attendee";
 import { ContextAllocator } from "./context-allocator";
 import { FinalCheck } from "./final-check";
-import { type Gathered, type History, isSameMember } from "./gathering";
-import type { Candidate } from "./lobby";
+import { type GatheredHistory, type History, isSameMember } from "./gathering";
+import type { Applicant } from "./lobby";
 import { malformation } from "./malformed";
-import { Receipts } from "./receipts";
-import { type After, Watch, type Watched } from "./watch";
+import { RollCalls } from "./roll-calls";
+import { type After, JobWatch, type Watched } from "./watch";
 
-export interface JobParts {
+interface JobParts {
   readonly after: After;
   /** From now on, this line's requests are the job's. */
-  readonly onSeated: (attendee: Attendee, rank: number) => void;
+  readonly onEnrolled: (attendee: Attendee, rank: number) => void;
   readonly hasNewcomers: () => boolean;
-  readonly takeNewcomers: (most: number) => readonly Candidate[];
+  readonly takeNewcomers: (most: number) => readonly Applicant[];
   readonly onRankFailed: (rank: number, cause: Failure) => void;
   /** A rank that lives has given up its line. */
   readonly onDetached: () => void;
@@ -47,14 +47,14 @@ export class Job implements Watched {
   readonly #contexts: ContextAllocator;
   readonly #revoked = new Set<number>();
   readonly #agreements: Agreements;
-  readonly #receipts = new Receipts((callFor) => {
+  readonly #rollCalls = new RollCalls((callFor) => {
     const live = [...this.members.keys()].filter((rank) => !this.failed.has(rank));
     for (const rank of live)
       this.#attendees.get(rank)?.send({ $case: "rollCall", value: { ...callFor(rank), epoch: this.#epoch } });
     return live;
   });
   readonly #finalCheck = new FinalCheck();
-  readonly #watch: Watch | undefined;
+  readonly #watch: JobWatch | undefined;
   /** The ranks that have neither finalized nor failed. */
   readonly #working: Set<number>;
   #ended = false;
@@ -69,7 +69,7 @@ export class Job implements Watched {
       this.failed.set(rank, cause);
     this.#working = new Set([...roster.members.keys()].filter((rank) => !this.failed.has(rank)));
     const onDecided = (requestIds: ReadonlyMap<number, number>): void => {
-      if (roster.isResumable) this.#receipts.onDecided(requestIds);
+      if (roster.isResumable) this.#rollCalls.onDecided(requestIds);
     };
     this.#contexts = new ContextAllocator(epoch, onDecided);
     this.#agreements = new Agreements({
@@ -81,23 +81,23 @@ export class Job implements Watched {
       onDecided,
     });
     const after: After = (seconds, expire) => parts.after(seconds, () => this.#contain(expire));
-    this.#watch = roster.vigilance && new Watch(this, roster.vigilance, after);
+    this.#watch = roster.vigilance && new JobWatch(this, roster.vigilance, after);
   }
 
   get members(): readonly Member[] {
     return this.roster.members;
   }
 
-  /** Seats the last ranks of the roster. */
+  /** Enrols the last ranks of the roster. */
   welcome(attendees: readonly Attendee[]): void {
     const first = this.members.length - attendees.length;
-    attendees.forEach((attendee, index) => this.#seat(first + index, attendee, undefined));
+    attendees.forEach((attendee, index) => this.#enrol(first + index, attendee, undefined));
   }
 
   /** Goes on where an earlier coordinator stopped. Whatever that has told any rank, the others are told too. */
-  restore({ returned, lost }: Gathered): void {
+  restore({ returned, lost }: GatheredHistory): void {
     this.#contain(() => {
-      for (const [rank, { attendee, resume }] of returned) this.#seat(rank, attendee, resume);
+      for (const [rank, { attendee, resume }] of returned) this.#enrol(rank, attendee, resume);
       const live = [...returned].filter(([rank]) => !this.failed.has(rank));
       for (const [rank, { resume }] of live) {
         for (const { context, cause } of resume?.revocations ?? [])
@@ -125,9 +125,9 @@ export class Job implements Watched {
   }
 
   /** Tells the rank what it does not know yet. */
-  #seat(rank: number, attendee: Attendee, known: Resume | undefined): void {
+  #enrol(rank: number, attendee: Attendee, known: Resume | undefined): void {
     this.#attendees.set(rank, attendee);
-    this.#parts.onSeated(attendee, rank);
+    this.#parts.onEnrolled(attendee, rank);
     const cause = this.failed.get(rank);
     if (cause) return attendee.send({ $case: "jobFailed", value: { rank, cause, report: "" } });
     if (known === undefined) {
@@ -221,7 +221,7 @@ export class Job implements Watched {
         this.#finalCheck.onFinalize(request.value);
         return this.#retire(rank);
       case "present":
-        return this.#receipts.onPresent(rank, request.value.number);
+        return this.#rollCalls.onPresent(rank, request.value.number);
       case "detach":
         return this.#parts.onDetached();
       case "join":
@@ -280,7 +280,7 @@ export class Job implements Watched {
     this.failed.set(rank, cause);
     this.#parts.onRankFailed(rank, cause);
     this.#tellAll({ $case: "rankFailed", value: { rank, cause } });
-    this.#receipts.onRankFailed(rank);
+    this.#rollCalls.onRankFailed(rank);
     this.#agreements.onRankFailed(rank);
     this.#retire(rank);
   }

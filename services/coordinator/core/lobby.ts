@@ -2,7 +2,7 @@ import { formatRanks } from "../../../lib/rank-list";
 import type { Join, Member } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Attendee } from "./attendee";
 
-export interface Candidate {
+export interface Applicant {
   readonly attendee: Attendee;
   readonly join: Join;
   readonly member: Member;
@@ -11,8 +11,8 @@ export interface Candidate {
 /** The ranks that have joined a job which is not complete yet. */
 export class Lobby {
   readonly size: number;
-  readonly #named = new Map<number, Candidate>();
-  readonly #unnamed = new Set<Candidate>();
+  readonly #named = new Map<number, Applicant>();
+  readonly #unnamed = new Set<Applicant>();
 
   constructor(size: number) {
     this.size = size;
@@ -23,7 +23,7 @@ export class Lobby {
   }
 
   /** Why this candidate cannot be admitted. */
-  objection({ join: { job, size, rank, faultTolerant } }: Candidate): string | undefined {
+  objection({ join: { job, size, rank, faultTolerant } }: Applicant): string | undefined {
     if (size !== this.size)
       return `job "${job}" is forming with ${this.size} ranks, but this rank expects ${size}`;
     const [first] = this.#unnamed.size > 0 ? this.#unnamed : this.#named.values();
@@ -35,23 +35,23 @@ export class Lobby {
     return holder && `rank ${rank} of job "${job}" has joined already, from ${holder.member.host}`;
   }
 
-  admit(candidate: Candidate): void {
+  admit(candidate: Applicant): void {
     if (candidate.join.rank === undefined) this.#unnamed.add(candidate);
     else this.#named.set(candidate.join.rank, candidate);
   }
 
-  leave(candidate: Candidate): void {
+  leave(candidate: Applicant): void {
     if (candidate.join.rank === undefined) this.#unnamed.delete(candidate);
     else this.#named.delete(candidate.join.rank);
   }
 
-  present(): Candidate[] {
+  present(): Applicant[] {
     return [...this.#named.values(), ...this.#unnamed];
   }
 
-  /** In rank order, once the lobby is full. Ranks that were left to us go to node-mates side by side. */
-  seat(): Candidate[] {
-    const place = ({ member }: Candidate): string => `${member.node}\0${member.process}`;
+  /** In rank order, once the lobby is full. Of the ranks that were left to us, a node gets consecutive ones. */
+  inRankOrder(): Applicant[] {
+    const place = ({ member }: Applicant): string => `${member.node}\0${member.process}`;
     const unnamed = [...this.#unnamed].sort((a, b) => place(b).localeCompare(place(a)));
     return Array.from({ length: this.size }, (_, rank) => this.#named.get(rank) ?? unnamed.pop()!);
   }

@@ -1,26 +1,26 @@
 import { MAX_RANKS } from "../../../lib/protocol";
-import type { Candidate } from "./lobby";
+import type { Applicant } from "./lobby";
 import type { After } from "./watch";
 
 const SIGNS_PER_LEASE = 10;
 
-export interface NewcomerParts {
+interface NewcomerParts {
   readonly after: After;
   readonly isRunning: (job: string) => boolean;
-  readonly refuse: (candidate: Candidate, why: string) => void;
+  readonly refuse: (candidate: Applicant, why: string) => void;
 }
 
 /** The ranks that wait for a job to call `grow`. While the job runs, they wait without a limit. */
 export class Newcomers {
   readonly #parts: NewcomerParts;
   /** With the function that cancels each one's timer, in the order of their coming. */
-  readonly #waiting = new Map<Candidate, () => void>();
+  readonly #waiting = new Map<Applicant, () => void>();
 
   constructor(parts: NewcomerParts) {
     this.#parts = parts;
   }
 
-  add(candidate: Candidate): void {
+  add(candidate: Applicant): void {
     const { job, timeoutSeconds, vigilance } = candidate.join;
     if (this.#waiting.size >= MAX_RANKS)
       return this.#parts.refuse(candidate, `${MAX_RANKS} ranks wait to join already, which is the limit`);
@@ -38,16 +38,16 @@ export class Newcomers {
     wait(0);
   }
 
-  remove(candidate: Candidate): void {
+  remove(candidate: Applicant): void {
     this.#waiting.get(candidate)?.();
     this.#waiting.delete(candidate);
   }
 
-  of(job: string): Candidate[] {
+  of(job: string): Applicant[] {
     return [...this.#waiting.keys()].filter(({ join }) => join.job === job);
   }
 
-  take(job: string, most = Infinity): Candidate[] {
+  take(job: string, most = Infinity): Applicant[] {
     const taken = this.of(job).slice(0, most);
     for (const candidate of taken) this.remove(candidate);
     return taken;

@@ -2,7 +2,7 @@
 import { CONTEXTS_PER_EPOCH } from "../../../lib/protocol";
 import { Phase, Task } from "../../../lib/supervision";
 import { setUp } from "../../../test/support/coordinator-stage";
-import { DECISIONS_PER_ROLL_CALL } from "./receipts";
+import { DECISIONS_PER_ROLL_CALL } from "./roll-calls";
 
 const agree = (rank, flags: number, more = {}) =>
   rank.send("agree", { requestId: 1, context: 0, sequence: 0, members: [], flags, shrink: false, ...more });

@@ -31,7 +31,7 @@ export interface Watched {
 }
 
 /** Polls a job's ranks in rounds, and at the end of each decides who is dead, stuck or late. */
-export class Watch {
+export class JobWatch {
   readonly #job: Watched;
   readonly #vigilance: Vigilance;
   readonly #after: After;

@@ -42,11 +42,11 @@ export class Completions {
     attempt: () => Promise<T> | undefined,
     missed: T,
   ): Promise<T> {
-    const { clock, misses, operations } = channel.endpoint;
-    return operations.start<T>(name, channel, undefined, (operation) => {
+    const { endpoint } = channel;
+    return endpoint.operations.start<T>(name, channel, undefined, (operation) => {
       const hit = attempt();
-      misses[kind] = hit ? 0 : misses[kind] + 1;
-      operation.follow(hit ?? clock.backOff(misses[kind], kind).then(() => missed));
+      if (hit) endpoint.resetBackOff(kind);
+      operation.follow(hit ?? endpoint.backOff(kind).then(() => missed));
     });
   }
 

@@ -1,12 +1,12 @@
 import type { OpenFile } from "../files/open-file";
-import type { Endpoint } from "../messaging/endpoint";
+import type { LocalRank } from "../messaging/local-rank";
 import type { Windows } from "../rma/windows";
 import type { CommunicatorFactory } from "./communicator-factory";
 import type { Completions } from "./completions";
 
 /** What all communicators of one rank share. */
 export interface Runtime {
-  readonly endpoint: Endpoint;
+  readonly endpoint: LocalRank;
   readonly communicators: CommunicatorFactory;
   readonly completions: Completions;
   readonly windows: Windows;

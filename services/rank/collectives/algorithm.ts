@@ -79,13 +79,14 @@ export function needsHierarchy({ levels }: Geometry): string | undefined {
     : "it needs several nodes or processes, one of them with several ranks";
 }
 
-export function needsNodeMates({ nodes, size }: Geometry): string | undefined {
+export function needsSharedNode({ nodes, size }: Geometry): string | undefined {
   if (nodes.length === 1) return "all ranks are on one node";
   return nodes.length === size ? "each rank has a node to itself" : undefined;
 }
 
 export function needsRectangle(geometry: Geometry): string | undefined {
   return (
-    needsNodeMates(geometry) ?? (geometry.rectangular ? undefined : "the nodes have unequal numbers of ranks")
+    needsSharedNode(geometry) ??
+    (geometry.rectangular ? undefined : "the nodes have unequal numbers of ranks")
   );
 }

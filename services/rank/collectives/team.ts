@@ -30,7 +30,7 @@ export class Team {
   }
 
   get settings(): Settings {
-    return this.#link.channel.endpoint.settings;
+    return this.#link.channel.settings;
   }
 
   /** Of the whole channel, so an algorithm that reads it cannot run on a subset. */

@@ -17,7 +17,7 @@ export interface Bridge {
   readonly tag: number;
 }
 
-export interface Introduction {
+interface Introduction {
   /** The other group, as world ranks. */
   readonly members: readonly number[];
   readonly context: number;

@@ -40,12 +40,7 @@ export function construct<Made>(
           };
         }
         const { members, colour } = blueprint;
-        const context = await parent.endpoint.coordinator.allocateContext({
-          parent: parent.id,
-          sequence: link.sequence,
-          colour: colour ?? 0,
-          askers: members.length,
-        });
+        const context = await parent.allocateContext(link.sequence, colour, members.length);
         const suffix = `${kind}${link.sequence}${colour === undefined ? "" : `[${colour}]`}`;
         return () => blueprint.make(openChild(parent, context, suffix, members));
       },
@@ -57,12 +52,7 @@ export function construct<Made>(
 /** A context that only this rank asks for, and passes on to the others. */
 export function allocateAlone(parent: Channel): Promise<number> {
   // No collective has a negative sequence, and a key with one asker is never remembered.
-  return parent.endpoint.coordinator.allocateContext({
-    parent: parent.id,
-    sequence: -1,
-    colour: 0,
-    askers: 1,
-  });
+  return parent.allocateContext(-1, 0, 1);
 }
 
 export function openChild(
@@ -71,14 +61,7 @@ export function openChild(
   suffix: string,
   members: readonly number[],
 ): Channel {
-  const { endpoint } = parent;
   const lineage = `${parent.name}.${suffix}`;
   const name = lineage.length <= LONGEST_DEFAULT_NAME ? lineage : `comm${context}`;
-  try {
-    return endpoint.openChannel(context, name, members, members.indexOf(endpoint.rank));
-  } catch (error) {
-    // The other members may have opened it, and must not wait for this one.
-    if (error instanceof MpiError) endpoint.coordinator.revoke(context, members, error);
-    throw error;
-  }
+  return parent.openChild(context, name, members);
 }

@@ -62,10 +62,10 @@ export function digestOf(members: readonly number[]): string {
 }
 
 /** A rank's group, and its own place in it or -1. */
-export type GroupChoice = [digest: string, size: number, index: number];
+type GroupChoice = [digest: string, size: number, index: number];
 
 export async function gatherGroups(link: CollectiveLink, members: readonly number[]): Promise<GroupChoice[]> {
-  const own: GroupChoice = [digestOf(members), members.length, members.indexOf(link.channel.endpoint.rank)];
+  const own: GroupChoice = [digestOf(members), members.length, members.indexOf(link.channel.worldRank)];
   return (await allgatherValues(link, own)) as GroupChoice[];
 }
 

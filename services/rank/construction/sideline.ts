@@ -36,13 +36,7 @@ export class Sideline {
     talk: (conversation: Conversation) => Promise<T>,
   ): Promise<T> {
     const parent = this.#parent;
-    const { endpoint, id, name, members, rank } = parent;
-    const channel = (this.#channel ??= endpoint.openChannel(
-      id + SIDELINE_CONTEXT_OFFSET,
-      name,
-      members,
-      rank,
-    ));
+    const channel = (this.#channel ??= parent.openTwin(parent.id + SIDELINE_CONTEXT_OFFSET, parent.name));
     const conversation: Conversation = {
       tell: (peer, value) =>
         new Promise((resolve, reject) => {
@@ -70,7 +64,7 @@ export class Sideline {
       .then(() => {
         if (this.#lastCalls.get(tag) === ended) this.#lastCalls.delete(tag);
         if (this.#lastCalls.size > 0) return;
-        endpoint.closeChannel(channel);
+        channel.close();
         this.#channel = undefined;
       }, giveUp);
     this.#lastCalls.set(tag, ended);

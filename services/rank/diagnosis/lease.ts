@@ -110,7 +110,7 @@ export class LeasedLine implements ControlLine, Probes {
     const workerData: LeaseOrders = {
       coordinator: this.#address,
       settings: this.#settings,
-      seat: { job, generation, rank },
+      identity: { job, generation, rank },
       journal: this.journal.buffer,
       tickSeconds: this.#tickSeconds,
       threadId,

@@ -1,13 +1,13 @@
 // The messages that have come and were not received, which often show the slip behind a hang.
 import { storageOf, VALUE_TYPE, wireTypeName } from "../../../lib/payload";
 import type { Snapshot, UnreceivedMessage } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
-import type { Endpoint } from "../messaging/endpoint";
+import type { MessagingState } from "../messaging/state";
 import { ANY } from "../ports/frames";
 
 const MOST_LISTED = 3;
 
 /** What a receive or a probe asks for, or what a message is. */
-export interface Envelope {
+export interface MatchKey {
   readonly context: number;
   /** A world rank. */
   readonly peer: number;
@@ -15,7 +15,7 @@ export interface Envelope {
 }
 
 /** Empty unless they differ in exactly one thing. */
-function soleDifference(wanted: Envelope, message: Envelope): string {
+function soleDifference(wanted: MatchKey, message: MatchKey): string {
   const communicator = wanted.context !== message.context;
   const source = wanted.peer !== ANY && wanted.peer !== message.peer;
   const tag = wanted.tag !== ANY && wanted.tag !== message.tag;
@@ -30,16 +30,16 @@ function describeData(type: number, byteLength: number): string {
 }
 
 export function listUnreceived(
-  endpoint: Endpoint,
-  wanted: readonly Envelope[],
+  messaging: MessagingState,
+  wanted: readonly MatchKey[],
 ): Pick<Snapshot, "unreceived" | "unreceivedCount"> {
   const nearMisses: UnreceivedMessage[] = [];
   const others: UnreceivedMessage[] = [];
   let unreceivedCount = 0;
-  for (const [context, { matcher }] of endpoint.mailboxes()) {
+  for (const [context, { matcher }] of messaging.mailboxes()) {
     if (matcher.unreceivedCount === 0) continue;
     unreceivedCount += matcher.unreceivedCount;
-    const scope = endpoint.channels.get(context)?.name ?? "a communicator that is not open";
+    const scope = messaging.channels.get(context)?.name ?? "a communicator that is not open";
     for (const { from, envelope } of matcher.unreceived()) {
       const { source, tag, type, byteLength } = envelope;
       let difference = "";

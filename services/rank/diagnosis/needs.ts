@@ -1,13 +1,13 @@
 // What each unfinished call needs from other ranks. A mistake towards "nothing" only turns a verdict into a
 // warning, so every call that is not understood counts as one that ends by itself.
 import type { CollectiveLink } from "../messaging/collective-link";
-import type { Endpoint } from "../messaging/endpoint";
+import type { MessagingState } from "../messaging/state";
 import type { Operation } from "../messaging/operation";
 import { PostedCall } from "../messaging/point-to-point";
 import { ANY, type Signature } from "../ports/frames";
 import type { OpenWindow } from "../rma/open-window";
 import type { Windows } from "../rma/windows";
-import type { Envelope } from "./near-misses";
+import type { MatchKey } from "./near-misses";
 
 export interface Need {
   /**
@@ -28,8 +28,8 @@ const USER_MESSAGES = -1;
 
 /** An index of one rank's messaging at one moment. */
 export class Needs {
-  readonly #endpoint: Endpoint;
-  readonly #waiters = new Map<Operation, PostedCall>();
+  readonly #messaging: MessagingState;
+  readonly #posted = new Map<Operation, PostedCall>();
   readonly #links = new Map<Operation, CollectiveLink>();
   /** By context and sequence: the peers that have not taken a message yet. */
   readonly #receivers = new Map<string, Set<number>>();
@@ -37,15 +37,15 @@ export class Needs {
   /** The windows on which calls queue behind a fence. */
   readonly #fencing = new Set<number>();
 
-  constructor(endpoint: Endpoint, windows: Windows, pending: readonly Operation[]) {
-    this.#endpoint = endpoint;
+  constructor(messaging: MessagingState, windows: Windows, pending: readonly Operation[]) {
+    this.#messaging = messaging;
     for (const context of new Set(pending.map(({ scope }) => scope.id))) {
-      const mailbox = endpoint.mailboxes().get(context);
+      const mailbox = messaging.mailboxes().get(context);
       for (const link of mailbox?.collectives.running() ?? []) this.#links.set(link.operation, link);
       for (const posted of mailbox?.matcher.posted() ?? [])
-        if (posted instanceof PostedCall) this.#waiters.set(posted.operation, posted);
+        if (posted instanceof PostedCall) this.#posted.set(posted.operation, posted);
     }
-    for (const [peer, sendQueue] of endpoint.sendQueues()) {
+    for (const [peer, sendQueue] of messaging.sendQueues()) {
       for (const { frame } of sendQueue.unfinished()) {
         const key = `${frame.context}/${frame.signature ? frame.sequence : USER_MESSAGES}`;
         this.#receivers.set(key, (this.#receivers.get(key) ?? new Set<number>()).add(peer));
@@ -65,20 +65,21 @@ export class Needs {
     if (WAITS_FOR_CALLS.has(name)) return { on: "calls" };
     if (WAITS_FOR_MEMBERS.has(name)) return { on: "any" };
 
-    const waiter = this.#waiters.get(operation);
-    if (waiter?.peer === ANY) return { on: "any" };
-    const ranks = waiter ? [waiter.peer] : [];
+    const posted = this.#posted.get(operation);
+    if (posted?.peer === ANY) return { on: "any" };
+    const ranks = posted ? [posted.peer] : [];
     const receivers = SENDS.has(name) ? this.#receivers.get(`${scope.id}/${USER_MESSAGES}`) : undefined;
     // `peer` is the source of a sendrecv, and may count within the other group of an intercommunicator.
-    const dest = name === "sendrecv" ? undefined : this.#endpoint.channels.get(scope.id)?.members[peer ?? -1];
+    const dest =
+      name === "sendrecv" ? undefined : this.#messaging.channels.get(scope.id)?.members[peer ?? -1];
     ranks.push(...(dest !== undefined && receivers?.has(dest) ? [dest] : (receivers ?? [])));
     return ranks.length > 0 ? { on: "ranks", ranks: [...new Set(ranks)] } : { on: "nothing" };
   }
 
   /** What the call asks for, if it waits for a message of the program's. */
-  wantedBy(operation: Operation): Envelope | undefined {
-    const waiter = this.#waiters.get(operation);
-    return waiter && { context: operation.scope.id, peer: waiter.peer, tag: waiter.tag };
+  wantedBy(operation: Operation): MatchKey | undefined {
+    const posted = this.#posted.get(operation);
+    return posted && { context: operation.scope.id, peer: posted.peer, tag: posted.tag };
   }
 
   #ofCollective(link: CollectiveLink): Need {

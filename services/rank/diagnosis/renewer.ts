@@ -11,7 +11,7 @@ import type { Journal } from "./journal";
 export interface LeaseOrders {
   readonly coordinator: string;
   readonly settings: Settings;
-  readonly seat: Omit<RenewRequest, "recent" | "stack">;
+  readonly identity: Omit<RenewRequest, "recent" | "stack">;
   readonly journal: SharedArrayBuffer;
   /** The rank notes a turn of its event loop this often. */
   readonly tickSeconds: number;
@@ -34,8 +34,8 @@ export class Renewer {
 
   /** Calls `wantsStack` if the coordinator asks for one. */
   renew(stack: RenewRequest["stack"], wantsStack: () => void): void {
-    const { coordinator, seat, settings, tickSeconds } = this.#orders;
-    const request = { ...seat, recent: this.#journal.recent(), stack };
+    const { coordinator, identity, settings, tickSeconds } = this.#orders;
+    const request = { ...identity, recent: this.#journal.recent(), stack };
     const deadline = Date.now() + 4 * tickSeconds * 1000;
     const client = this.#client;
     client.renew(request, callMetadata(settings), { deadline }, (error, response) => {
@@ -54,13 +54,13 @@ export class Renewer {
 
   /** The job is over, and a rank that never yields would not hear of it, and would compute on as an orphan. */
   #giveUp(cause: string): void {
-    const { seat, settings, tickSeconds } = this.#orders;
+    const { identity, settings, tickSeconds } = this.#orders;
     const { turns } = this.#journal;
     setTimeout(
       () => {
         if (this.#journal.turns !== turns || !this.#journal.endsWithJob) return;
         try {
-          const killing = `rank ${seat.rank} does not yield, and is killed: --grace-seconds gives it longer`;
+          const killing = `rank ${identity.rank} does not yield, and is killed: --grace-seconds gives it longer`;
           writeSync(2, `rankwire: ${cause}\nrankwire: ${killing}\n`);
         } finally {
           process.kill(process.pid, "SIGKILL");

@@ -8,8 +8,9 @@ import type {
   Traffic,
 } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { REMEMBERED_CALLS } from "../messaging/collective-order";
-import type { FrameCounts } from "../messaging/endpoint";
-import { CallSites } from "./call-site";
+import type { FrameCounts } from "../messaging/wire";
+import type { Clock } from "../ports/clock";
+import { AwaitingStacks } from "./awaiting-stacks";
 import { type ClientState, withClient } from "./client-state";
 import type { Journal } from "./journal";
 import type { Reminder } from "./lease-thread";
@@ -52,7 +53,7 @@ export class Reporter {
   mayRest = false;
   readonly #subject: Subject;
   readonly #probes: Probes | undefined;
-  readonly #sites = new CallSites();
+  readonly #sites = new AwaitingStacks();
   #kept: { readonly key: string; readonly snapshot: Promise<Snapshot>; pollsLeft: number } | undefined;
   #program: ProgramPromise | undefined;
   #events = 0;
@@ -62,18 +63,6 @@ export class Reporter {
   constructor(subject: Subject, probes: Probes | undefined) {
     this.#subject = subject;
     this.#probes = probes;
-    if (probes === undefined) return;
-    const { endpoint } = subject;
-    const size = endpoint.roster.members.length;
-    endpoint.frames = { sent: new Uint32Array(size), received: new Uint32Array(size) };
-    endpoint.operations.journal = probes.journal;
-  }
-
-  onGrowth(): void {
-    const { endpoint } = this.#subject;
-    const widened = (counts: Uint32Array): Uint32Array =>
-      Uint32Array.from(endpoint.roster.members, (_, peer) => counts[peer] ?? 0);
-    endpoint.frames &&= { sent: widened(endpoint.frames.sent), received: widened(endpoint.frames.received) };
   }
 
   /** Something other than a frame may have woken the rank. */
@@ -95,7 +84,7 @@ export class Reporter {
 
   async answer({ detailed, places }: Poll): Promise<Pulse> {
     const { journal, shards } = this.#probes!;
-    const { frames, operations } = this.#subject.endpoint;
+    const { frames, operations } = this.#subject.messaging;
     const before = this.#lastActivity;
     this.#lastActivity = this.#activity();
     const utilization = performance.eventLoopUtilization();
@@ -124,7 +113,7 @@ export class Reporter {
   }
 
   farewell(): Finalize {
-    const { channels, frames, operations } = this.#subject.endpoint;
+    const { channels, frames, operations } = this.#subject.messaging;
     const positions = [];
     for (const channel of channels.values()) {
       if (positions.length === MOST_COMPARED) break;
@@ -146,8 +135,8 @@ export class Reporter {
   }
 
   /** The news that all have finalized can overtake a message that nobody receives, which would go unreported. */
-  async awaitFrames(expected: number | undefined): Promise<void> {
-    const { clock, frames } = this.#subject.endpoint;
+  async awaitFrames(expected: number | undefined, clock: Clock): Promise<void> {
+    const { frames } = this.#subject.messaging;
     if (expected === undefined || frames === undefined) return;
     for (let misses = 0; ((expected - total(frames.received)) | 0) > 0 && misses < MOST_MISSES;)
       await clock.backOff(++misses, "test");
@@ -155,14 +144,13 @@ export class Reporter {
 
   #activity(): number {
     const { journal, shards } = this.#probes!;
-    const { sent, received } = this.#subject.endpoint.frames!;
+    const { sent, received } = this.#subject.messaging.frames!;
     return this.#events + journal.calls + shards.activity + total(sent) + total(received);
   }
 
   #affordableSnapshot(activity: number, places: readonly Place[]): Promise<Snapshot> {
-    const { phase, endpoint } = this.#subject;
-    const { count } = endpoint.operations;
-    const key = JSON.stringify([activity, count, phase, places]);
+    const { count } = this.#subject.messaging.operations;
+    const key = JSON.stringify([activity, count, this.#subject.phase, places]);
     if (this.#kept?.key !== key || --this.#kept.pollsLeft <= 0)
       this.#kept = { key, snapshot: this.snapshot(places), pollsLeft: count / CALLS_PER_POLL };
     return this.#kept.snapshot;

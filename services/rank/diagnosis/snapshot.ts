@@ -9,11 +9,11 @@ import type {
   Wait,
 } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import type { Channel } from "../messaging/channel";
-import type { Endpoint } from "../messaging/endpoint";
+import type { MessagingState } from "../messaging/state";
 import type { Operation } from "../messaging/operation";
 import { ALL } from "../rma/epochs";
 import type { Windows } from "../rma/windows";
-import type { CallSites } from "./call-site";
+import type { AwaitingStacks } from "./awaiting-stacks";
 import { listUnreceived } from "./near-misses";
 import { type Need, Needs } from "./needs";
 
@@ -44,12 +44,14 @@ const WITHDRAWN_ALONE = new Set([
   "waitsome",
 ]);
 
+/** "finalizing" is the wait for collectives that the program never awaited. */
+export type Phase = "running" | "finalizing" | "finalized";
+
 /** A rank as a snapshot sees it. */
 export interface Subject {
-  readonly endpoint: Endpoint;
+  readonly messaging: MessagingState;
   readonly windows: Windows;
-  /** "finalizing" is the wait for collectives that the program never awaited. */
-  readonly phase: "running" | "finalizing" | "finalized";
+  readonly phase: Phase;
 }
 
 /** `sequences` are the collectives to give the calls of. */
@@ -61,7 +63,7 @@ export function positionOn(channel: Channel, sequences: readonly number[], fence
   return { context: id, scope: name, rank, collectives: mailbox.collectives.nextSequence, fences, calls };
 }
 
-function positionsAt({ endpoint, windows }: Subject, places: readonly Place[]): Position[] {
+function positionsAt({ messaging, windows }: Subject, places: readonly Place[]): Position[] {
   const fences = new Map([...windows.open].map(({ channel, lastFence }) => [channel.id, lastFence?.number]));
   const sequences = new Map<number, number[]>();
   for (const { context, sequence } of places) {
@@ -69,7 +71,7 @@ function positionsAt({ endpoint, windows }: Subject, places: readonly Place[]): 
     sequences.get(context)!.push(sequence);
   }
   return [...sequences].flatMap(([context, asked]) => {
-    const channel = endpoint.channels.get(context);
+    const channel = messaging.channels.get(context);
     return channel && !channel.mailbox.failure
       ? positionOn(channel, asked, (fences.get(context) ?? -1) + 1)
       : [];
@@ -88,7 +90,7 @@ function lockClaims({ open }: Windows): LockClaim[] {
   );
 }
 
-function toWait({ name, scope, peer, tag, request }: Operation, need: Need, endpoint: Endpoint): Wait {
+function toWait({ name, scope, peer, tag, request }: Operation, need: Need, messaging: MessagingState): Wait {
   return {
     name,
     context: scope.id,
@@ -99,16 +101,21 @@ function toWait({ name, scope, peer, tag, request }: Operation, need: Need, endp
     sequence: need.sequence,
     signature: need.signature,
     site: "",
-    title: endpoint.channels.get(scope.id)?.titleOf?.(peer) ?? "",
+    title: messaging.channels.get(scope.id)?.titleOf?.(peer) ?? "",
     awaitedRanks: [...(need.ranks ?? [])],
     awaitsAny: need.on === "any",
     awaited: request.observed,
   };
 }
 
-function noteInScope(scopes: Map<number, Scope>, endpoint: Endpoint, operation: Operation, need: Need): void {
+function noteInScope(
+  scopes: Map<number, Scope>,
+  messaging: MessagingState,
+  operation: Operation,
+  need: Need,
+): void {
   const { id: context, name } = operation.scope;
-  const members = context === WORLD_CONTEXT ? [] : (endpoint.channels.get(context)?.members ?? []);
+  const members = context === WORLD_CONTEXT ? [] : (messaging.channels.get(context)?.members ?? []);
   // The list is shared and not copied, as a simulation has thousands of ranks in one heap.
   const scope = scopes.get(context) ?? {
     context,
@@ -132,11 +139,11 @@ function noteInScope(scopes: Map<number, Scope>, endpoint: Endpoint, operation: 
 export async function takeSnapshot(
   subject: Subject,
   places: readonly Place[],
-  sites: CallSites,
+  sites: AwaitingStacks,
 ): Promise<Snapshot> {
-  const { endpoint, windows, phase } = subject;
-  const pending = endpoint.operations.pending();
-  const needs = new Needs(endpoint, windows, pending);
+  const { messaging, windows, phase } = subject;
+  const pending = messaging.operations.pending();
+  const needs = new Needs(messaging, windows, pending);
   const scopes = new Map<number, Scope>();
   const awaitedRanks = new Set<number>();
   const awaited: [Operation, Need][] = [];
@@ -145,7 +152,7 @@ export async function takeSnapshot(
   let endsByItself = false;
   for (const operation of pending) {
     const need = needs.of(operation);
-    noteInScope(scopes, endpoint, operation, need);
+    noteInScope(scopes, messaging, operation, need);
     for (const rank of need.ranks ?? []) awaitedRanks.add(rank);
     endsByItself ||= need.on === "nothing";
     const isAwaited = operation.request.observed || (phase === "finalizing" && need.sequence !== undefined);
@@ -155,9 +162,9 @@ export async function takeSnapshot(
   }
   const shown = [...awaited, ...others].slice(0, MOST_WAITS);
   const snapshot: Snapshot = {
-    rank: endpoint.rank,
+    rank: messaging.rank,
     finalized: phase === "finalized",
-    waits: shown.map(([operation, need]) => toWait(operation, need, endpoint)),
+    waits: shown.map(([operation, need]) => toWait(operation, need, messaging)),
     unfinishedCalls: pending.length,
     blocked: awaited.length > 0 && needsRanks && !endsByItself,
     outside: pending.some(({ signal }) => signal !== undefined) ? ["an abort signal"] : [],
@@ -172,7 +179,7 @@ export async function takeSnapshot(
     resting: false,
     lost: phase === "running" && awaited.length === 0 && !endsByItself,
     ...listUnreceived(
-      endpoint,
+      messaging,
       shown.flatMap(([operation]) => needs.wantedBy(operation) ?? []),
     ),
   };

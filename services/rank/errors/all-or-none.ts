@@ -4,7 +4,7 @@ import { type Failure, fromFailure, MpiError, type MpiErrorCode, toFailure } fro
 /** Runs a step on every rank, and gives all their results in rank order. If it fails on any, it throws on all. */
 export type Together = <T>(step: () => T | Promise<T>) => Promise<T[]>;
 
-type Outcome<T> = { value: T; failure?: undefined } | { failure: Failure };
+type ValueOrFailure<T> = { value: T; failure?: undefined } | { failure: Failure };
 
 const agreed = new WeakSet<MpiError>();
 
@@ -18,13 +18,13 @@ export function agreedError(code: MpiErrorCode, detail: string): MpiError {
 /** The lowest rank's failure is the one that all throw. With `call`, its message names that call and rank. */
 export function togetherBy(allgather: (value: unknown) => Promise<unknown[]>, call?: string): Together {
   return async <T>(step: () => T | Promise<T>) => {
-    let outcome: Outcome<T>;
+    let outcome: ValueOrFailure<T>;
     try {
       outcome = { value: await step() };
     } catch (error) {
       outcome = { failure: toFailure(error) };
     }
-    return ((await allgather(outcome)) as Outcome<T>[]).map((theirs, rank) => {
+    return ((await allgather(outcome)) as ValueOrFailure<T>[]).map((theirs, rank) => {
       if (!theirs.failure) return theirs.value;
       const place = call === undefined ? "" : `${call} failed on rank ${rank}: `;
       throw agreedError(fromFailure(theirs.failure).code, place + theirs.failure.detail);

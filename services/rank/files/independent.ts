@@ -2,13 +2,13 @@
 import { bytesOf } from "../../../lib/element-types";
 import type { Operation } from "../messaging/operation";
 import type { Disk } from "./disk";
-import type { Pieces, Transfer } from "./selection";
+import type { Pieces, FileAccess } from "./selection";
 import { Stripe, STRIPE_BYTES, writePieces } from "./stripe";
 
 /** Ends early once the call has, as the array is then the program's again. */
 function* stripesOf(
   call: Operation,
-  { selection, data }: Transfer,
+  { selection, data }: FileAccess,
 ): Generator<{ origin: number; pieces: Pieces; packed: Uint8Array }> {
   call.byteLength = selection.length;
   for (let from = 0, to; from < selection.length && !call.ended; from = to) {
@@ -18,12 +18,12 @@ function* stripesOf(
   }
 }
 
-export async function writeAlone(call: Operation, disk: Disk, transfer: Transfer): Promise<void> {
+export async function writeAlone(call: Operation, disk: Disk, transfer: FileAccess): Promise<void> {
   for (const { origin, pieces, packed } of stripesOf(call, transfer))
     await writePieces(disk, origin, pieces, packed);
 }
 
-export async function readAlone(call: Operation, disk: Disk, transfer: Transfer): Promise<void> {
+export async function readAlone(call: Operation, disk: Disk, transfer: FileAccess): Promise<void> {
   for (const { origin, pieces, packed } of stripesOf(call, transfer)) {
     const stripe = new Stripe(disk, origin);
     await stripe.read([pieces]);

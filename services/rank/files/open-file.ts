@@ -120,9 +120,8 @@ export class OpenFile {
   }
 
   #refuse(name: string): Promise<never> {
-    return this.#channel.endpoint.operations.start<never>(name, this.#channel, undefined, () => {
-      throw new MpiError("MPI_ERR_FILE", `${this.disk.path} has been closed: call ${name} before close()`);
-    });
+    const detail = `${this.disk.path} has been closed: call ${name} before close()`;
+    return this.#channel.refuse(name, new MpiError("MPI_ERR_FILE", detail));
   }
 }
 
@@ -148,12 +147,7 @@ export function openFile<F>(
         });
         await together(async () => void (handle ??= await openRegular(path, access)));
         const { sequence } = link;
-        const context = await parent.endpoint.coordinator.allocateContext({
-          parent: parent.id,
-          sequence,
-          colour: 0,
-          askers: parent.size,
-        });
+        const context = await parent.allocateContext(sequence);
         const channel = openChild(parent, context, `file${sequence}`, parent.members);
         return wrap(new OpenFile(channel, new Disk(handle!, path), mode.write, all));
       } catch (error) {

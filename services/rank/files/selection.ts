@@ -8,7 +8,7 @@ import type { TypedArray } from "../../../lib/element-types";
 export type Pieces = Int32Array;
 
 /** What one rank reads or writes in one call. */
-export interface Transfer {
+export interface FileAccess {
   readonly selection: Selection;
   /** The selected bytes, one after another. */
   readonly data: TypedArray;

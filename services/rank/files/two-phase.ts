@@ -10,7 +10,7 @@ import { Team } from "../collectives/team";
 import type { FileCall } from "./collective-call";
 import type { Disk } from "./disk";
 import { readAlone, writeAlone } from "./independent";
-import type { Pieces, Selection, Transfer } from "./selection";
+import type { Pieces, Selection, FileAccess } from "./selection";
 import { Stripe, STRIPE_BYTES, writePieces } from "./stripe";
 
 /** Every rank tells every other one number for each domain in each round. */
@@ -33,7 +33,7 @@ interface Share {
   readonly packed: Uint8Array;
 }
 
-interface Round {
+interface StripeRound {
   /** In the stripes of other ranks. */
   readonly shares: readonly Share[];
   /** If this rank aggregates a stripe: its position, the other ranks with pieces in it, and this rank's own. */
@@ -51,7 +51,7 @@ function stripeOf(selection: Selection, index: number): number {
  */
 async function gatherReaches(
   { link, together }: FileCall,
-  { selection }: Transfer,
+  { selection }: FileAccess,
 ): Promise<Reach[] | undefined> {
   const { length } = selection;
   link.operation.byteLength = length;
@@ -60,18 +60,17 @@ async function gatherReaches(
     const hasSmallPieces = selection.pieceBytes < LARGE_PIECE_BYTES;
     return { low: stripeOf(selection, 0), high: stripeOf(selection, length - 1) + 1, hasSmallPieces };
   });
-  const { endpoint, members } = link.channel;
-  const hosts = new Set(members.map((member) => endpoint.roster.members[member]!.host));
+  const hosts = new Set(link.channel.locations().map(({ host }) => host));
   return hosts.size > 1 || reaches.some(({ hasSmallPieces }) => hasSmallPieces) ? reaches : undefined;
 }
 
 /** `check` runs before each round and after the last, and what it throws fails the call on all ranks. */
 async function* roundsOf(
   { rank, together }: FileCall,
-  { selection, data }: Transfer,
+  { selection, data }: FileAccess,
   reaches: readonly Reach[],
   check: () => void,
-): AsyncGenerator<Round> {
+): AsyncGenerator<StripeRound> {
   const first = reaches.reduce((least, { low }) => Math.min(least, low), Infinity);
   const stripes = reaches.reduce((most, { high }) => Math.max(most, high), 0) - first;
   if (stripes <= 0) return;
@@ -94,7 +93,7 @@ async function* roundsOf(
     });
     if (wishes.every((wish) => wish.every((stripe) => stripe === Infinity))) return;
     const shares: Share[] = [];
-    let served: Round["served"];
+    let served: StripeRound["served"];
     for (const [index, domain] of domains.entries()) {
       const stripe = wishes.reduce((least, wish) => Math.min(least, wish[index]!), Infinity);
       if (stripe === Infinity) continue;
@@ -139,7 +138,7 @@ class Failures {
   };
 }
 
-export async function writeTogether(call: FileCall, disk: Disk, transfer: Transfer): Promise<void> {
+export async function writeTogether(call: FileCall, disk: Disk, transfer: FileAccess): Promise<void> {
   const reaches = await gatherReaches(call, transfer);
   if (!reaches) {
     await call.together(() => writeAlone(call.link.operation, disk, transfer));
@@ -150,7 +149,7 @@ export async function writeTogether(call: FileCall, disk: Disk, transfer: Transf
   /** One stripe goes to the disk while the next is gathered. */
   let writing: Promise<void> | undefined;
 
-  const serve = async ({ origin, clients, own }: NonNullable<Round["served"]>): Promise<void> => {
+  const serve = async ({ origin, clients, own }: NonNullable<StripeRound["served"]>): Promise<void> => {
     if (clients.length === 0) {
       await writing;
       writing = writePieces(disk, origin, own!.pieces, own!.packed).catch(failures.keep);
@@ -181,7 +180,7 @@ export async function writeTogether(call: FileCall, disk: Disk, transfer: Transf
   await call.together(failures.check);
 }
 
-export async function readTogether(call: FileCall, disk: Disk, transfer: Transfer): Promise<void> {
+export async function readTogether(call: FileCall, disk: Disk, transfer: FileAccess): Promise<void> {
   const reaches = await gatherReaches(call, transfer);
   if (!reaches) {
     await call.together(() => readAlone(call.link.operation, disk, transfer));
@@ -190,7 +189,7 @@ export async function readTogether(call: FileCall, disk: Disk, transfer: Transfe
   const team = new Team(call.link);
   const failures = new Failures();
 
-  const serve = async ({ origin, clients, own }: NonNullable<Round["served"]>): Promise<void> => {
+  const serve = async ({ origin, clients, own }: NonNullable<StripeRound["served"]>): Promise<void> => {
     const lists = await Promise.all(clients.map((client) => piecesFrom(team, client)));
     const stripe = new Stripe(disk, origin);
     await stripe.read(own ? [...lists, own.pieces] : lists).catch(failures.keep);

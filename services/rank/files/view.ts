@@ -14,7 +14,7 @@ import {
 } from "../../../lib/element-types";
 import { MpiError } from "../../../lib/errors";
 import { allocatePayload } from "../../../lib/payload";
-import { ascends, Selection, type Transfer } from "./selection";
+import { ascends, Selection, type FileAccess } from "./selection";
 
 /** Any two positions below this still add exactly. */
 export const MAX_FILE_BYTES = 2 ** 52;
@@ -30,7 +30,7 @@ export interface FileData<A extends TypedArray = TypedArray> {
 }
 
 /** A read whose arguments are checked. It begins once the size of the file is known. */
-export type ReadPlan = (fileBytes: number) => Transfer & { result(): FileData };
+export type ReadPlan = (fileBytes: number) => FileAccess & { result(): FileData };
 
 export class ViewOfFile {
   /** Every byte of the file. It takes arrays of any type. */
@@ -73,7 +73,7 @@ export class ViewOfFile {
   }
 
   /** A view in memory is packed now, and a typed array is lent. */
-  planWrite(call: string, source: unknown, options: unknown): Transfer {
+  planWrite(call: string, source: unknown, options: unknown): FileAccess {
     const given = new Description(call, options ?? {}, ["offset", "signal"]);
     this.#checkElements(given, "the data", source);
     const { data } = toPayload(source);

@@ -12,7 +12,7 @@ import { WINDOW_CALLS } from "./calls/windows";
 import { StatusError } from "./errors";
 import { Flight } from "./flight";
 import type { Generation } from "./generation";
-import type { Answer, Attempt } from "./ledger";
+import type { SizedResponse, Attempt } from "./ledger";
 import type { Load } from "./load";
 import { DataReader } from "./read-data";
 import { DataWriter } from "./write-data";
@@ -112,21 +112,21 @@ function attempt(
   settings: Settings,
 ): Attempt {
   const { name, request } = call;
-  const seat = "window" in request ? generation.world : generation.seat(options.communicator);
+  const served = "window" in request ? generation.world : generation.served(options.communicator);
   const { encoding, label, requestId } = options;
   const read = new DataReader(call.attachments);
   const chosen = (): Encoding => encoding || (read.sawRaw ? Encoding.ENCODING_RAW : Encoding.ENCODING_LIST);
   const write = new DataWriter(chosen, messageLimitBytes(settings));
   const run = CALLS[name] as (request: unknown, context: CallContext) => unknown;
 
-  const sequence = seat.nextSequence;
+  const sequence = served.nextSequence;
   const flight = new Flight(async (signal) => {
-    const response = await run(request, { generation, seat, options, read, write, signal });
+    const response = await run(request, { generation, served, options, read, write, signal });
     return { response, sizeBytes: write.sizeBytes, attachments: write.attachments };
   }, WITHDRAWN_CALLS.has(name));
-  const tookPlace = seat.nextSequence > sequence;
-  if (tookPlace && label !== "") seat.lastLabel = label;
-  if (tookPlace && requestId !== "") seat.lastRequestId = requestId;
+  const tookPlace = served.nextSequence > sequence;
+  if (tookPlace && label !== "") served.lastLabel = label;
+  if (tookPlace && requestId !== "") served.lastRequestId = requestId;
   return { flight, tookPlace };
 }
 
@@ -135,7 +135,7 @@ export async function dispatch(
   generation: Generation,
   call: ClientCall,
   { settings, load }: { readonly settings: Settings; readonly load: Load },
-): Promise<Answer> {
+): Promise<SizedResponse> {
   const { name, signal } = call;
   const options = call.request.options ?? NO_OPTIONS;
   signal.throwIfAborted();

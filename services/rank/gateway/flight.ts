@@ -1,4 +1,4 @@
-interface Waiter<T> {
+interface Settlers<T> {
   resolve(value: T): void;
   reject(reason: unknown): void;
 }
@@ -10,7 +10,7 @@ interface Waiter<T> {
 export class Flight<T> {
   readonly result: Promise<T>;
   readonly #withdrawal: AbortController | undefined;
-  readonly #waiters = new Set<Waiter<T>>();
+  readonly #waiters = new Set<Settlers<T>>();
 
   /** `start` runs at once. If the call can be withdrawn, its signal aborts when the last client has left. */
   constructor(start: (signal: AbortSignal | undefined) => Promise<T>, canWithdraw: boolean) {

@@ -6,7 +6,7 @@ import type { Session } from "../session";
 import { type ClientCall, dispatch } from "./dispatch";
 import { StatusError } from "./errors";
 import { Generation } from "./generation";
-import type { Answer } from "./ledger";
+import type { SizedResponse } from "./ledger";
 import { Load } from "./load";
 
 /** How long a call waits for the world, which often is only a moment from forming. */
@@ -55,9 +55,9 @@ export class Gateway {
   }
 
   /** Every call of every client passes here, plain or in a session, and reaches the library before this returns. */
-  call(generation: Generation, call: ClientCall): Promise<Answer> {
-    const { observer } = generation.session.endpoint.operations;
-    const start = (): Promise<Answer> => dispatch(generation, call, this);
+  call(generation: Generation, call: ClientCall): Promise<SizedResponse> {
+    const { observer } = generation.session;
+    const start = (): Promise<SizedResponse> => dispatch(generation, call, this);
     return observer?.forClient?.(call.header("traceparent"), start) ?? start();
   }
 }

@@ -10,7 +10,7 @@ import { Inbox } from "./inbox";
 import { Ledger } from "./ledger";
 
 /** A communicator, with what the gateway keeps beside it. */
-export class Seat {
+export class ServedComm {
   readonly communicator: Communicator;
   readonly inbox: Inbox;
   lastLabel = "";
@@ -35,37 +35,37 @@ export class Seat {
 export class Generation {
   readonly session: Session;
   readonly id: string;
-  readonly world: Seat;
+  readonly world: ServedComm;
   /** Its one client is the rank's program, and ends with the generation. */
   readonly servesProgram: boolean;
   readonly waits = new ClientWaits();
   readonly ledger: Ledger;
-  readonly communicators = new Map<string, Seat>();
+  readonly communicators = new Map<string, ServedComm>();
   readonly windows = new Map<string, Window>();
   /** Resolves with the failure that ended it, or with nothing once all ranks have finalized. */
   readonly ended: Promise<MpiError | undefined>;
   /** A client has called Finalize. */
   isFinalizing = false;
   readonly #maxHandles: number;
-  #self: Seat | undefined;
+  #self: ServedComm | undefined;
   #end!: (failure: MpiError | undefined) => void;
 
   constructor(session: Session, settings: Settings, servesProgram: boolean) {
     this.session = session;
     this.servesProgram = servesProgram;
     session.reporter.client = () => this.waits;
-    this.id = session.endpoint.roster.generation;
-    this.world = new Seat(session.world);
+    this.id = session.roster.generation;
+    this.world = new ServedComm(session.world);
     this.ledger = new Ledger(settings);
     this.#maxHandles = settings.maxClientHandles;
     this.ended = new Promise((resolve) => (this.#end = resolve));
     void session.failed.then(({ cause }) => this.#end(errorOf(cause)));
   }
 
-  seat(handle: string): Seat {
-    if (handle === "self") return (this.#self ??= new Seat(this.session.world.self));
-    const seat = handle === "" ? this.world : this.communicators.get(handle);
-    if (seat) return seat;
+  served(handle: string): ServedComm {
+    if (handle === "self") return (this.#self ??= new ServedComm(this.session.world.self));
+    const served = handle === "" ? this.world : this.communicators.get(handle);
+    if (served) return served;
     throw new MpiError("MPI_ERR_COMM", this.#unknown("communicator", handle));
   }
 
@@ -87,7 +87,7 @@ export class Generation {
   /** A context's ID is the same on all of its ranks, and is never used again within a generation. */
   addCommunicator(communicator: Communicator): string {
     const handle = `comm-${communicator.channel.id}-${this.id}`;
-    this.communicators.set(handle, new Seat(communicator));
+    this.communicators.set(handle, new ServedComm(communicator));
     return handle;
   }
 

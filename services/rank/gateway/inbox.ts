@@ -6,7 +6,7 @@ import type { MatchedMessage, Received, Status } from "../api/message-types";
 /** The most messages that one communicator keeps for clients that left while they were arriving. */
 const MAX_RETURNED_MESSAGES = 1024;
 
-export interface Pattern {
+export interface ClientPattern {
   readonly source: number | undefined;
   readonly tag: number | undefined;
 }
@@ -24,8 +24,8 @@ interface Message extends Status {
   readonly data?: Promise<Received>;
 }
 
-interface Waiter {
-  readonly pattern: Pattern;
+interface PostedRequest {
+  readonly pattern: ClientPattern;
   /** False for a probe. */
   readonly takes: boolean;
   found(message: Message): void;
@@ -33,7 +33,7 @@ interface Waiter {
   failed(reason: unknown): void;
 }
 
-function fits({ source, tag }: Pattern, message: Message): boolean {
+function fits({ source, tag }: ClientPattern, message: Message): boolean {
   return (source ?? message.source) === message.source && (tag ?? message.tag) === message.tag;
 }
 
@@ -46,7 +46,7 @@ export class Inbox {
   /** In the order of matching. */
   readonly #returned: Message[] = [];
   /** In the order of posting, each with what withdraws it from the library. */
-  readonly #waiters = new Map<Waiter, AbortController>();
+  readonly #waiters = new Map<PostedRequest, AbortController>();
   #matches = 0;
 
   constructor(communicator: Communicator) {
@@ -54,7 +54,7 @@ export class Inbox {
   }
 
   receive(
-    pattern: Pattern,
+    pattern: ClientPattern,
     signal: AbortSignal,
     { timeoutSeconds, alongside }: ReceiveOptions = {},
   ): Promise<Received | undefined> {
@@ -82,7 +82,7 @@ export class Inbox {
     });
   }
 
-  probe(pattern: Pattern, signal: AbortSignal, timeoutSeconds?: number): Promise<Status | undefined> {
+  probe(pattern: ClientPattern, signal: AbortSignal, timeoutSeconds?: number): Promise<Status | undefined> {
     return new Promise((found, failed) => {
       const waiter = { pattern, takes: false, found, timedOut: found, failed };
       signal.addEventListener("abort", () => {
@@ -93,7 +93,7 @@ export class Inbox {
     });
   }
 
-  #post(waiter: Waiter, timeoutSeconds: number | undefined): void {
+  #post(waiter: PostedRequest, timeoutSeconds: number | undefined): void {
     const { pattern, takes } = waiter;
     const index = this.#returned.findIndex((message) => fits(pattern, message));
     if (index >= 0) return waiter.found(takes ? this.#returned.splice(index, 1)[0]! : this.#returned[index]!);
@@ -124,7 +124,7 @@ export class Inbox {
   }
 
   async #match(
-    { pattern, takes }: Waiter,
+    { pattern, takes }: PostedRequest,
     onlyLooks: boolean,
     signal: AbortSignal,
   ): Promise<Message | undefined> {
@@ -138,7 +138,7 @@ export class Inbox {
     return { ...found, order: this.#matches++, data: observed((found as MatchedMessage).recv()) };
   }
 
-  #withdraw(waiter: Waiter): void {
+  #withdraw(waiter: PostedRequest): void {
     this.#waiters.get(waiter)?.abort();
     this.#waiters.delete(waiter);
   }

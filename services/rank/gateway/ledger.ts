@@ -4,7 +4,7 @@ import type { Settings } from "../../../lib/settings";
 import type { Flight } from "./flight";
 
 /** A call's response, and about what it takes in memory. */
-export interface Answer {
+export interface SizedResponse {
   readonly response: unknown;
   readonly sizeBytes: number;
   /** The arrays that travel behind the response. */
@@ -12,28 +12,28 @@ export interface Answer {
 }
 
 export interface Attempt {
-  readonly flight: Flight<Answer>;
+  readonly flight: Flight<SizedResponse>;
   /** The call took a place in an order, so even its failure must not let it start again. */
   readonly tookPlace: boolean;
 }
 
-interface Entry {
+interface RememberedCall {
   readonly id: string;
   /** What a retry must repeat, such as `allreduce on the world`. */
   readonly call: string;
-  running: Flight<Answer> | undefined;
-  result?: Promise<Answer> | undefined;
+  running: Flight<SizedResponse> | undefined;
+  result?: Promise<SizedResponse> | undefined;
   sizeBytes: number;
-  kept?: ListNode<Entry>;
+  kept?: ListNode<RememberedCall>;
 }
 
 /** The calls that have a request ID: the running ones, and the latest that have ended. */
 export class Ledger {
   readonly #limits: Pick<Settings, "maxRequestIds" | "rememberedBytes">;
-  readonly #entries = new Map<string, Entry>();
-  readonly #ended = new LinkedList<Entry>();
+  readonly #entries = new Map<string, RememberedCall>();
+  readonly #ended = new LinkedList<RememberedCall>();
   /** Those of them whose result is still here. An ID outlasts a large result, so that a late retry is refused. */
-  readonly #kept = new LinkedList<Entry>();
+  readonly #kept = new LinkedList<RememberedCall>();
   #keptBytes = 0;
 
   constructor(limits: Pick<Settings, "maxRequestIds" | "rememberedBytes">) {
@@ -41,7 +41,7 @@ export class Ledger {
   }
 
   /** Waits for the call of this ID, which `start` begins at once if there is none. */
-  join(id: string, call: string, signal: AbortSignal, start: () => Attempt): Promise<Answer> {
+  join(id: string, call: string, signal: AbortSignal, start: () => Attempt): Promise<SizedResponse> {
     const entry = this.#entries.get(id) ?? this.#open(id, call, start());
     const named = `request ID ${JSON.stringify(id)}`;
     if (entry.call !== call) {
@@ -64,8 +64,8 @@ export class Ledger {
     );
   }
 
-  #open(id: string, call: string, { flight, tookPlace }: Attempt): Entry {
-    const entry: Entry = { id, call, running: flight, sizeBytes: 0 };
+  #open(id: string, call: string, { flight, tookPlace }: Attempt): RememberedCall {
+    const entry: RememberedCall = { id, call, running: flight, sizeBytes: 0 };
     this.#entries.set(id, entry);
     flight.result.then(
       ({ sizeBytes }) => this.#remember(entry, sizeBytes),
@@ -74,7 +74,7 @@ export class Ledger {
     return entry;
   }
 
-  #remember(entry: Entry, sizeBytes: number): void {
+  #remember(entry: RememberedCall, sizeBytes: number): void {
     entry.result = entry.running!.result;
     entry.running = undefined;
     entry.kept = this.#kept.push(entry);
@@ -89,7 +89,7 @@ export class Ledger {
     this.#entries.delete(oldest.id);
   }
 
-  #dropResult(entry: Entry): void {
+  #dropResult(entry: RememberedCall): void {
     this.#keptBytes -= entry.sizeBytes;
     entry.kept?.remove();
     entry.result = undefined;

@@ -30,7 +30,7 @@ const SECONDS_PER_UNIT: Readonly<Record<string, number>> = {
   n: 1e-9,
 };
 
-export interface CallListener {
+export interface ServerCallListener {
   /** To throw ends the call with that error. */
   onMessage(parts: Parts, sizeBytes: number): void;
   /** The client will send no more. */
@@ -59,7 +59,7 @@ export class ServerCall {
   #prefixBytes = 0;
   #parts: Buffer[] = [];
   #missingBytes = 0;
-  #listener: CallListener | undefined;
+  #listener: ServerCallListener | undefined;
   #stopTimer: (() => void) | undefined;
   #isOver = false;
 
@@ -79,7 +79,7 @@ export class ServerCall {
     return this.#headers[name]?.toString();
   }
 
-  listen(listener: CallListener): void {
+  listen(listener: ServerCallListener): void {
     this.#listener = listener;
     if (this.timeoutSeconds !== undefined) this.#stopTimer = after(this.timeoutSeconds, () => this.expire());
     const guarded = (act: () => void): void => {

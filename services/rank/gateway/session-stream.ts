@@ -14,9 +14,9 @@ import { messageLimitBytes } from "./dispatch";
 import { cancelled, toCallError } from "./errors";
 import type { Gateway } from "./gateway";
 import type { Generation } from "./generation";
-import type { Answer } from "./ledger";
+import type { SizedResponse } from "./ledger";
 import { isReachable, transfer } from "./memory-file";
-import { type CallListener, joined, type ServerCall } from "./server-call";
+import { type ServerCallListener, joined, type ServerCall } from "./server-call";
 
 /** With this much of its answers unread, a session reads no more calls until the client catches up. */
 const MAX_UNREAD_BYTES = 256 * 2 ** 20;
@@ -36,7 +36,7 @@ function decode(bytes: Buffer): Decoded<SessionRequest> {
 }
 
 /** An answer, with what travels behind it or has gone to the client's memory file. */
-interface Reply extends Omit<Answer, "response"> {
+interface SessionReply extends Omit<SizedResponse, "response"> {
   readonly result: SessionResponse["result"];
   readonly inMemoryFile?: boolean;
 }
@@ -44,13 +44,13 @@ interface Reply extends Omit<Answer, "response"> {
 /** Serializes only when the answer's turn has come. */
 function* messagesFor(
   id: number,
-  { result, attachments = [], inMemoryFile = false }: Reply,
+  { result, attachments = [], inMemoryFile = false }: SessionReply,
 ): Generator<Parts, void> {
   const response = { id, result, attachments: attachments.map(({ length }) => length), inMemoryFile };
   yield* messagesOf(id, SessionResponse.encode(response).finish(), inMemoryFile ? [] : attachments);
 }
 
-function replyTo(name: CallName, answer: Answer, file: MemoryFile | undefined): Reply {
+function replyTo(name: CallName, answer: SizedResponse, file: MemoryFile | undefined): SessionReply {
   const { response, attachments = [] } = answer;
   if (file && attachments.length > 0) transfer(file, "write", attachments);
   const inMemoryFile = !!file && (name === "info" ? isReachable(file) : attachments.length > 0);
@@ -58,7 +58,7 @@ function replyTo(name: CallName, answer: Answer, file: MemoryFile | undefined): 
 }
 
 /** One Session call: it starts requests in the order in which they come, and answers each as it ends. */
-export class SessionStream implements CallListener {
+export class SessionStream implements ServerCallListener {
   readonly #gateway: Gateway;
   readonly #call: ServerCall;
   /** Messages that wait for the world to form, or for the client to read its answers. */
@@ -233,7 +233,7 @@ export class SessionStream implements CallListener {
     this.#answer(id, { result: { $case: "error", value: toCallError(thrown) }, sizeBytes: 0 }, []);
   }
 
-  #answer(id: number, reply: Reply, reusable: Parts): void {
+  #answer(id: number, reply: SessionReply, reusable: Parts): void {
     this.#unanswered.delete(id);
     this.#answers++;
     if (this.#isClosed) return;

@@ -21,7 +21,7 @@ const NO_BYTES = new Uint8Array(0);
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
-type Kind = NonNullable<Data["kind"]>;
+type DataKind = NonNullable<Data["kind"]>;
 
 /** Thrown from inside a value that has no readable form. */
 class Unreadable extends Error {}
@@ -77,7 +77,7 @@ export class DataWriter {
     );
   }
 
-  #kindOf(value: unknown, depth: number): Kind | undefined {
+  #kindOf(value: unknown, depth: number): DataKind | undefined {
     if (isTypedArray(value) && depth === 0) return this.#array(value);
     // A cycle ends at the depth, and a value that names its parts many times over at the count.
     if (--this.#itemsLeft < 0 && depth > 0) throw new Unreadable();
@@ -112,7 +112,7 @@ export class DataWriter {
     return text;
   }
 
-  #array(array: TypedArray): Kind {
+  #array(array: TypedArray): DataKind {
     const encoding = this.#encoding();
     if (
       encoding === Encoding.ENCODING_RAW ||

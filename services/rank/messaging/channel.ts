@@ -1,9 +1,12 @@
 import { messageOf, MpiError } from "../../../lib/errors";
 import type { Payload } from "../../../lib/payload";
 import { formatBytes } from "../../../lib/quantities";
+import type { Settings } from "../../../lib/settings";
+import type { Member } from "../ports/control";
 import { Frame, FrameKind, type Signature, UNKNOWN } from "../ports/frames";
 import type { CollectiveLink } from "./collective-link";
 import type { Endpoint } from "./endpoint";
+import type { LocalRank } from "./local-rank";
 import type { Mailbox } from "./mailbox";
 import type { Operation } from "./operation";
 import type { SendQueue } from "./send-queue";
@@ -19,7 +22,6 @@ export interface PreparedCollective<Exchanged, Result = Exchanged> {
 
 /** One rank's view of one context: the messaging behind a communicator or a window. */
 export class Channel {
-  readonly endpoint: Endpoint;
   readonly mailbox: Mailbox;
   /** The context ID. */
   readonly id: number;
@@ -32,6 +34,7 @@ export class Channel {
   titleOf: ((peer: number | undefined) => string) | undefined = undefined;
   /** The channels of its persistent collectives, which are revoked and freed with it. */
   dependants: Set<Channel> | undefined = undefined;
+  readonly #endpoint: Endpoint;
   #freed = false;
 
   constructor(
@@ -42,7 +45,7 @@ export class Channel {
     members: readonly number[],
     rank: number,
   ) {
-    this.endpoint = endpoint;
+    this.#endpoint = endpoint;
     this.mailbox = mailbox;
     this.id = id;
     this.name = name;
@@ -51,13 +54,64 @@ export class Channel {
     this.size = members.length;
   }
 
+  get endpoint(): LocalRank {
+    return this.#endpoint;
+  }
+
+  get worldRank(): number {
+    return this.#endpoint.rank;
+  }
+
+  get settings(): Settings {
+    return this.#endpoint.settings;
+  }
+
+  /** Where each of its ranks runs. */
+  locations(): Member[] {
+    const { members } = this.#endpoint.roster;
+    return this.members.map((worldRank) => members[worldRank]!);
+  }
+
+  /** A new context. The `askers` ranks that ask in the collective `sequence` with one `colour` get the same. */
+  allocateContext(sequence: number, colour = 0, askers = this.size): Promise<number> {
+    return this.#endpoint.coordinator.allocateContext({ parent: this.id, sequence, colour, askers });
+  }
+
+  /** Opens another context among the same ranks. */
+  openTwin(context: number, name: string): Channel {
+    return this.#endpoint.openChannel(context, name, this.members, this.rank);
+  }
+
+  /** Opens a context among these world ranks, or revokes it for all of them. */
+  openChild(context: number, name: string, members: readonly number[]): Channel {
+    try {
+      return this.#endpoint.openChannel(context, name, members, members.indexOf(this.worldRank));
+    } catch (error) {
+      // The other members may have opened it, and must not wait for this one.
+      if (error instanceof MpiError) this.#endpoint.coordinator.revoke(context, members, error);
+      throw error;
+    }
+  }
+
+  /** For a channel with no calls pending. Unlike `free`, it lets the context be opened again. */
+  close(): void {
+    this.#endpoint.closeChannel(this, false);
+  }
+
+  /** A call that fails at once with `error`, whatever the state of the channel. */
+  refuse(name: string, error: MpiError): Promise<never> {
+    return this.#endpoint.operations.start<never>(name, this, undefined, () => {
+      throw error;
+    });
+  }
+
   /** Starts a call that involves no other rank until it sends. See `Operations.start`. */
   start<T>(
     name: string,
     signal: AbortSignal | undefined,
     begin: (operation: Operation<T>) => void,
   ): Promise<T> {
-    return this.endpoint.operations.start<T>(name, this, signal, (operation) => {
+    return this.#endpoint.operations.start<T>(name, this, signal, (operation) => {
       this.checkUsable();
       begin(operation);
     });
@@ -80,7 +134,7 @@ export class Channel {
       };
       begin(operation);
     };
-    return this.endpoint.operations.start<T>(name, this, signal, beginShared, revoke);
+    return this.#endpoint.operations.start<T>(name, this, signal, beginShared, revoke);
   }
 
   /** Starts a collective. If `prepare` throws, the call takes no place in the order of collectives. */
@@ -105,8 +159,8 @@ export class Channel {
   /** Fails every pending and later call on this channel, on all of its ranks, with `cause`. */
   revoke(cause: MpiError): void {
     if (this.mailbox.failure) return;
-    this.endpoint.coordinator.revoke(this.id, this.members, cause);
-    this.endpoint.failContext(this.id, cause);
+    this.#endpoint.coordinator.revoke(this.id, this.members, cause);
+    this.#endpoint.failContext(this.id, cause);
   }
 
   /** Revokes because this rank did `deed`, such as "aborted barrier". */
@@ -120,10 +174,10 @@ export class Channel {
     if (this.#freed) return;
     this.#freed = true;
     for (const dependant of this.dependants ?? []) dependant.free();
-    const pending = this.endpoint.operations.pending().filter(({ scope }) => scope === this);
+    const pending = this.#endpoint.operations.pending().filter(({ scope }) => scope === this);
     let remaining = pending.length + 1;
     const countDown = (): void => {
-      if (--remaining === 0) this.endpoint.closeChannel(this, true);
+      if (--remaining === 0) this.#endpoint.closeChannel(this, true);
     };
     for (const { request } of pending) request.whenSettled(countDown);
     countDown();
@@ -135,12 +189,12 @@ export class Channel {
   }
 
   sendQueueTo(rank: number): SendQueue {
-    return this.endpoint.sendQueue(this.members[rank]!);
+    return this.#endpoint.sendQueue(this.members[rank]!);
   }
 
   /** The first frame of a message from this rank. */
   envelope(tag: number, { type, data }: Payload, operation: Operation): Frame {
-    const { maxMessageBytes } = this.endpoint.settings;
+    const { maxMessageBytes } = this.#endpoint.settings;
     if (data.byteLength > maxMessageBytes) {
       throw new MpiError(
         "MPI_ERR_COUNT",

@@ -7,7 +7,7 @@ import type { Operation } from "./operation";
 import type { SendOutcome } from "./send";
 
 /** The frames from one source in one step, and the receives that wait for them. At most one list has entries. */
-interface Lane {
+interface StepQueue {
   readonly arrivals: Arrival[];
   readonly receipts: Receipt[];
 }
@@ -17,7 +17,7 @@ function ignore(): void {
 }
 
 /** A send, a receive, or one of each, behind one promise. */
-class Transfer<T> implements Receipt, SendOutcome {
+class Exchange<T> implements Receipt, SendOutcome {
   readonly promise: Promise<T>;
   readonly sink: Sink<T>;
   #unfinished: number;
@@ -38,7 +38,7 @@ class Transfer<T> implements Receipt, SendOutcome {
     if (--this.#unfinished === 0) this.#resolve(this.#received!);
   }
 
-  /** An algorithm may hold a transfer while it awaits another, and a failure must not go unhandled then. */
+  /** An algorithm may hold an exchange while it awaits another, and a failure must not go unhandled then. */
   reject(reason: unknown): void {
     this.promise.catch(ignore);
     this.#reject(reason);
@@ -68,7 +68,7 @@ export class CollectiveLink {
   readonly sequence: number;
   /** Sent with every message, and checked against every message that comes. */
   signature: Signature;
-  readonly #lanes = new Map<number, Lane>();
+  readonly #queues = new Map<number, StepQueue>();
   #firstHeard: Signature | undefined;
   #listener: { resolve(signature: Signature): void; reject(reason: unknown): void } | undefined;
   #failure: { reason: unknown } | undefined;
@@ -82,22 +82,22 @@ export class CollectiveLink {
 
   /** `peer` is a rank of the channel. The data is lent until the promise settles. */
   send(peer: number, payload: Payload, step = 0): Promise<void> {
-    const transfer = new Transfer<void>(undefined, 1);
-    this.#postSend(transfer, peer, payload, step);
-    return transfer.promise;
+    const exchange = new Exchange<void>(undefined, 1);
+    this.#postSend(exchange, peer, payload, step);
+    return exchange.promise;
   }
 
   receive<T>(peer: number, sink: Sink<T>, step = 0): Promise<T> {
-    const transfer = new Transfer(sink, 1);
-    this.#postReceive(transfer, peer, step);
-    return transfer.promise;
+    const exchange = new Exchange(sink, 1);
+    this.#postReceive(exchange, peer, step);
+    return exchange.promise;
   }
 
   exchange<T>(to: number, payload: Payload, from: number, sink: Sink<T>, step = 0): Promise<T> {
-    const transfer = new Transfer(sink, 2);
-    this.#postSend(transfer, to, payload, step);
-    this.#postReceive(transfer, from, step);
-    return transfer.promise;
+    const exchange = new Exchange(sink, 2);
+    this.#postSend(exchange, to, payload, step);
+    this.#postReceive(exchange, from, step);
+    return exchange.promise;
   }
 
   /**
@@ -117,16 +117,16 @@ export class CollectiveLink {
     this.operation.observe()?.matched(from.peer, envelope.trace, envelope);
     this.#firstHeard ??= envelope.signature;
     this.#listener?.resolve(envelope.signature!);
-    const lane = this.#lane(envelope.source, envelope.tag);
-    const receipt = lane.receipts.shift();
+    const queue = this.#queue(envelope.source, envelope.tag);
+    const receipt = queue.receipts.shift();
     if (receipt) return from.deliver(envelope, receipt);
     from.retain(envelope);
-    lane.arrivals.push({ from, envelope });
+    queue.arrivals.push({ from, envelope });
   }
 
   /** The ranks of the channel that this call waits to hear from. */
   awaitedRanks(): number[] {
-    const keys = [...this.#lanes].filter(([, lane]) => lane.receipts.length > 0).map(([key]) => key);
+    const keys = [...this.#queues].filter(([, queue]) => queue.receipts.length > 0).map(([key]) => key);
     return [...new Set(keys.map((key) => key % this.channel.size))];
   }
 
@@ -137,7 +137,7 @@ export class CollectiveLink {
 
   /** A message that the finished algorithm never asked for. */
   leftover(): Arrival | undefined {
-    for (const lane of this.#lanes.values()) if (lane.arrivals.length > 0) return lane.arrivals[0];
+    for (const queue of this.#queues.values()) if (queue.arrivals.length > 0) return queue.arrivals[0];
     return undefined;
   }
 
@@ -145,11 +145,11 @@ export class CollectiveLink {
     this.#failure ??= { reason };
     this.operation.reject(reason);
     this.#listener?.reject(reason);
-    for (const { arrivals, receipts } of this.#lanes.values()) {
+    for (const { arrivals, receipts } of this.#queues.values()) {
       for (const receipt of receipts) receipt.fail(reason);
       for (const { from, envelope } of arrivals) from.abandon(envelope);
     }
-    this.#lanes.clear();
+    this.#queues.clear();
   }
 
   #postSend(outcome: SendOutcome, peer: number, payload: Payload, step: number): void {
@@ -167,16 +167,16 @@ export class CollectiveLink {
 
   #postReceive(receipt: Receipt, peer: number, step: number): void {
     if (this.#failure) return receipt.fail(this.#failure.reason);
-    const lane = this.#lane(peer, step);
-    const arrival = lane.arrivals.shift();
+    const queue = this.#queue(peer, step);
+    const arrival = queue.arrivals.shift();
     if (arrival) arrival.from.deliver(arrival.envelope, receipt);
-    else lane.receipts.push(receipt);
+    else queue.receipts.push(receipt);
   }
 
-  #lane(source: number, step: number): Lane {
+  #queue(source: number, step: number): StepQueue {
     const key = step * this.channel.size + source;
-    let lane = this.#lanes.get(key);
-    if (lane === undefined) this.#lanes.set(key, (lane = { arrivals: [], receipts: [] }));
-    return lane;
+    let queue = this.#queues.get(key);
+    if (queue === undefined) this.#queues.set(key, (queue = { arrivals: [], receipts: [] }));
+    return queue;
   }
 }

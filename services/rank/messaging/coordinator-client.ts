@@ -3,7 +3,7 @@ import type { Agree, Agreed } from "../../../proto/generated/rankwire/internal/v
 import type { ControlLine } from "../ports/control";
 
 /** Names a new context. All ranks that ask with one key get the same ID. */
-export interface ContextKey {
+interface ContextKey {
   readonly parent: number;
   readonly sequence: number;
   readonly colour: number;

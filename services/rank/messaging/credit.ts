@@ -5,7 +5,7 @@ import { FrameKind } from "../ports/frames";
 import { creditFrame, type Wire } from "./wire";
 
 /** The credit that each rank starts with at each other. */
-export function evenShare(budgetBytes: number, ranks: number): number {
+function evenShare(budgetBytes: number, ranks: number): number {
   return Math.floor(budgetBytes / 2 / ranks);
 }
 

@@ -25,6 +25,13 @@ export class Mailbox {
     else this.matcher.onMessage(from, envelope);
   }
 
+  /** Fails the collectives for good, and the receives from that member or from any. Other messages go on. */
+  failMember(peer: number, error: MpiError): void {
+    this.loss ??= error;
+    this.matcher.failPeer(peer, error);
+    this.collectives.fail(error);
+  }
+
   fail(error: MpiError): void {
     this.failure ??= error;
     this.matcher.fail(error);

@@ -1,6 +1,6 @@
 import { ANY, type Frame, FrameKind } from "../ports/frames";
 import type { Arrival, Inbound } from "./inbound";
-import { MessageQueue, type Pattern, type Places, PostedQueue } from "./pattern-queues";
+import { MessageQueue, type Pattern, type QueueNodes, PostedQueue } from "./pattern-queues";
 
 /** A receive or a probe that waits for a message. */
 export interface Posted extends Pattern {
@@ -10,7 +10,7 @@ export interface Posted extends Pattern {
 }
 
 interface Unexpected extends Arrival {
-  places: Places<Unexpected>;
+  places: QueueNodes<Unexpected>;
 }
 
 /** MPI's matching of point-to-point messages, for one context. */

@@ -8,23 +8,27 @@ import type { Request } from "./request";
 /** Past this many failures that nobody has looked at, later ones are not kept: finalize reports the first. */
 const MAX_UNOBSERVED_FAILURES = 1024;
 
+/** Told of every call that begins. */
+export interface CallJournal {
+  note(call: CallFacts): void;
+}
+
 /** A rank's unfinished calls. */
 export class Operations implements OperationOwner {
   readonly observer: Observer | undefined;
-  /** Told of every call that begins. */
-  journal: { note(call: CallFacts): void } | undefined = undefined;
-  /** A call has failed because ranks disagree. */
-  sawDisagreement = false;
+  readonly journal: CallJournal | undefined;
   readonly #clock: Clock;
   readonly #limit: number;
   readonly #pending = new LinkedList<Operation>();
   #unobserved: { request: Request<unknown>; reason: unknown }[] = [];
   #closedBy: MpiError | undefined;
+  #sawDisagreement = false;
 
-  constructor(clock: Clock, limit: number, observer?: Observer) {
+  constructor(clock: Clock, limit: number, observer?: Observer, journal?: CallJournal) {
     this.#clock = clock;
     this.#limit = limit;
     this.observer = observer;
+    this.journal = journal;
   }
 
   /**
@@ -82,6 +86,11 @@ export class Operations implements OperationOwner {
     return this.#pending.size;
   }
 
+  /** A call has failed because ranks disagree. */
+  get sawDisagreement(): boolean {
+    return this.#sawDisagreement;
+  }
+
   /** Oldest first. */
   pending(): Operation[] {
     return this.#pending.toArray();
@@ -108,7 +117,7 @@ export class Operations implements OperationOwner {
   }
 
   failed({ request, scope, isBackground }: Operation, reason: unknown): void {
-    this.sawDisagreement ||= reason instanceof MpiError && reason.code === "MPI_ERR_NOT_SAME";
+    this.#sawDisagreement ||= reason instanceof MpiError && reason.code === "MPI_ERR_NOT_SAME";
     if (request.observed) return;
     // Background work fails only with its scope, so the program's own calls there are about to tell the same.
     if (isBackground && this.pending().some((call) => call.scope === scope && !call.isBackground)) return;

@@ -49,13 +49,13 @@ class PatternQueues<T> {
 }
 
 /** Where a message stands in a MessageQueue. */
-export type Places<T> = readonly ListNode<T>[];
+export type QueueNodes<T> = readonly ListNode<T>[];
 
 /** Messages in order of arrival, found by a pattern. Each stands in the queue of every pattern that fits it. */
 export class MessageQueue<T> {
   readonly #queues = new PatternQueues<T>();
 
-  add(key: number, tag: number, message: T): Places<T> {
+  add(key: number, tag: number, message: T): QueueNodes<T> {
     const queues = this.#queues;
     return [
       queues.push(key, tag, message),
@@ -65,7 +65,7 @@ export class MessageQueue<T> {
     ];
   }
 
-  remove(places: Places<T>): void {
+  remove(places: QueueNodes<T>): void {
     for (const place of places) this.#queues.remove(place);
   }
 

@@ -3,7 +3,7 @@ import type { ListNode } from "../../../lib/linked-list";
 import { allocatePayload } from "../../../lib/payload";
 import { Frame, FrameKind } from "../ports/frames";
 import { COPIED_BYTES, type Departure } from "../ports/transport";
-import type { Places } from "./pattern-queues";
+import type { QueueNodes } from "./pattern-queues";
 import { MESSAGE_OVERHEAD_BYTES, type Wire } from "./wire";
 
 /**
@@ -28,7 +28,7 @@ export class Send implements Departure {
   readonly frame: Frame;
   readonly mode: SendMode;
   /** Set while the message waits in the backlog. */
-  places: Places<Send> | undefined = undefined;
+  places: QueueNodes<Send> | undefined = undefined;
   /** Its place among the link's unfinished messages. */
   entry: ListNode<Send> | undefined = undefined;
   readonly #wire: Wire;

@@ -1,26 +1,72 @@
-import type { BufferPool } from "../../../lib/buffer-pool";
+import { BufferPool } from "../../../lib/buffer-pool";
 import type { Settings } from "../../../lib/settings";
 import type { Clock } from "../ports/clock";
 import { Frame, FrameKind } from "../ports/frames";
-import type { Departure } from "../ports/transport";
+import type { Departure, Transport } from "../ports/transport";
+import type { Loopback } from "./loopback";
 
-/** What the two halves of a link to a peer need from their rank. */
-export interface Wire {
+/** Enough for an eager message from each of a few peers that run slightly ahead. */
+const SPARE_BYTES = 8 * 2 ** 20;
+
+/** By peer, modulo 2^32. Equal counts at both ends prove that no frame is on its way. */
+export interface FrameCounts {
+  readonly sent: Uint32Array;
+  readonly received: Uint32Array;
+}
+
+/** What the links to all peers share: the way out for frames, and the rank's buffers. */
+export class Wire {
   readonly settings: Settings;
   readonly clock: Clock;
-  /** For messages that come before their receive. */
-  readonly spareBuffers: BufferPool;
-  /** The copies of buffered messages that this rank holds. */
-  bufferedBytes: number;
-  /** See the transport's. */
   readonly buffersCollectives: boolean;
-  transmit(peer: number, frame: Frame, departure?: Departure): void;
-  /** See the transport's. */
-  recall(peer: number, frame: Frame): void;
-  /** See the transport's. */
-  forgetRoom(peer: number): void;
+  /** For messages that come before their receive. */
+  readonly spareBuffers = new BufferPool(SPARE_BYTES);
+  /** The copies of buffered messages that this rank holds. */
+  bufferedBytes = 0;
+  readonly #rank: number;
+  readonly #transport: Transport;
+  readonly #loopback: Loopback;
+  #frames: FrameCounts | undefined = undefined;
+
+  constructor(rank: number, settings: Settings, clock: Clock, transport: Transport, loopback: Loopback) {
+    this.#rank = rank;
+    this.settings = settings;
+    this.clock = clock;
+    this.buffersCollectives = transport.buffersCollectives === true;
+    this.#transport = transport;
+    this.#loopback = loopback;
+  }
+
+  get frames(): FrameCounts | undefined {
+    return this.#frames;
+  }
+
+  /** Starts to count the frames of so many ranks, or makes room for more ranks. */
+  countFrames(ranks: number): void {
+    const frames = { sent: new Uint32Array(ranks), received: new Uint32Array(ranks) };
+    frames.sent.set(this.#frames?.sent ?? []);
+    frames.received.set(this.#frames?.received ?? []);
+    this.#frames = frames;
+  }
+
   /** A frame from this peer has come in full. */
-  countArrival(peer: number): void;
+  countArrival(peer: number): void {
+    if (this.#frames) this.#frames.received[peer]!++;
+  }
+
+  transmit(peer: number, frame: Frame, departure?: Departure): void {
+    if (this.#frames) this.#frames.sent[peer]!++;
+    if (peer === this.#rank) this.#loopback.send(frame, departure);
+    else this.#transport.send(peer, frame, departure);
+  }
+
+  recall(peer: number, frame: Frame): void {
+    this.#transport.recall?.(peer, frame);
+  }
+
+  forgetRoom(peer: number): void {
+    this.#transport.forgetRoom?.(peer);
+  }
 }
 
 /** A bound on the heap that a waiting message takes besides its data: frame, queue entries and array headers. */

@@ -6,12 +6,14 @@ export interface Work {
   readonly seconds?: number | undefined;
 }
 
+export type PollKind = "test" | "iprobe";
+
 /** Real time in a job, virtual time in a simulation. */
 export interface Clock {
   /** Seconds since a fixed moment. */
   now(): number;
   /** Lets other work advance after the n-th miss in a row of a test or a probe. Longer for greater n. */
-  backOff(misses: number, kind: "test" | "iprobe"): Promise<void>;
+  backOff(misses: number, kind: PollKind): Promise<void>;
   /** Lets the time of declared work pass. Real work has taken its time already. */
   compute?(work: Work): Promise<void>;
   /** Gives the function that cancels the timer. A simulation has none, as its messages never wait for one. */

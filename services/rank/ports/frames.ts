@@ -1,4 +1,5 @@
 // What ranks send each other. proto/rankwire/internal/v1/peer.proto gives the same frames as bytes.
+// ../messaging/transcripts/ shows them in use.
 
 export enum FrameKind {
   /** A whole message. */

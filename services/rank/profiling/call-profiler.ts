@@ -7,7 +7,7 @@ import type { CallFacts, Observer } from "../ports/observer";
 import { TimeAccount } from "../tracing/time-account";
 import { TimedCall } from "../tracing/timed-call";
 import { CallSites, type KnownSite } from "./call-sites";
-import type { Flow, RankProfile } from "./format";
+import type { ProfiledFlow, RankProfile } from "./format";
 import { Stretches } from "./stretches";
 
 /** A call whose site was inferred has it checked if it lasts this long. */
@@ -58,7 +58,7 @@ export class CallProfiler implements Observer {
   readonly #account: TimeAccount;
   readonly #stretches: Stretches;
   /** By peer, or by its complement for data that came from there. */
-  readonly #flows = new Map<number, Flow>();
+  readonly #flows = new Map<number, ProfiledFlow>();
   readonly #pending = new LinkedList<ProfiledCall>();
   /** The last call, if its site was inferred. */
   #unchecked: ProfiledCall | undefined;

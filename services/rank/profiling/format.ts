@@ -44,7 +44,7 @@ export interface FunctionTime {
   ms: number;
 }
 
-export interface Flow {
+export interface ProfiledFlow {
   readonly from: number;
   readonly to: number;
   messages: number;
@@ -68,5 +68,5 @@ export interface RankProfile {
   readonly stretches: readonly Stretch[];
   readonly functions: readonly FunctionTime[];
   /** What the rank has sent and put, and what it has got from windows. */
-  readonly flows: readonly Flow[];
+  readonly flows: readonly ProfiledFlow[];
 }

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../../lib/errors";
 import type { EndpointParts } from "../messaging/endpoint";
 import { bothObservers } from "../both-observers";
-import { Recorder } from "./recorder";
+import { ReplayRecorder } from "./recorder";
 import { TraceWriter } from "./trace-writer";
 
 /** The file that lists the ranks' files. */
@@ -34,7 +34,7 @@ export function withRecording<Parts extends EndpointParts>(parts: Parts): Parts 
   const writer = new TraceWriter(roster.rank, (text) =>
     attempt(() => appendFileSync(fileOf(roster.rank), text)),
   );
-  const recorder = new Recorder(roster.rank, writer, () => clock.now());
+  const recorder = new ReplayRecorder(roster.rank, writer, () => clock.now());
   const recordedControl: EndpointParts["control"] = {
     listen: (listener) => control.listen(listener),
     send(request) {

@@ -5,15 +5,15 @@ import { WORLD_CONTEXT } from "../../../lib/protocol";
 import { Operation } from "../messaging/operation";
 import { type Frame, UNKNOWN } from "../ports/frames";
 import type { CallFacts, CallObservation, Observer } from "../ports/observer";
-import type { Line, TraceWriter } from "./trace-writer";
+import type { DraftLine, TraceWriter } from "./trace-writer";
 
 /** Time between calls is written as the flops of a machine of this speed. */
 const FLOPS_PER_SECOND = 1e9;
 const LEAST_FLOPS = 1000;
 
-interface Transfer {
+interface RecordedRequest {
   /** As isend, issend or irecv. */
-  readonly line: Line;
+  readonly line: DraftLine;
   /** Its source, destination and tag. */
   readonly ends: string;
 }
@@ -36,13 +36,13 @@ function tagOf({ context, signature, sequence, tag }: Frame): number {
   return 2 ** 30 + ((mixed >>> 0) % 2 ** 30);
 }
 
-export class Recorder implements Observer {
+export class ReplayRecorder implements Observer {
   readonly #rank: number;
   readonly #writer: TraceWriter;
   readonly #now: () => number;
   #lastEventAt: number;
   /** Calls that have ended before the program waited for them. To wait sooner than it did could deadlock. */
-  #unawaited: { readonly call: Operation; readonly transfers: Transfer[] }[] = [];
+  #unawaited: { readonly call: Operation; readonly transfers: RecordedRequest[] }[] = [];
   /** The named collectives that have begun and are not written yet, by sequence. */
   readonly #collectives = new Map<number, string>();
 
@@ -56,7 +56,7 @@ export class Recorder implements Observer {
 
   began(call: CallFacts): CallObservation {
     const writer = this.#writer;
-    const transfers: Transfer[] = [];
+    const transfers: RecordedRequest[] = [];
     this.#catchUp();
     let posted = /^(start |send|m)?recv$/.test(call.name) ? writer.add(undefined) : undefined;
     const isNamed = (envelope: Frame): boolean => {
@@ -112,7 +112,7 @@ export class Recorder implements Observer {
     this.#lastEventAt = now;
   }
 
-  #wait(transfers: readonly Transfer[]): void {
+  #wait(transfers: readonly RecordedRequest[]): void {
     for (const { line, ends } of transfers) {
       // With nothing in between, it was a blocking call.
       if (transfers.length === 1 && line === this.#writer.last) line.text = line.text!.slice(1);

@@ -1,5 +1,5 @@
 /** A line whose text may still change. Undefined text is not known yet. */
-export interface Line {
+export interface DraftLine {
   text: string | undefined;
   /** Its place in the file has gone by. */
   passed: boolean;
@@ -13,18 +13,18 @@ const MOST_HELD_LINES = 1_000_000;
 export class TraceWriter {
   readonly #rank: number;
   readonly #write: (text: string) => void;
-  #lines: Line[] = [];
+  #lines: DraftLine[] = [];
 
   constructor(rank: number, write: (text: string) => void) {
     this.#rank = rank;
     this.#write = write;
   }
 
-  get last(): Line | undefined {
+  get last(): DraftLine | undefined {
     return this.#lines.at(-1);
   }
 
-  add(text: string | undefined): Line {
+  add(text: string | undefined): DraftLine {
     if (this.#lines.length % BATCH_LINES === 0) this.flush(this.#lines.length >= MOST_HELD_LINES);
     const line = { text, passed: false };
     this.#lines.push(line);

@@ -16,7 +16,7 @@ import { RmaOp } from "./rma-op";
 type Elements = TypedArray | View;
 type AccessOptions = TargetOptions<number | null>;
 
-export interface FetchOptions extends AccessOptions {
+interface FetchOptions extends AccessOptions {
   count?: number | undefined;
   into?: Elements | undefined;
 }

@@ -2,7 +2,7 @@ import { bytesOf, type ElementType } from "../../../lib/element-types";
 import { fromFailure } from "../../../lib/errors";
 import { LinkedList } from "../../../lib/linked-list";
 import { type Batch, batchOver, BatchWriter } from "../../../lib/rma/batch";
-import { type Action, BATCH_BYTES, BULK_BYTES, type Reply } from "../../../lib/rma/messages";
+import { type CommandAction, BATCH_BYTES, BULK_BYTES, type Reply } from "../../../lib/rma/messages";
 import { whenIdle } from "../../../lib/timer";
 import type { Channel } from "../messaging/channel";
 import { Countdown } from "./countdown";
@@ -39,7 +39,7 @@ export interface CommandOptions {
 }
 
 /** The commands that a death in a fault-tolerant job ends. */
-const NEED_ALL_RANKS: ReadonlySet<Action["$case"]> = new Set(["fence", "wait", "test"]);
+const NEED_ALL_RANKS: ReadonlySet<CommandAction["$case"]> = new Set(["fence", "wait", "test"]);
 
 /** All that one rank sends for one window: in the order of its calls, batched by target, and under credit. */
 export class BatchQueue {
@@ -75,7 +75,7 @@ export class BatchQueue {
     if (this.#backlog.size > 0 || !this.#write(op)) this.#postpone(op);
   }
 
-  command(target: number, action: Action, options: CommandOptions): void {
+  command(target: number, action: CommandAction, options: CommandOptions): void {
     this.#inTurn(() => {
       this.#seal(target, true);
       this.#send(target, action, options);
@@ -248,7 +248,11 @@ export class BatchQueue {
     while (this.#backlog.head?.value()) this.#backlog.shift();
   }
 
-  #send(target: number, action: Action, { refresh = false, trace, onReply, onSent }: CommandOptions): void {
+  #send(
+    target: number,
+    action: CommandAction,
+    { refresh = false, trace, onReply, onSent }: CommandOptions,
+  ): void {
     const { id: context, rank: origin } = this.#channel;
     if (action.$case !== "fence" && (this.#counts[target] = (this.#counts[target] ?? 0) + 1) === 1)
       this.#targets.push(target);
@@ -259,7 +263,7 @@ export class BatchQueue {
     );
   }
 
-  #take(reply: Reply, asked: Action["$case"], onReply: (reply: Reply) => void): void {
+  #take(reply: Reply, asked: CommandAction["$case"], onReply: (reply: Reply) => void): void {
     const channel = this.#channel;
     if (channel.mailbox.failure) return;
     if (reply.failure) {

@@ -28,7 +28,7 @@ export interface PartRequest {
   readonly local: TypedArray | undefined;
 }
 
-export interface Creation {
+interface Creation {
   readonly windows: Windows;
   readonly allgather: Allgather;
   readonly noLocks: boolean;
@@ -104,13 +104,8 @@ export async function openWindow(
   { windows, allgather, noLocks }: Creation,
   request: () => PartRequest,
 ): Promise<OpenWindow> {
-  const { endpoint, id, name, members, rank, size } = link.channel;
-  const context = await endpoint.coordinator.allocateContext({
-    parent: id,
-    sequence: link.sequence,
-    colour: 0,
-    askers: size,
-  });
+  const { name, rank, size } = link.channel;
+  const context = await link.channel.allocateContext(link.sequence);
   const together = togetherBy((value) => allgather(link, value), link.operation.name);
   const lengths: number[] = [];
   let owners: ShardLink[] = [];
@@ -120,7 +115,7 @@ export async function openWindow(
   try {
     const parts = await together(async (): Promise<CreatedPart> => {
       const { type, length, local } = request();
-      channel = endpoint.openChannel(context, `${name}.window${link.sequence}`, members, rank);
+      channel = link.channel.openTwin(context, `${name}.window${link.sequence}`);
       owners = windows.ownersFor(context, size);
       const home = owners[rank]!;
       const value = { size, elementType: type.id, length, mirrored: local !== undefined };

@@ -69,7 +69,7 @@ function skipsStores(window: OpenWindow, { noStore = false, noSucceed }: Asserti
 function needsNoWait({ noLocks, lastFence, channel }: OpenWindow, { noPrecede }: Assertions): boolean {
   if (!noLocks || !noPrecede) return false;
   // A death would release what the targets hold back, before they have opened the epoch.
-  if (channel.endpoint.settings.faultTolerant) return false;
+  if (channel.settings.faultTolerant) return false;
   // An unfinished fence does have something to complete. Waiting for it also keeps a rank from running far ahead.
   return lastFence === undefined || lastFence.flags !== undefined;
 }

@@ -1,7 +1,7 @@
 // Passive-target synchronization.
 import { MpiError } from "../../../lib/errors";
 import { OptionNames } from "../../../lib/option-names";
-import type { Action, Reply } from "../../../lib/rma/messages";
+import type { CommandAction, Reply } from "../../../lib/rma/messages";
 import type { Operation } from "../messaging/operation";
 import { Countdown } from "./countdown";
 import { ALL, type LockState } from "./epochs";
@@ -13,7 +13,7 @@ const OPTIONS = {
     ignored: { shared: "its locks are always shared, so leave it out" },
   }),
 };
-const SYNC: Action = { $case: "sync", value: {} };
+const SYNC: CommandAction = { $case: "sync", value: {} };
 
 interface LockChoices {
   shared?: boolean | undefined;

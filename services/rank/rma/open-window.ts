@@ -11,7 +11,7 @@ import type { PrivateCopy } from "./private-copy";
 import type { ShardLink } from "./shard-link";
 import { RmaOp } from "./rma-op";
 
-export interface WindowShape {
+interface WindowShape {
   readonly type: ElementType;
   /** By rank: the length of its part, and the shard that holds it. */
   readonly lengths: readonly number[];
@@ -95,10 +95,10 @@ export class OpenWindow implements WindowShape {
     // This call will tell the program of the failure, so finalize need not.
     if (background && channel.mailbox.failure && !this.disposed) background.request.observed = true;
     if (!this.freed && epochs.busyWith === undefined) return undefined;
-    return channel.endpoint.operations.start<never>(name, channel, undefined, () => {
-      if (!this.freed) throw epochs.refusal(name, `await ${epochs.busyWith!}() first`);
-      throw new MpiError("MPI_ERR_WIN", `${channel.name} has been freed: call ${name} before free()`);
-    });
+    const error = this.freed
+      ? new MpiError("MPI_ERR_WIN", `${channel.name} has been freed: call ${name} before free()`)
+      : epochs.refusal(name, `await ${epochs.busyWith!}() first`);
+    return channel.refuse(name, error);
   }
 
   checkRank(rank: unknown, name = "target"): number {

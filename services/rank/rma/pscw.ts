@@ -1,15 +1,15 @@
 // PSCW: post, start, complete and wait. Each target's part keeps who may start and who has completed.
 import { describeValue } from "../../../lib/describe-value";
 import { MpiError } from "../../../lib/errors";
-import type { Action } from "../../../lib/rma/messages";
+import type { CommandAction } from "../../../lib/rma/messages";
 import type { Operation } from "../messaging/operation";
 import { Countdown } from "./countdown";
 import type { OpenWindow } from "./open-window";
 
 /** Ranks of the window. A null stands for nobody. */
-type Group = readonly (number | null)[];
+type PscwGroup = readonly (number | null)[];
 
-function checkGroup(window: OpenWindow, ranks: Group, name: string): Set<number> {
+function checkGroup(window: OpenWindow, ranks: PscwGroup, name: string): Set<number> {
   if (!Array.isArray(ranks))
     throw new MpiError("MPI_ERR_GROUP", `\`${name}\` must be an array of ranks, not ${describeValue(ranks)}`);
   const group = new Set<number>();
@@ -19,20 +19,24 @@ function checkGroup(window: OpenWindow, ranks: Group, name: string): Set<number>
 }
 
 /** Waits for no answer: the part holds back what its origins send until it has taken this. */
-export function post(window: OpenWindow, origins: Group, signal: AbortSignal | undefined): Promise<void> {
+export function post(window: OpenWindow, origins: PscwGroup, signal: AbortSignal | undefined): Promise<void> {
   return window.startShared("post", signal, (operation: Operation) => {
     const group = checkGroup(window, origins, "origins");
     window.epochs.checkPost();
     window.publish(operation);
     window.epochs.posted = group;
     window.epochs.leaveFence();
-    const post: Action = { $case: "post", value: { ranks: [...group] } };
+    const post: CommandAction = { $case: "post", value: { ranks: [...group] } };
     window.batches.command(window.channel.rank, post, { onSent: () => operation.resolve(undefined) });
   }) as Promise<void>;
 }
 
 /** Waits for nobody: a target holds back what follows until it has posted. */
-export function start(window: OpenWindow, targets: Group, signal: AbortSignal | undefined): Promise<void> {
+export function start(
+  window: OpenWindow,
+  targets: PscwGroup,
+  signal: AbortSignal | undefined,
+): Promise<void> {
   return window.startShared<undefined>("start", signal, (operation) => {
     const { channel, epochs, batches } = window;
     const group = checkGroup(window, targets, "targets");
@@ -90,12 +94,12 @@ export function wait(window: OpenWindow, signal: AbortSignal | undefined): Promi
 }
 
 export function test(window: OpenWindow, signal: AbortSignal | undefined): Promise<boolean> {
-  const { clock, misses } = window.channel.endpoint;
+  const { endpoint } = window.channel;
   return window.startShared<boolean>("test", signal, (operation) =>
     endExposure(window, operation, "test", (hasEnded) => {
-      misses.test = hasEnded ? 0 : misses.test + 1;
-      if (hasEnded) operation.resolve(true);
-      else operation.follow(clock.backOff(misses.test, "test").then(() => false));
+      if (!hasEnded) return operation.follow(endpoint.backOff("test").then(() => false));
+      endpoint.resetBackOff("test");
+      operation.resolve(true);
     }),
   );
 }

@@ -1,7 +1,7 @@
 import { fromFailure, type MpiError } from "../../../lib/errors";
 import { Gatherer } from "../../../lib/rma/gatherer";
 import {
-  type Action,
+  type CommandAction,
   type Command,
   commandBytes,
   type ExchangeResponse,
@@ -12,7 +12,7 @@ import {
 import type { DialWindow, WindowLine, WindowListener } from "../ports/window";
 
 /** A command of the first epoch that wants no refresh. */
-export function commandFor(context: number, origin: number, target: number, action: Action): Command {
+export function commandFor(context: number, origin: number, target: number, action: CommandAction): Command {
   return { id: 0, context, origin, target, epoch: 0, refresh: false, trace: undefined, action };
 }
 

@@ -8,13 +8,13 @@ import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
 import type { Allgather, PartRequest } from "./create";
 
-function checkOneProcess({ endpoint, members, name }: Channel): void {
-  const processes = members.map((member) => endpoint.roster.members[member]!.process);
+function checkOneProcess(channel: Channel): void {
+  const processes = channel.locations().map(({ process }) => process);
   const other = processes.findIndex((process) => process !== processes[0]);
   if (other < 0) return;
   throw agreedError(
     "MPI_ERR_RMA_SHARED",
-    `ranks 0 and ${other} of ${name} are in different processes, which cannot share memory: ` +
+    `ranks 0 and ${other} of ${channel.name} are in different processes, which cannot share memory: ` +
       "use the communicator of splitByProcess(), and start the job with --ranks-per-process",
   );
 }

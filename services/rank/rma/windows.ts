@@ -1,5 +1,5 @@
 import { MpiError } from "../../../lib/errors";
-import type { Endpoint } from "../messaging/endpoint";
+import type { Roster } from "../ports/control";
 import type { DialWindow } from "../ports/window";
 import { enterFence } from "./fence";
 import type { OpenWindow } from "./open-window";
@@ -14,19 +14,19 @@ export async function discardPart(link: ShardLink, context: number, rank: number
 export class Windows {
   /** Those that are not freed, oldest first. */
   readonly open = new Set<OpenWindow>();
-  readonly #endpoint: Endpoint;
+  readonly #roster: Roster;
   readonly #dial: DialWindow;
   readonly #links = new Map<string, ShardLink>();
   #closedBy: MpiError | undefined;
 
-  constructor(endpoint: Endpoint, dial: DialWindow) {
-    this.#endpoint = endpoint;
+  constructor(roster: Roster, dial: DialWindow) {
+    this.#roster = roster;
     this.#dial = dial;
   }
 
   /** Each part's shard. The context turns the order, so that the first parts of all windows are spread too. */
   ownersFor(context: number, size: number): ShardLink[] {
-    const addresses = this.#endpoint.roster.windowAddresses;
+    const addresses = this.#roster.windowAddresses;
     if (this.#closedBy) throw this.#closedBy;
     if (addresses.length === 0)
       throw new MpiError(
@@ -98,7 +98,7 @@ export class Windows {
   #link(address: string): ShardLink {
     const known = this.#links.get(address);
     if (known) return known;
-    const { job, generation, rank } = this.#endpoint.roster;
+    const { job, generation, rank } = this.#roster;
     const link: ShardLink = new ShardLink(address, this.#dial, { job, generation, rank }, (error) => {
       this.#links.delete(address);
       for (const { owners, channel } of this.open) if (owners.includes(link)) channel.revoke(error);

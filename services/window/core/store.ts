@@ -1,7 +1,7 @@
 // The port behind which fence counters and lock queues live. Shards that share a window share a store.
 import type { MpiError } from "../../../lib/errors";
 
-export interface Arrival {
+export interface FenceArrival {
   readonly epoch: number;
   readonly rank: number;
   /** The rank's assertions, as one byte. The store only hands them round. */
@@ -43,7 +43,7 @@ export interface WindowSync {
    */
   join(): Promise<string>;
   /** Resolves once every rank has arrived. No rank arrives at an epoch before all have at the one before. */
-  arrive(arrival: Arrival): Promise<FenceOutcome>;
+  arrive(arrival: FenceArrival): Promise<FenceOutcome>;
   /**
    * Resolves once the lock is held, or the request is withdrawn. First come, first served. True for
    * the first holder of a lock that was abandoned. A request for one target comes through that target's shard.

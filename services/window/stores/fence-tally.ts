@@ -1,5 +1,5 @@
 import { NO_BYTES } from "../../../lib/rma/messages";
-import type { Arrival, FenceOutcome } from "../core/store";
+import type { FenceArrival, FenceOutcome } from "../core/store";
 
 /** The sum of some ranks' arrivals at one fence. It is plain data, so that it can travel as JSON. */
 export interface FenceTally {
@@ -34,7 +34,7 @@ export class PendingFence {
   }
 
   /** Gives the number of ranks that have arrived. */
-  add({ rank, flags, targets, counts }: Arrival): number {
+  add({ rank, flags, targets, counts }: FenceArrival): number {
     const { tally } = this;
     for (let i = 0; i < targets.length; i++) tally.counts[targets[i]!]! += counts[i]!;
     if (flags !== 0) tally.flags.push([rank, flags]);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LinkedList, type ListNode } from "../../../lib/linked-list";
 import {
-  type Arrival,
+  type FenceArrival,
   type FenceOutcome,
   lockId,
   type LockRequest,
@@ -9,7 +9,7 @@ import {
   type WindowSync,
 } from "../core/store";
 import { PendingFence } from "./fence-tally";
-import { lanesOf, overlap } from "./lock-lanes";
+import { queuesOf, overlap } from "./lock-queues";
 
 interface LockEntry {
   readonly order: number;
@@ -23,7 +23,7 @@ class WindowState {
   holds = 0;
   readonly #size: number;
   #fence: PendingFence | undefined;
-  readonly #lanes = new Map<string, LinkedList<number>>();
+  readonly #queues = new Map<string, LinkedList<number>>();
   readonly #locks = new Map<string, LockEntry>();
   readonly #waiting = new Set<LockEntry>();
   /** The targets whose locks were abandoned, and have had no holder since. */
@@ -34,7 +34,7 @@ class WindowState {
     this.#size = size;
   }
 
-  arrive(arrival: Arrival): Promise<FenceOutcome> {
+  arrive(arrival: FenceArrival): Promise<FenceOutcome> {
     const fence = (this.#fence ??= new PendingFence(arrival.epoch, this.#size));
     if (fence.add(arrival) === this.#size) {
       this.#fence = undefined;
@@ -45,14 +45,14 @@ class WindowState {
 
   acquire(request: LockRequest): Promise<boolean> {
     return new Promise((settle) => {
-      const { joins, yieldsTo } = lanesOf(request);
+      const { joins, yieldsTo } = queuesOf(request);
       const order = ++this.#lastOrder;
-      const places = joins.map((name) => this.#lane(name).push(order));
+      const places = joins.map((name) => this.#queue(name).push(order));
       const entry = {
         order,
         places,
         target: request.target,
-        yieldsTo: yieldsTo.map((name) => this.#lane(name)),
+        yieldsTo: yieldsTo.map((name) => this.#queue(name)),
         settle,
       };
       this.#locks.set(lockId(request), entry);
@@ -80,10 +80,10 @@ class WindowState {
     entry.settle(this.#abandoned.length < marks);
   }
 
-  #lane(name: string): LinkedList<number> {
-    let lane = this.#lanes.get(name);
-    if (lane === undefined) this.#lanes.set(name, (lane = new LinkedList()));
-    return lane;
+  #queue(name: string): LinkedList<number> {
+    let queue = this.#queues.get(name);
+    if (queue === undefined) this.#queues.set(name, (queue = new LinkedList()));
+    return queue;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Scene } from "./scene";
 import { framesInFlight, type Shortfall } from "./wait-graph";
 
-export interface CutLink extends Shortfall {
+interface CutLink extends Shortfall {
   /** The end that more of the stalled links have in common. */
   readonly suspect: number;
 }

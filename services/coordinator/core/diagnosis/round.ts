@@ -10,7 +10,7 @@ const SILENT_SHARE = 0.4;
 /** A rank that makes progress is a straggler if its event loop works this much more than the median's. */
 const STRAGGLER_BUSY_MARGIN = 0.3;
 
-export interface Timing {
+interface Timing {
   readonly roundSeconds: number;
   readonly leaseSeconds: number;
 }

@@ -23,7 +23,7 @@ export class CollectiveState {
   constructor(
     channel: Channel,
     table = new AlgorithmTable(channel),
-    pool = new BufferPool(channel.endpoint.settings.scratchBytes),
+    pool = new BufferPool(channel.settings.scratchBytes),
   ) {
     this.channel = channel;
     this.table = table;

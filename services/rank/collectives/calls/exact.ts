@@ -69,7 +69,7 @@ export function prepareExactTotal(call: Call<"allreduce">, array: unknown): Prep
   };
 }
 
-type Combine<C extends Collective, More extends unknown[] = []> = (
+type TeamReduction<C extends Collective, More extends unknown[] = []> = (
   algorithm: AlgorithmOf<C>,
   team: Team,
   digits: ArrayAccumulator,
@@ -94,7 +94,7 @@ export class ExactOperand<C extends Collective> {
   }
 
   /** For a call whose result is as long as its input. */
-  whole(resultPlace: ResultPlace, combine: Combine<C>): PreparedCollective<void, unknown> {
+  whole(resultPlace: ResultPlace, combine: TeamReduction<C>): PreparedCollective<void, unknown> {
     return this.#prepare(0, this.#values.length, resultPlace, async (algorithm, team, digits) => {
       await combine(algorithm, team, digits);
       digits.settle();
@@ -105,7 +105,7 @@ export class ExactOperand<C extends Collective> {
   scattered(
     offsets: readonly number[],
     resultPlace: ResultPlace,
-    combine: Combine<C, [offsets: readonly number[], result: TypedArray]>,
+    combine: TeamReduction<C, [offsets: readonly number[], result: TypedArray]>,
   ): PreparedCollective<void, unknown> {
     const { rank, scratch } = this.#call;
     return this.#prepare(offsets[rank]!, offsets[rank + 1]!, resultPlace, (algorithm, team, digits) => {
@@ -121,7 +121,7 @@ export class ExactOperand<C extends Collective> {
     start: number,
     end: number,
     resultPlace: ResultPlace,
-    combine: Combine<C>,
+    combine: TeamReduction<C>,
   ): PreparedCollective<void, unknown> {
     const [call, values] = [this.#call, this.#values];
     const isShort = values.length <= MOST_AT_FULL_WIDTH;

@@ -1,5 +1,5 @@
 import { environmentName, type Settings } from "../../../../lib/settings";
-import type { Endpoint } from "../../messaging/endpoint";
+import type { LocalRank } from "../../messaging/local-rank";
 import { readTuningFile } from "../tuning/file";
 import { AlgorithmList, type Preferences } from "./preferences";
 import type { Rules } from "./rules";
@@ -11,7 +11,7 @@ export interface JobPolicy extends Preferences {
 
 /** Memos, so that the file is read once for all communicators, and for all ranks of a process. */
 const POLICIES = new WeakMap<Settings, JobPolicy>();
-const WARNINGS_GIVEN = new WeakMap<Endpoint, Set<string>>();
+const WARNINGS_GIVEN = new WeakMap<LocalRank, Set<string>>();
 
 export function jobPolicyOf(settings: Settings): JobPolicy {
   let policy = POLICIES.get(settings);
@@ -27,7 +27,7 @@ export function jobPolicyOf(settings: Settings): JobPolicy {
 }
 
 /** A rank speaks once on each `topic`, however many calls and communicators it comes up in. */
-export function warnOnce(endpoint: Endpoint, topic: string, message: string): void {
+export function warnOnce(endpoint: LocalRank, topic: string, message: string): void {
   const given = WARNINGS_GIVEN.get(endpoint) ?? new Set();
   if (given.has(topic)) return;
   WARNINGS_GIVEN.set(endpoint, given.add(topic));

@@ -1,7 +1,7 @@
 import type { Channel } from "../../messaging/channel";
 
 /** Where a rank runs. */
-export interface Seat {
+export interface RankLocation {
   readonly node: string;
   readonly process: string;
   readonly host?: string;
@@ -59,23 +59,23 @@ export class Geometry {
   readonly consecutive: boolean;
   /** Some of these ranks outnumber the cores that they share. */
   readonly crowded: boolean;
-  /** All ranks, with node-mates adjacent. */
+  /** All ranks, with those of a node adjacent. */
   readonly ring: readonly number[];
   readonly nodeOf: Int32Array;
   /** A rank's index on its node. */
   readonly slotOf: Int32Array;
   readonly ringIndexOf: Int32Array;
 
-  constructor(seats: readonly Seat[]) {
-    const nodes = partition(seats.map(({ node }) => node));
-    const processes = partition(seats.map(({ process }, rank) => `${nodes.groupOf[rank]!} ${process}`));
+  constructor(locations: readonly RankLocation[]) {
+    const nodes = partition(locations.map(({ node }) => node));
+    const processes = partition(locations.map(({ process }, rank) => `${nodes.groupOf[rank]!} ${process}`));
     const partitions = [
-      partition(seats.map((_, rank) => rank)),
+      partition(locations.map((_, rank) => rank)),
       processes,
       nodes,
-      partition(seats.map(() => 0)),
+      partition(locations.map(() => 0)),
     ];
-    this.size = seats.length;
+    this.size = locations.length;
     this.nodes = nodes.groups;
     this.nodeOf = nodes.groupOf;
     this.levels = partitions.slice(1).flatMap((upper, index) => {
@@ -86,8 +86,8 @@ export class Geometry {
     this.consecutive = [...nodes.groups, ...processes.groups].every(
       (group) => group.at(-1)! - group[0]! === group.length - 1,
     );
-    this.crowded = partition(seats.map(({ host, affinity }) => `${affinity} ${host}`)).groups.some(
-      (sharing) => sharing.length > (seats[sharing[0]!]!.cores ?? Infinity),
+    this.crowded = partition(locations.map(({ host, affinity }) => `${affinity} ${host}`)).groups.some(
+      (sharing) => sharing.length > (locations[sharing[0]!]!.cores ?? Infinity),
     );
     this.ring = this.nodes.flat();
     this.slotOf = new Int32Array(this.size);
@@ -112,10 +112,11 @@ function partition(keys: readonly unknown[]): Partition {
 /** A memo of a pure function. Ranks of one process share their members array, and so build a geometry once. */
 const GEOMETRIES = new WeakMap<readonly number[], Geometry>();
 
-export function geometryOf({ members, endpoint }: Channel): Geometry {
+export function geometryOf(channel: Channel): Geometry {
+  const { members } = channel;
   let geometry = GEOMETRIES.get(members);
   if (geometry === undefined) {
-    geometry = new Geometry(members.map((worldRank) => endpoint.roster.members[worldRank]!));
+    geometry = new Geometry(channel.locations());
     GEOMETRIES.set(members, geometry);
   }
   return geometry;

@@ -39,7 +39,7 @@ export function columnOf(team: Team): Team {
   return team.renumbered(nodeOf[team.rank]!, nodes.length, (node) => nodes[node]![slot]!);
 }
 
-/** All ranks, in an order that keeps node-mates adjacent. */
+/** All ranks, in an order that keeps those of a node adjacent. */
 export function ringOf(team: Team): Team {
   const { ring, ringIndexOf } = team.geometry;
   return team.subset(ring, ringIndexOf[team.rank]);

@@ -20,13 +20,13 @@ export interface TreeNode extends Subtree, Branching {
   readonly children: readonly Subtree[];
 }
 
-interface Member {
+interface RankAndSize {
   readonly rank: number;
   readonly size: number;
 }
 
 /** Halves the ranks again and again; the half without a leader gets its lowest rank for one. */
-export function binomialTree({ rank, size }: Member, root: number): TreeNode {
+export function binomialTree({ rank, size }: RankAndSize, root: number): TreeNode {
   return descend(rank, size, root, ({ rank: leader, first, end }) => {
     const children: Subtree[] = [];
     while (end - first > 1) {
@@ -44,7 +44,7 @@ export function binomialTree({ rank, size }: Member, root: number): TreeNode {
 }
 
 /** Cuts the ranks on the two sides of a leader into `radix` runs in all. */
-export function karyTree({ rank, size }: Member, root: number, radix: number): TreeNode {
+export function karyTree({ rank, size }: RankAndSize, root: number, radix: number): TreeNode {
   return descend(rank, size, root, ({ rank: leader, first, end }) => {
     const [below, above] = [leader - first, end - leader - 1];
     const share = Math.min(Math.max(Math.round((radix * below) / (below + above)), 1), radix - 1);
@@ -58,7 +58,7 @@ export function karyTree({ rank, size }: Member, root: number, radix: number): T
  * colour's share spreads the forwarding: with two colours, a rank forwards in one tree and is a leaf in the other.
  */
 export function colouredTree(
-  { rank, size }: Member,
+  { rank, size }: RankAndSize,
   root: number,
   colour: number,
   colours: number,

@@ -9,7 +9,7 @@ import { allocatePayload } from "../../../../lib/payload";
 import { deliver, placeIn } from "../../collectives/calls/delivery";
 import type { FileCall } from "../collective-call";
 import { Disk, openRegular } from "../disk";
-import { Selection, type Transfer } from "../selection";
+import { Selection, type FileAccess } from "../selection";
 import { readTogether } from "../two-phase";
 import { type Box, boxIn, columnMajor, layoutOfBox, listed } from "./boxes";
 import type { Dtype } from "./dtypes";
@@ -86,7 +86,7 @@ function planRead(
   header: Header,
   box: Box,
   into: Destination | undefined,
-): Transfer & { result(): TypedArray } {
+): FileAccess & { result(): TypedArray } {
   const { type, shape, isFortran, dataStart } = header;
   const { id, bytes } = type.storage;
   const byteLength = product(box.subshape) * type.width * bytes;

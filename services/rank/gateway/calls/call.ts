@@ -1,6 +1,6 @@
 import type { CallOptions } from "../../../../proto/generated/rankwire/v1/options";
 import type { SessionRequest, SessionResponse } from "../../../../proto/generated/rankwire/v1/session";
-import type { Generation, Seat } from "../generation";
+import type { Generation, ServedComm } from "../generation";
 import type { DataReader } from "../read-data";
 import type { DataWriter } from "../write-data";
 
@@ -15,7 +15,7 @@ export type ResponseOf<Name extends CallName> = Extract<SessionResponse["result"
 export interface CallContext {
   readonly generation: Generation;
   /** The communicator that the options name. For a call on a window, the world. */
-  readonly seat: Seat;
+  readonly served: ServedComm;
   readonly options: CallOptions;
   readonly read: DataReader;
   readonly write: DataWriter;

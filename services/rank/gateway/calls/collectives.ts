@@ -46,15 +46,15 @@ function unrooted(name: "allreduce" | "scan" | "exscan"): Calls<"allreduce">["al
       ...shared(context),
       into: name === "allreduce" && isTypedArray(operand) ? operand : undefined,
     };
-    return one(context.seat.communicator[name as "scan"](operand, readOp(op), options as never), context);
+    return one(context.served.communicator[name as "scan"](operand, readOp(op), options as never), context);
   };
 }
 
 export const COLLECTIVE_CALLS: Calls<"barrier" | "bcast" | Reductions | Lists | Flat> = {
-  barrier: (_, context) => done(context.seat.communicator.barrier(shared(context))),
+  barrier: (_, context) => done(context.served.communicator.barrier(shared(context))),
 
   bcast({ data, root, noEcho }, context) {
-    const { communicator } = context.seat;
+    const { communicator } = context.served;
     const isRoot = communicator.rank === root;
     const value = isRoot ? context.read.required(data) : undefined;
     const call = communicator.bcast(value, { ...shared(context), root });
@@ -63,7 +63,10 @@ export const COLLECTIVE_CALLS: Calls<"barrier" | "bcast" | Reductions | Lists | 
 
   reduce({ data, op, root }, context) {
     const operand = context.read.required(data) as number;
-    return one(context.seat.communicator.reduce(operand, readOp(op), { ...shared(context), root }), context);
+    return one(
+      context.served.communicator.reduce(operand, readOp(op), { ...shared(context), root }),
+      context,
+    );
   },
 
   allreduce: unrooted("allreduce"),
@@ -73,48 +76,54 @@ export const COLLECTIVE_CALLS: Calls<"barrier" | "bcast" | Reductions | Lists | 
   reduceScatter({ data, op, counts }, context) {
     const options = { ...shared(context), counts: given(counts) };
     return one(
-      context.seat.communicator.reduceScatter(context.read.array(data), readOp(op), options),
+      context.served.communicator.reduceScatter(context.read.array(data), readOp(op), options),
       context,
     );
   },
 
   gather: ({ data, root }, context) =>
     list(
-      context.seat.communicator.gather(context.read.required(data), { ...shared(context), root }),
+      context.served.communicator.gather(context.read.required(data), { ...shared(context), root }),
       context,
     ),
 
   allgather: ({ data }, context) =>
-    list(context.seat.communicator.allgather(context.read.required(data), shared(context)), context),
+    list(context.served.communicator.allgather(context.read.required(data), shared(context)), context),
 
   scatter: ({ blocks, root }, context) =>
-    one(context.seat.communicator.scatter(context.read.each(blocks), { ...shared(context), root }), context),
+    one(
+      context.served.communicator.scatter(context.read.each(blocks), { ...shared(context), root }),
+      context,
+    ),
 
   alltoall: ({ blocks }, context) =>
-    list(context.seat.communicator.alltoall(context.read.each(blocks), shared(context)), context),
+    list(context.served.communicator.alltoall(context.read.each(blocks), shared(context)), context),
 
   async alltoallw({ blocks }, context) {
     const arrays = blocks.map((block) => context.read.array(block));
     // With a place of its own for each block, their types may differ.
     const into = arrays.map(() => undefined as never);
-    const { data } = await context.seat.communicator.alltoallw(arrays, { ...shared(context), into });
+    const { data } = await context.served.communicator.alltoallw(arrays, { ...shared(context), into });
     return { blocks: context.write.each(data) };
   },
 
   gatherv: ({ data, root }, context) =>
-    flat(context.seat.communicator.gatherv(context.read.array(data), { ...shared(context), root }), context),
+    flat(
+      context.served.communicator.gatherv(context.read.array(data), { ...shared(context), root }),
+      context,
+    ),
 
   allgatherv: ({ data }, context) =>
-    flat(context.seat.communicator.allgatherv(context.read.array(data), shared(context)), context),
+    flat(context.served.communicator.allgatherv(context.read.array(data), shared(context)), context),
 
   scatterv({ data, root, counts }, context) {
-    const { communicator } = context.seat;
+    const { communicator } = context.served;
     const array = communicator.rank === root ? context.read.array(data) : undefined;
     return one(communicator.scatterv(array, { ...shared(context), root, counts: given(counts) }), context);
   },
 
   alltoallv({ data, counts }, context) {
     const options = { ...shared(context), counts: given(counts) };
-    return flat(context.seat.communicator.alltoallv(context.read.array(data), options), context);
+    return flat(context.served.communicator.alltoallv(context.read.array(data), options), context);
   },
 };

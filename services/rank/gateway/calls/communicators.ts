@@ -7,43 +7,43 @@ const MAX_REASON_LENGTH = 500;
 type Names = "info" | "dup" | "split" | "free" | "revoke" | "finalize" | "abort";
 
 export const COMMUNICATOR_CALLS: Calls<Names> = {
-  info: (_, { generation, seat }) => ({
-    rank: seat.communicator.rank,
-    size: seat.communicator.size,
-    job: generation.session.endpoint.roster.job,
+  info: (_, { generation, served }) => ({
+    rank: served.communicator.rank,
+    size: served.communicator.size,
+    job: generation.session.roster.job,
     generation: generation.id,
-    nextSequence: seat.nextSequence,
-    lastLabel: seat.lastLabel,
-    lastRequestId: seat.lastRequestId,
-    revoked: seat.revoked && toCallError(seat.revoked),
+    nextSequence: served.nextSequence,
+    lastLabel: served.lastLabel,
+    lastRequestId: served.lastRequestId,
+    revoked: served.revoked && toCallError(served.revoked),
     communicators: [...generation.communicators.keys()],
     windows: [...generation.windows.keys()],
     isProgram: generation.servesProgram,
   }),
 
-  async dup(_, { generation, seat }) {
+  async dup(_, { generation, served }) {
     generation.checkRoom();
-    return { communicator: generation.addCommunicator(await seat.communicator.dup()) };
+    return { communicator: generation.addCommunicator(await served.communicator.dup()) };
   },
 
-  async split({ membership, key }, { generation, seat }) {
+  async split({ membership, key }, { generation, served }) {
     generation.checkRoom();
-    const part = await seat.communicator.split({ color: membership?.value, key });
+    const part = await served.communicator.split({ color: membership?.value, key });
     if (part === undefined) return { communicator: "", rank: 0, size: 0 };
     return { communicator: generation.addCommunicator(part), rank: part.rank, size: part.size };
   },
 
-  free(_, { generation, seat, options }) {
+  free(_, { generation, served, options }) {
     if (!generation.communicators.has(options.communicator))
       throw new MpiError("MPI_ERR_ARG", "the world and self cannot be freed: set `options.communicator`");
-    seat.communicator.free();
+    served.communicator.free();
     generation.communicators.delete(options.communicator);
     return {};
   },
 
-  revoke({ reason }, { generation, seat }) {
+  revoke({ reason }, { generation, served }) {
     const given = reason.slice(0, MAX_REASON_LENGTH) || "its client gave no reason";
-    seat.communicator.channel.revokeFor("called Revoke", given);
+    served.communicator.channel.revokeFor("called Revoke", given);
     generation.retireIfSpent();
     return {};
   },

@@ -4,15 +4,15 @@ import { checkInteger, checkTag } from "../../api/arguments";
 import type { Received } from "../../api/message-types";
 import { wireTypeNamed } from "../arrays";
 import { Flight } from "../flight";
-import type { Pattern } from "../inbox";
-import type { Answer, Attempt } from "../ledger";
+import type { ClientPattern } from "../inbox";
+import type { SizedResponse, Attempt } from "../ledger";
 import { type CallContext, type Calls, done } from "./call";
 
 type Filters = Pick<RecvRequest, "sourceFilter"> & { readonly tagFilter?: { value: number } | undefined };
 
 /** Checked here, because a sendrecv must not send if its receive will be refused. */
-function patternOf({ sourceFilter, tagFilter }: Filters, { seat }: CallContext): Pattern {
-  const lastRank = seat.communicator.size - 1;
+function patternOf({ sourceFilter, tagFilter }: Filters, { served }: CallContext): ClientPattern {
+  const lastRank = served.communicator.size - 1;
   return {
     source: sourceFilter && checkInteger(sourceFilter.value, "source", 0, lastRank, "MPI_ERR_RANK"),
     tag: tagFilter && checkTag(tagFilter.value),
@@ -33,33 +33,36 @@ function delivered(received: Received | undefined, { write }: CallContext): Recv
 function sendOnce(send: () => Promise<void>, { generation, options, signal }: CallContext): Promise<unknown> {
   if (options.requestId === "") return send();
   const start = (): Attempt => {
-    const answer = (): Promise<Answer> => send().then(() => ({ response: {}, sizeBytes: 0 }));
+    const answer = (): Promise<SizedResponse> => send().then(() => ({ response: {}, sizeBytes: 0 }));
     return { flight: new Flight(answer, false), tookPlace: false };
   };
   return generation.ledger.join(`${options.requestId}\0send`, "the send of a sendrecv", signal!, start);
 }
 
 export const POINT_TO_POINT_CALLS: Calls<"send" | "recv" | "sendrecv" | "probe"> = {
-  send: ({ data, dest, tag, synchronous }, { seat, read }) =>
-    done(seat.communicator[synchronous ? "ssend" : "send"](read.required(data), { dest, tag })),
+  send: ({ data, dest, tag, synchronous }, { served, read }) =>
+    done(served.communicator[synchronous ? "ssend" : "send"](read.required(data), { dest, tag })),
 
   async recv(request, context) {
     const [pattern, timeoutSeconds] = [patternOf(request, context), timeoutOf(request)];
-    return delivered(await context.seat.inbox.receive(pattern, context.signal!, { timeoutSeconds }), context);
+    return delivered(
+      await context.served.inbox.receive(pattern, context.signal!, { timeoutSeconds }),
+      context,
+    );
   },
 
   async sendrecv(request, context) {
-    const { seat, read, signal } = context;
+    const { served, read, signal } = context;
     const pattern = patternOf(request, context);
     const data = read.required(request.data);
     const options = { dest: request.dest, tag: request.sendTag };
-    const sent = sendOnce(() => seat.communicator.send(data, options), context);
-    return delivered(await seat.inbox.receive(pattern, signal!, { alongside: sent }), context);
+    const sent = sendOnce(() => served.communicator.send(data, options), context);
+    return delivered(await served.inbox.receive(pattern, signal!, { alongside: sent }), context);
   },
 
   async probe(request, context) {
     const pattern = patternOf(request, context);
-    const status = await context.seat.inbox.probe(pattern, context.signal!, timeoutOf(request));
+    const status = await context.served.inbox.probe(pattern, context.signal!, timeoutOf(request));
     const { source = 0, tag = 0, type = "", count = 0 } = status ?? {};
     return { source, tag, type: wireTypeNamed(type), count, timedOut: status === undefined };
   },

@@ -9,7 +9,7 @@ import type { DataWriter } from "../write-data";
 import { type CallContext, type Calls, done } from "./call";
 
 type Making = "createWindow" | "allocateWindow" | "freeWindow";
-type Access = "put" | "get" | "accumulate" | "getAccumulate" | "fetchAndOp" | "compareAndSwap";
+type RmaCallName = "put" | "get" | "accumulate" | "getAccumulate" | "fetchAndOp" | "compareAndSwap";
 type Synchronization = "fence" | "lock" | "unlock" | "lockAll" | "unlockAll" | "flush" | "flushAll" | "sync";
 
 function element(data: Data | undefined, field: string, { read }: CallContext): number | bigint {
@@ -28,19 +28,19 @@ function changesOf(window: Window, write: DataWriter): SyncResponse {
   return { offsets, blocks: write.each(blocks) };
 }
 
-export const WINDOW_CALLS: Calls<Making | Access | Synchronization> = {
-  async createWindow({ data, noLocks, privateCopy }, { generation, seat, read }) {
+export const WINDOW_CALLS: Calls<Making | RmaCallName | Synchronization> = {
+  async createWindow({ data, noLocks, privateCopy }, { generation, served, read }) {
     generation.checkRoom();
     const local = read.array(data);
     const copy = privateCopy ? new ClientCopy(local) : undefined;
-    const window = await seat.communicator.createWindow(local, { noLocks });
+    const window = await served.communicator.createWindow(local, { noLocks });
     if (copy) copies.set(window, copy);
     return { window: generation.addWindow(window) };
   },
 
-  async allocateWindow({ type, length, noLocks }, { generation, seat }) {
+  async allocateWindow({ type, length, noLocks }, { generation, served }) {
     generation.checkRoom();
-    const window = await seat.communicator.allocateWindow(readElementType(type).Array, length, { noLocks });
+    const window = await served.communicator.allocateWindow(readElementType(type).Array, length, { noLocks });
     return { window: generation.addWindow(window) };
   },
 

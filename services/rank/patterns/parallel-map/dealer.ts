@@ -2,12 +2,12 @@
 import { messageOf, MpiError } from "../../../../lib/errors";
 import { whenIdle } from "../../../../lib/timer";
 import type { Communicator } from "../../api/communicator";
-import { Crew, type CrewListener, type Task } from "./crew";
+import { Workers, type WorkersListener, type MapTask } from "./workers";
 import { SweepJournal } from "./journal";
 import { type Answer, capture, describeItems, restore, sizeOf, SLICE_BYTES, SLICE_SECONDS } from "./messages";
 import { Recruiter } from "./recruiter";
 import { ReorderBuffer } from "./reorder-buffer";
-import { Source } from "./source";
+import { ItemSource } from "./source";
 
 /** One result of parallelMap. */
 export interface Mapped<Item, Value> {
@@ -27,7 +27,7 @@ export interface MapProgress {
   readonly total: number | undefined;
 }
 
-export interface Terms {
+export interface DealingTerms {
   readonly ordered: boolean;
   readonly ahead: number | undefined;
   readonly retries: number | undefined;
@@ -44,19 +44,19 @@ const BATCH_GROWTH = 8;
 /** How many batches for each worker may be out of the source and not yet in the loop. */
 const BATCHES_AHEAD = 16;
 
-type Outcome<Item, Value> = Mapped<Item, Value> | { error: unknown };
+type ItemOutcome<Item, Value> = Mapped<Item, Value> | { error: unknown };
 
-export class Dealer<Item, Value> implements CrewListener<Item> {
-  readonly crew: Crew<Item>;
+export class Dealer<Item, Value> implements WorkersListener<Item> {
+  readonly workers: Workers<Item>;
   readonly #own: Communicator;
-  readonly #terms: Terms;
-  #source!: Source<Item>;
+  readonly #terms: DealingTerms;
+  #source!: ItemSource<Item>;
   #journal: SweepJournal | undefined;
   /** Out of the source, and with no worker. Oldest first. */
-  #waiting: Task<Item>[] = [];
+  #waiting: MapTask<Item>[] = [];
   #waitingBytes = 0;
   /** What the program has yet to get, by its turn. */
-  readonly #outcomes = new ReorderBuffer<Outcome<Item, Value>>();
+  readonly #outcomes = new ReorderBuffer<ItemOutcome<Item, Value>>();
   #wake: (() => void) | undefined;
   #batchSize = 1;
   #taken = 0;
@@ -70,20 +70,20 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
   #isDealDue = false;
   #hasEnded = false;
 
-  constructor(own: Communicator, terms: Terms) {
+  constructor(own: Communicator, terms: DealingTerms) {
     this.#own = own;
     this.#terms = terms;
-    this.crew = new Crew(this, terms.timeoutSeconds, terms.site);
+    this.workers = new Workers(this, terms.timeoutSeconds, terms.site);
   }
 
   async *results(items: Iterable<Item> | AsyncIterable<Item>): AsyncGenerator<Mapped<Item, Value>> {
     const { signal } = this.#terms;
     const wake = (): void => this.#wake?.();
     signal?.addEventListener("abort", wake);
-    this.crew.add(this.#own);
+    this.workers.add(this.#own);
     const recruiter = new Recruiter(
       this.#own,
-      (team) => this.crew.add(team),
+      (team) => this.workers.add(team),
       (error) => {
         this.onBroken(error);
         wake();
@@ -113,11 +113,11 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     if (outcome === undefined || "error" in outcome || this.#hasEnded || this.#terms.signal?.aborted)
       return undefined;
     this.#outcomes.dropFirst();
-    if (this.#isTaking && this.crew.freeCount > 0) this.#dealSoon();
+    if (this.#isTaking && this.workers.freeCount > 0) this.#dealSoon();
     return outcome;
   }
 
-  onAnswer(tasks: Task<Item>[], { values, seconds, failure }: Answer, rank: number): void {
+  onAnswer(tasks: MapTask<Item>[], { values, seconds, failure }: Answer, rank: number): void {
     try {
       if (this.#journal)
         values.forEach((value, at) => this.#journal!.add(tasks[at]!.index, tasks[at]!.captured, value));
@@ -141,17 +141,17 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     this.#batchSize = Math.max(1, Math.min(fitting, BATCH_GROWTH * this.#batchSize, MOST_BATCHED));
   }
 
-  onLost(tasks: Task<Item>[], rank: number, deed: string): void {
+  onLost(tasks: MapTask<Item>[], rank: number, deed: string): void {
     const task = tasks[0]!;
     const loss = `rank ${rank} ${deed} in ${describeItems(tasks.length, task.index)} of parallelMap${this.#terms.site}`;
     // An item that has cost two workers does not get the last one.
-    const mayGoOn = !task.isSuspect || this.crew.ableCount > 1;
+    const mayGoOn = !task.isSuspect || this.workers.ableCount > 1;
     const retries = this.#terms.retries ?? (deed === "died" ? 1 : 0);
     for (const one of tasks) Object.assign(one, { isSuspect: true, failedTries: one.failedTries + 1 });
     // Of a batch, it is not known which item is to blame.
     if (tasks.length === 1 && (task.failedTries > retries || !mayGoOn))
       return this.#fail(task.index, new MpiError("MPI_ERR_PROC_FAILED", `${loss}${triesOf(task)}`));
-    if (this.crew.ableCount === 0)
+    if (this.workers.ableCount === 0)
       return this.onBroken(new MpiError("MPI_ERR_PROC_FAILED", `${loss}, and no worker is left`));
     this.#own.channel.endpoint.warn(`${loss}, so ${tasks.length === 1 ? "it is" : "they are"} dealt again`);
     this.#putBack(tasks);
@@ -167,13 +167,13 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     if (!this.#hasEnded) this.#take();
     if (!isIdle && this.#source.isPending && this.#waiting.length < this.#batchSize) this.#dealSoon();
     else this.#deal();
-    if (this.crew.ableCount === 0 && (this.#isTaking || this.#waiting.length > 0))
+    if (this.workers.ableCount === 0 && (this.#isTaking || this.#waiting.length > 0))
       this.onBroken(new MpiError("MPI_ERR_PROC_FAILED", `parallelMap${this.#terms.site} has no worker left`));
     this.#wake?.();
   }
 
   #open(items: Iterable<Item> | AsyncIterable<Item>): void {
-    this.#source = new Source([]);
+    this.#source = new ItemSource([]);
     const path = this.#terms.journal;
     const journal = (this.#journal = path === undefined ? undefined : new SweepJournal(path));
     if (Array.isArray(items)) this.#total = items.length;
@@ -182,7 +182,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
       journal.checkTotal(items.length);
       items.forEach((item, index) => item instanceof Promise || journal.has(index, capture(item)));
     }
-    this.#source = new Source(items);
+    this.#source = new ItemSource(items);
   }
 
   async #end(recruiter: Recruiter): Promise<void> {
@@ -190,9 +190,9 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     this.#isTaking = false;
     this.#uselessFrom = 0;
     await recruiter.stop();
-    await this.crew.dismiss();
-    await this.#until(() => this.crew.isAtRest);
-    this.crew.reportStuck();
+    await this.workers.dismiss();
+    await this.#until(() => this.workers.isAtRest);
+    this.workers.reportStuck();
     recruiter.freeTeams();
     await this.#source.close();
     this.#journal?.close();
@@ -202,7 +202,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
   /** Takes a batch from the source for each free worker. */
   #take(): void {
     const { clock } = this.#own.channel.endpoint;
-    const { freeCount, ableCount } = this.crew;
+    const { freeCount, ableCount } = this.workers;
     const ahead = this.#terms.ahead ?? BATCHES_AHEAD * ableCount * this.#batchSize;
     const deadline = this.#batchSize > 1 ? clock.now() + SLICE_SECONDS : Infinity;
     try {
@@ -263,25 +263,25 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
   #deal(): void {
     if (this.#uselessFrom < Infinity)
       this.#waiting = this.#waiting.filter(({ index }) => index < this.#uselessFrom);
-    while (this.crew.freeCount > 0 && this.#waiting.length > 0) {
+    while (this.workers.freeCount > 0 && this.#waiting.length > 0) {
       const waiting = this.#waiting;
-      const most = Math.min(this.#batchSize, Math.ceil(waiting.length / this.crew.freeCount));
+      const most = Math.min(this.#batchSize, Math.ceil(waiting.length / this.workers.freeCount));
       let count = 1;
       let bytes = sizeOf(waiting[0]!.captured);
       while (count < most && bytes < SLICE_BYTES && !waiting[0]!.isSuspect && !waiting[count]!.isSuspect)
         bytes += sizeOf(waiting[count++]!.captured);
       this.#waitingBytes -= bytes;
-      this.crew.deal(waiting.splice(0, count));
+      this.workers.deal(waiting.splice(0, count));
     }
   }
 
-  #putBack(tasks: readonly Task<Item>[]): void {
+  #putBack(tasks: readonly MapTask<Item>[]): void {
     if (tasks.length === 0) return;
     for (const { captured } of tasks) this.#waitingBytes += sizeOf(captured);
     this.#waiting = [...tasks, ...this.#waiting].sort((a, b) => a.index - b.index);
   }
 
-  #finish({ item, index }: Task<Item>, value: unknown): void {
+  #finish({ item, index }: MapTask<Item>, value: unknown): void {
     try {
       this.#terms.onProgress?.({ done: this.#done + 1, total: this.#total });
     } catch (error) {
@@ -296,7 +296,7 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
     this.#settle(index, { error });
   }
 
-  #settle(index: number, outcome: Outcome<Item, Value>): void {
+  #settle(index: number, outcome: ItemOutcome<Item, Value>): void {
     this.#outcomes.set(this.#terms.ordered ? index : this.#done, outcome);
     this.#done++;
   }
@@ -306,6 +306,6 @@ export class Dealer<Item, Value> implements CrewListener<Item> {
   }
 }
 
-function triesOf({ failedTries }: Task): string {
+function triesOf({ failedTries }: MapTask): string {
   return failedTries > 1 ? `, on try ${failedTries}` : "";
 }

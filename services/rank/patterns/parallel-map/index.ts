@@ -7,7 +7,7 @@ import type { Communicator } from "../../api/communicator";
 import { checkKnownOptions } from "../../api/known-options";
 import type { Abortable } from "../../api/message-types";
 import { privately } from "../privately";
-import { Dealer, type Mapped, type MapProgress, type Terms } from "./dealer";
+import { Dealer, type Mapped, type MapProgress, type DealingTerms } from "./dealer";
 import { ROOT } from "./messages";
 import { survivorsOf } from "./recruiter";
 import { type Mapper, Worker } from "./worker";
@@ -38,7 +38,7 @@ function termsOf({
   journal,
   onProgress,
   signal,
-}: ParallelMapOptions): Terms {
+}: ParallelMapOptions): DealingTerms {
   if (ahead !== undefined) checkInteger(ahead, "ahead", 1, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");
   if (retries !== undefined) checkInteger(retries, "retries", 0, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");
   const timeoutSeconds = itemTimeout === undefined ? undefined : parseSeconds(String(itemTimeout));

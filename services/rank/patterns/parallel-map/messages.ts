@@ -27,7 +27,7 @@ export function sizeOf(captured: Captured): number {
 }
 
 /** The root sends `undefined` in place of a batch to end the map. */
-export interface Batch {
+export interface ItemBatch {
   readonly indices: Float64Array;
   readonly items: readonly Captured[];
   readonly timeoutSeconds: number | undefined;

@@ -1,7 +1,7 @@
 import { isThenable } from "./worker";
 
 /** The program's items. Unlike `for await`, it takes no tick for an item that is there already. */
-export class Source<Item> {
+export class ItemSource<Item> {
   /** An item is on its way. */
   isPending = false;
   #isOver = false;

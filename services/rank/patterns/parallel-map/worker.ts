@@ -7,7 +7,7 @@ import type { Communicator } from "../../api/communicator";
 import {
   type Answer,
   ANSWER_TAG,
-  type Batch,
+  type ItemBatch,
   BATCH_TAG,
   capture,
   type Captured,
@@ -62,7 +62,7 @@ function stopAfter<T>(seconds: number, run: () => T): T {
 
 /** The work on one batch, until the next answer is due. */
 interface Slice {
-  readonly batch: Batch;
+  readonly batch: ItemBatch;
   readonly start: number;
   values: Captured[];
   bytes: number;
@@ -113,8 +113,8 @@ export class Worker<Item, Value> {
     }
   }
 
-  async #nextBatch(): Promise<Batch | undefined> {
-    return (await this.#own.recv<Batch | undefined>({ source: ROOT, tag: BATCH_TAG })).data;
+  async #nextBatch(): Promise<ItemBatch | undefined> {
+    return (await this.#own.recv<ItemBatch | undefined>({ source: ROOT, tag: BATCH_TAG })).data;
   }
 
   #answer(answer: Answer): Promise<void> {
@@ -126,7 +126,7 @@ export class Worker<Item, Value> {
     this.#abort.abort(reason);
   }
 
-  async #workOn(batch: Batch): Promise<Answer> {
+  async #workOn(batch: ItemBatch): Promise<Answer> {
     const { clock } = this.#own.channel.endpoint;
     const start = clock.now();
     const slice: Slice = { batch, start, values: [], bytes: 0, itemStart: start, isCutShort: false };

@@ -19,7 +19,7 @@ import { type Manifest, partFile } from "./manifest";
 
 const SAVE_OPTIONS = new OptionNames(["state", "signal"]);
 
-export interface CheckpointCall {
+interface CheckpointCall {
   readonly window: OpenWindow;
   readonly allgather: Allgather;
   readonly folder: string;

@@ -120,7 +120,7 @@ export async function readManifest(folder: string): Promise<Manifest> {
 }
 
 /** The bytes of a part from `from` up to `to`, for `take`, which gets each piece in memory of its own. */
-interface Stretch {
+interface ByteRange {
   readonly from: number;
   readonly to: number;
   readonly take?: (piece: ArrayBuffer, offsetBytes: number) => Promise<void>;
@@ -132,7 +132,7 @@ export async function readPart(
   { partsFolder, parts }: Manifest,
   rank: number,
   byteLength: number,
-  { from, to, take }: Stretch = { from: 0, to: byteLength },
+  { from, to, take }: ByteRange = { from: 0, to: byteLength },
 ): Promise<void> {
   const path = join(folder, partsFolder, partFile(rank));
   const { size } = await stat(path).catch((error: unknown) => {

@@ -10,7 +10,7 @@ export const PARTS_FOLDER = /^parts-[0-9a-f]{16}$/;
 export const FORMAT = "rankwire-checkpoint";
 const VERSION = 1;
 
-export interface SavedPart {
+interface SavedPart {
   /** In elements. */
   readonly length: number;
   readonly sha256: string;

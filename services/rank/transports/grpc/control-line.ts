@@ -1,7 +1,7 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Access } from "../../../../lib/grpc/access";
 import { openCall } from "../../../../lib/grpc/splice/client";
-import { Code, type Status } from "../../../../lib/grpc/splice/status";
+import { Code, type GrpcStatus } from "../../../../lib/grpc/splice/status";
 import { encodedMessage, gathering } from "../../../../lib/grpc/splice/whole-messages";
 import { setTimeout } from "../../../../lib/timer";
 import {
@@ -16,7 +16,7 @@ const REDIAL_SECONDS = 2;
 /** Keeps a proxy that accepts and then hangs up from being dialled in a tight loop. */
 const REDIAL_PAUSE_MS = 50;
 
-export function lossOf(address: string, { code, details }: Status): MpiError {
+export function lossOf(address: string, { code, details }: GrpcStatus): MpiError {
   if (code === Code.Unauthenticated) {
     const detail = `the coordinator at ${address} refused this rank's token: set RANKWIRE_TOKEN to the job's`;
     return new MpiError("MPI_ERR_ACCESS", detail);
@@ -56,7 +56,7 @@ export function connectControlLine(
 ): Promise<ControlLine> {
   return new Promise((resolve, reject) => {
     let listener: ControlListener | undefined;
-    let ending: Status | undefined;
+    let ending: GrpcStatus | undefined;
     const line: ControlLine = {
       listen(given) {
         listener = given;

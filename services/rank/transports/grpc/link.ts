@@ -1,4 +1,4 @@
-import type { Call } from "../../../../lib/grpc/splice/call";
+import type { SplicedCall } from "../../../../lib/grpc/splice/call";
 import type { OutgoingMessage } from "../../../../lib/grpc/splice/message-writer";
 import type { Landing } from "../../../../lib/landing";
 import type { Frame } from "../../ports/frames";
@@ -8,14 +8,14 @@ import { append, type FrameWriter } from "../codec/frame-writer";
 import { Key } from "../codec/keys";
 
 /** A frame as a gRPC message. */
-class Parcel implements OutgoingMessage {
+class FrameMessage implements OutgoingMessage {
   readonly frame: Frame;
   /** The field `recalled`. The kernel reads it after the payload, so it can be set while that is on its way. */
   tail: Uint8Array | undefined = undefined;
-  readonly #link: Link;
+  readonly #link: PeerLink;
   readonly #departure: Departure | undefined;
 
-  constructor(link: Link, frame: Frame, departure: Departure | undefined) {
+  constructor(link: PeerLink, frame: Frame, departure: Departure | undefined) {
     this.#link = link;
     this.frame = frame;
     this.#departure = departure;
@@ -83,15 +83,15 @@ export class RestOfFrame implements Landing {
 }
 
 /** This rank's end of the one call that it has with a peer. Frames queue until that call stands. */
-export class Link {
+export class PeerLink {
   readonly writer: FrameWriter;
   /** This rank's own call, until the peer answers it. */
-  dialled: Call | undefined = undefined;
+  dialled: SplicedCall | undefined = undefined;
   /** The parcel whose payload the kernel is reading from the program's array. */
-  lending: Parcel | undefined = undefined;
+  lending: FrameMessage | undefined = undefined;
   isLost = false;
-  #call: Call | undefined = undefined;
-  #waiting: Parcel[] = [];
+  #call: SplicedCall | undefined = undefined;
+  #waiting: FrameMessage[] = [];
 
   constructor(writer: FrameWriter) {
     this.writer = writer;
@@ -101,7 +101,7 @@ export class Link {
     return this.#call !== undefined;
   }
 
-  standOn(call: Call): void {
+  standOn(call: SplicedCall): void {
     if (this.dialled !== call) this.dialled?.end();
     this.dialled = undefined;
     this.#call = call;
@@ -109,7 +109,7 @@ export class Link {
   }
 
   send(frame: Frame, departure: Departure | undefined): void {
-    const parcel = new Parcel(this, frame, departure);
+    const parcel = new FrameMessage(this, frame, departure);
     if (this.#call) this.#call.send(parcel);
     else if (!this.isLost) this.#waiting.push(parcel);
   }

@@ -2,23 +2,23 @@ import type { IncomingHttpHeaders } from "node:http2";
 import { MpiError } from "../../../../lib/errors";
 import type { Access } from "../../../../lib/grpc/access";
 import { listen, type Listener } from "../../../../lib/grpc/listener";
-import type { CallListener } from "../../../../lib/grpc/splice/call";
+import type { SplicedCallListener } from "../../../../lib/grpc/splice/call";
 import { openCall } from "../../../../lib/grpc/splice/client";
 import { type IncomingCall, SplicedServer } from "../../../../lib/grpc/splice/server";
-import { Code, type Status } from "../../../../lib/grpc/splice/status";
+import { Code, type GrpcStatus } from "../../../../lib/grpc/splice/status";
 import { MAX_RANKS } from "../../../../lib/protocol";
 import type { Roster } from "../../ports/control";
 import type { Frame } from "../../ports/frames";
 import type { Departure, FrameReceiver, Transport } from "../../ports/transport";
 import { FrameReader } from "../codec/frame-reader";
 import { FrameWriter } from "../codec/frame-writer";
-import { Link, RestOfFrame } from "./link";
+import { PeerLink, RestOfFrame } from "./link";
 
 const LINK_PATH = "/rankwire.internal.v1.PeerService/Link";
 /** The caller may be a newcomer, of whom the coordinator is about to tell. */
 const NOT_YET_KNOWN = "not yet known";
 
-export interface PeerWiring {
+interface PeerWiring {
   readonly roster: Roster;
   /** Told of each frame that comes. */
   readonly onTraffic: () => void;
@@ -44,7 +44,7 @@ export class PeerTransport implements Transport {
   readonly #access: Access;
   readonly #writer = new FrameWriter();
   readonly #reader = new FrameReader();
-  readonly #links = new Map<number, Link>();
+  readonly #links = new Map<number, PeerLink>();
   /** A peer may have its roster, and call, before this rank has that roster too. */
   readonly #earlyCalls: IncomingCall[] = [];
   readonly #server: SplicedServer;
@@ -106,7 +106,7 @@ export class PeerTransport implements Transport {
     this.#listener.close();
   }
 
-  #dial(peer: number): Link {
+  #dial(peer: number): PeerLink {
     const { roster } = this.#wiring;
     const { address, node, host, socketPath } = roster.members[peer]!;
     const own = roster.members[roster.rank]!;
@@ -116,7 +116,7 @@ export class PeerTransport implements Transport {
       path: LINK_PATH,
       metadata: greeting(roster, roster.rank, peer),
     };
-    const link = new Link(this.#writer);
+    const link = new PeerLink(this.#writer);
     this.#links.set(peer, link);
     link.dialled = openCall(target, this.#access, {
       ...this.#listenerFor(peer),
@@ -132,7 +132,7 @@ export class PeerTransport implements Transport {
     const { metadata, call } = incoming;
     if (call.hasEnded) return;
     const peer = Number(metadata["rankwire-caller"]);
-    const link = this.#links.get(peer) ?? new Link(this.#writer);
+    const link = this.#links.get(peer) ?? new PeerLink(this.#writer);
     const details = this.#objection(metadata, peer, link);
     if (details === NOT_YET_KNOWN) return void this.#earlyCalls.push(incoming);
     if (details !== undefined) return call.end({ code: Code.FailedPrecondition, details });
@@ -146,7 +146,7 @@ export class PeerTransport implements Transport {
     incoming.accept(this.#listenerFor(peer));
   }
 
-  #objection(metadata: IncomingHttpHeaders, peer: number, link: Link): string | undefined {
+  #objection(metadata: IncomingHttpHeaders, peer: number, link: PeerLink): string | undefined {
     const { roster } = this.#wiring;
     const expected = greeting(roster, peer, roster.rank);
     const differs = (name: string): boolean => metadata[name] !== expected[name];
@@ -160,7 +160,7 @@ export class PeerTransport implements Transport {
   }
 
   /** It always reads on, as a wanted message may stand behind an unwanted one. */
-  #listenerFor(peer: number): CallListener {
+  #listenerFor(peer: number): SplicedCallListener {
     const reader = this.#reader;
     const receiver = this.#receiver!;
     const { onTraffic } = this.#wiring;
@@ -179,7 +179,7 @@ export class PeerTransport implements Transport {
     };
   }
 
-  #lose(peer: number, { details }: Status): void {
+  #lose(peer: number, { details }: GrpcStatus): void {
     const link = this.#links.get(peer)!;
     if (link.isLost) return;
     link.close();

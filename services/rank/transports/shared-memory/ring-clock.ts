@@ -10,7 +10,7 @@ const LOOKS_PER_READING = 16;
 /** The longest that polling stays off after it was in vain. */
 const MAX_PAUSE_MS = 20;
 
-export interface Rings {
+interface Rings {
   /** Takes what has come, and writes what has room. True if anything moved. */
   look(): boolean;
   sleep(wakeUp: () => void): void;

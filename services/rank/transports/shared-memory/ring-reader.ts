@@ -9,7 +9,7 @@ import type { Shelf } from "./shelf";
 const RECORDS_PER_LOOK = 256;
 const BYTES_PER_LOOK = 2 ** 20;
 
-export interface ReaderParts {
+interface ReaderParts {
   readonly ring: Ring;
   readonly stamp: number;
   readonly signatures: SignatureCache;

@@ -12,17 +12,17 @@ const NO_BYTES = new Uint8Array(0);
 /** Up to this size a loop is quicker than a view and a call. */
 const LOOP_BYTES = 16;
 
-interface Parcel {
+interface QueuedFrame {
   readonly frame: Frame;
   readonly departure: Departure | undefined;
 }
 
-interface Loan extends Parcel {
+interface Loan extends QueuedFrame {
   /** Where its state lies, in words. */
   readonly stateAt: number;
 }
 
-export interface WriterParts {
+interface WriterParts {
   readonly ring: Ring;
   readonly stamp: number;
   readonly signatures: SignatureCache;
@@ -35,9 +35,9 @@ export interface WriterParts {
 export class RingWriter {
   readonly #parts: WriterParts;
   readonly #ring: Ring;
-  readonly #queue = new LinkedList<Parcel>();
+  readonly #queue = new LinkedList<QueuedFrame>();
   /** The parcel that found the ring full, and how much of it is written. */
-  #stuck: Parcel | undefined;
+  #stuck: QueuedFrame | undefined;
   #writtenBytes = 0;
   /** The last signature that was written, and its bytes. */
   #signature: Signature | undefined;

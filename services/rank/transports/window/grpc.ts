@@ -7,7 +7,7 @@ import { EXCHANGE_PATH, lendingEach, SplicedMessage } from "../../../../lib/rma/
 import type { Settings } from "../../../../lib/settings";
 import type { DialWindow } from "../../ports/window";
 
-export interface WindowRoutes {
+interface WindowRoutes {
   /** By address: the Unix sockets of the shards on this rank's node. */
   readonly socketPaths?: Readonly<Record<string, string>> | undefined;
   /** Told of each message. */

@@ -8,7 +8,7 @@ import {
 import type { DialWindow } from "../../ports/window";
 
 /** A shard in this process. The window service's core is one. */
-export interface NearbyShard {
+interface NearbyShard {
   connect(send: (response: ExchangeResponse) => void): {
     receive(request: ExchangeRequest): void;
     end(): void;
@@ -18,7 +18,7 @@ export interface NearbyShard {
 /** Carries one direction of one line: it calls each `deliver` later, in the order given. */
 export type Carrier = (byteLength: number, deliver: () => void) => void;
 
-export type CarrierFactory = (address: string, direction: "to shard" | "to rank") => Carrier;
+type CarrierFactory = (address: string, direction: "to shard" | "to rank") => Carrier;
 
 const immediately: CarrierFactory = () => (_byteLength, deliver) => void Promise.resolve().then(deliver);
 

@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
 import type { RedisLocation } from "./url";
 
-export type Client = Redis | Cluster;
+export type RedisClient = Redis | Cluster;
 
 const MAX_RETRY_DELAY_MS = 200;
 
@@ -20,7 +20,7 @@ function hearingSockets(client: Redis): Redis {
 }
 
 /** A client that connects again by itself. A command fails as soon as its connection does, and is not kept. */
-export function openClient(location: RedisLocation, timeoutMs: number): Client {
+export function openClient(location: RedisLocation, timeoutMs: number): RedisClient {
   const { kind, nodes, usesTls, db, username, password } = location;
   // A connection that has gone silent is replaced while there is still time.
   const silenceMs = timeoutMs / 2;
@@ -84,7 +84,7 @@ export function openClient(location: RedisLocation, timeoutMs: number): Client {
 }
 
 /** One more connection, which ends at its first fault. In a Cluster any node will do, as each gets every message. */
-export function openSubscriber(client: Client): Redis | undefined {
+export function openSubscriber(client: RedisClient): Redis | undefined {
   const nodes = client instanceof Cluster ? client.nodes() : [client];
   if (nodes.length === 0) return undefined;
   const options = { lazyConnect: true, retryStrategy: null, readOnly: false, db: 0 };

@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, MpiError } from "../../../../lib/errors";
-import { type Client, openClient, retryDelayMs } from "./client";
-import { keyOf, PROBE_SCRIPT, type Step, STEP_SCRIPT, type StepResult } from "./script";
+import { type RedisClient, openClient, retryDelayMs } from "./client";
+import { keyOf, PROBE_SCRIPT, type ScriptInput, STEP_SCRIPT, type StepResult } from "./script";
 import type { RedisLocation } from "./url";
 
-interface Script {
+interface LuaScript {
   readonly source: string;
   readonly sha: string;
 }
 
-function scriptOf(source: string): Script {
+function scriptOf(source: string): LuaScript {
   return { source, sha: createHash("sha1").update(source).digest("hex") };
 }
 
@@ -35,7 +35,7 @@ function isRefusal(error: unknown): boolean {
 
 /** A connection to Redis's primary that mends itself. */
 export class RedisConnection {
-  readonly client: Client;
+  readonly client: RedisClient;
   readonly #shown: string;
   /** Why the last attempt to connect failed, until one succeeds. */
   #trouble: NodeJS.ErrnoException | undefined;
@@ -51,7 +51,7 @@ export class RedisConnection {
     this.client.on("connect", () => (this.#trouble = undefined));
   }
 
-  runStep(window: string, step: Step, record: string, patienceMs: number): Promise<StepResult> {
+  runStep(window: string, step: ScriptInput, record: string, patienceMs: number): Promise<StepResult> {
     return this.#run(STEP, [keyOf(window), JSON.stringify(step), record], patienceMs) as Promise<StepResult>;
   }
 
@@ -104,7 +104,7 @@ export class RedisConnection {
   }
 
   /** The first parameter is the script's one key. */
-  #run({ source, sha }: Script, parameters: string[], patienceMs: number): Promise<unknown> {
+  #run({ source, sha }: LuaScript, parameters: string[], patienceMs: number): Promise<unknown> {
     const attempt = (): Promise<unknown> =>
       this.client.evalsha(sha, 1, ...parameters).catch((error: unknown) => {
         if (!messageOf(error).startsWith("NOSCRIPT")) throw error;

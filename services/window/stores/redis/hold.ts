@@ -1,7 +1,7 @@
 import type { MpiError } from "../../../../lib/errors";
 import { after, whenIdle } from "../../../../lib/timer";
-import type { Arrival, FenceOutcome, LockRequest, WindowSync } from "../../core/store";
-import { parseEntry, type Step, type StepResult } from "./script";
+import type { FenceArrival, FenceOutcome, LockRequest, WindowSync } from "../../core/store";
+import { parseEntry, type ScriptInput, type StepResult } from "./script";
 import { type ShardRecord, ShardState } from "./shard-state";
 
 /** A Redis that is away delays the freeing of a window no longer than this. */
@@ -10,13 +10,13 @@ const CLOSE_PATIENCE_SECONDS = 1;
 /** A shard that cannot reach Redis reports that itself, so the others give it several times its patience. */
 const SILENCE_FACTOR = 3;
 
-export interface HoldParts extends Pick<Step, "hold" | "name" | "expiryMs"> {
+interface HoldParts extends Pick<ScriptInput, "hold" | "name" | "expiryMs"> {
   readonly size: number;
   /** How often `beat` is called. */
   readonly beatMs: number;
   /** How long Redis may stay away. */
   readonly patienceMs: number;
-  readonly runStep: (step: Step, record: string) => Promise<StepResult>;
+  readonly runStep: (step: ScriptInput, record: string) => Promise<StepResult>;
   /** Makes an error that names the Redis. */
   readonly error: (what: string) => MpiError;
   readonly onFailure: (error: MpiError) => void;
@@ -24,7 +24,7 @@ export interface HoldParts extends Pick<Step, "hold" | "name" | "expiryMs"> {
   readonly onEnded: () => void;
 }
 
-interface Peer {
+interface PeerShard {
   readonly version: number;
   readonly beatMs: number;
   /** When this version was read, on the hold's own clock. */
@@ -35,7 +35,7 @@ interface Peer {
 export class RedisHold implements WindowSync {
   readonly #parts: HoldParts;
   readonly #state: ShardState;
-  readonly #peers = new Map<string, Peer>();
+  readonly #peers = new Map<string, PeerShard>();
   readonly #name: Promise<string>;
   #onName!: (name: string) => void;
   #onCloseStored: (() => void) | undefined;
@@ -61,7 +61,7 @@ export class RedisHold implements WindowSync {
     return this.#name;
   }
 
-  arrive(arrival: Arrival): Promise<FenceOutcome> {
+  arrive(arrival: FenceArrival): Promise<FenceOutcome> {
     return this.#state.arrive(arrival);
   }
 
@@ -128,7 +128,7 @@ export class RedisHold implements WindowSync {
     const { hold, name, expiryMs, beatMs, runStep } = this.#parts;
     const draft = this.#state.draft();
     const { record, isNews, lastOrder } = draft;
-    const step: Step = {
+    const step: ScriptInput = {
       hold,
       version: ++this.#version,
       isClosed: record.isClosed,

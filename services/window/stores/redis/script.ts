@@ -11,7 +11,7 @@ export function keyOf(window: string): string {
   return `${PREFIX}:${window}`;
 }
 
-export interface Step {
+export interface ScriptInput {
   /** The store's name, a slash, and a number. */
   readonly hold: string;
   /** Counts the hold's steps from 1. */
@@ -34,7 +34,7 @@ export interface Step {
 /** `entries` are those of the other holds, and `won` the step's own claims that it has won. */
 export type StepResult = [name: string, lastOrder: number, entries: string[], won: string[]];
 
-export interface Entry {
+interface StoredRecord {
   readonly hold: string;
   readonly version: number;
   /** The record. */
@@ -42,12 +42,12 @@ export interface Entry {
 }
 
 /** An entry is "HOLD VERSION open|closed JSON". A message on a channel is the receiving hold, a space, and an entry. */
-export function parseEntry(text: string): Entry {
+export function parseEntry(text: string): StoredRecord {
   const [head, hold, version] = /^(\S+) (\d+) \w+ /.exec(text)!;
   return { hold: hold!, version: Number(version), json: text.slice(head.length) };
 }
 
-/** Takes a `Step` and a record, both as JSON. */
+/** Takes a `ScriptInput` and a record, both as JSON. */
 export const STEP_SCRIPT = `
 local key, step = KEYS[1], cjson.decode(ARGV[1])
 local entry = string.format('%s %d %s ', step.hold, step.version, step.isClosed and 'closed' or 'open') .. ARGV[2]

@@ -9,9 +9,15 @@
 //   that shows no exclusive lock ahead of it. That shard's later requests get later orders, and wait.
 //
 // So Redis may forget, go back in time, or be two servers at once: that delays a shard, and cannot mislead it.
-import { ALL_TARGETS, type Arrival, type FenceOutcome, lockId, type LockRequest } from "../../core/store";
+import {
+  ALL_TARGETS,
+  type FenceArrival,
+  type FenceOutcome,
+  lockId,
+  type LockRequest,
+} from "../../core/store";
 import { type FenceTally, PendingFence, sumOfTallies } from "../fence-tally";
-import { lanesOf, overlap } from "../lock-lanes";
+import { queuesOf, overlap } from "../lock-queues";
 
 interface QueuedLock {
   readonly id: string;
@@ -37,7 +43,7 @@ export interface ShardRecord {
 }
 
 /** One writing of a record. */
-export interface Draft {
+interface Draft {
   /** Changes as the state does, so it must be encoded at once. */
   readonly record: ShardRecord;
   /** Other shards may be waiting for it. */
@@ -109,7 +115,7 @@ export class ShardState {
     this.#ranks++;
   }
 
-  arrive(arrival: Arrival): Promise<FenceOutcome> {
+  arrive(arrival: FenceArrival): Promise<FenceOutcome> {
     const fence = (this.#fence ??= new PendingFence(arrival.epoch, this.#size));
     if (fence.add(arrival) === this.#ranks) {
       this.#fences = [...this.#fences.slice(-1), fence.tally];
@@ -220,11 +226,11 @@ export class ShardState {
     const queue = [...this.#locks.values(), ...peers.flatMap(({ locks }) => locks)];
     const occupied = new Set<string>();
     for (const lock of queue.filter(({ order }) => order > 0).sort(byPrecedence)) {
-      const { joins, yieldsTo } = lanesOf(lock);
+      const { joins, yieldsTo } = queuesOf(lock);
       const waitsHere = !lock.isHeld && this.#waiters.has(lock.id);
-      if (waitsHere && !yieldsTo.some((lane) => occupied.has(lane)) && this.#isKnownToRivals(lock))
+      if (waitsHere && !yieldsTo.some((queue) => occupied.has(queue)) && this.#isKnownToRivals(lock))
         this.#hold(lock, peers);
-      for (const lane of joins) occupied.add(lane);
+      for (const queue of joins) occupied.add(queue);
     }
   }
 

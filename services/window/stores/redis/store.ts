@@ -7,7 +7,7 @@ import { timerMs } from "../../../../lib/timer";
 import type { SyncStore, WindowSync } from "../../core/store";
 import { RedisConnection } from "./connection";
 import { RedisHold } from "./hold";
-import { CHANNEL_PREFIX, type Step, type StepResult } from "./script";
+import { CHANNEL_PREFIX, type ScriptInput, type StepResult } from "./script";
 import { Subscription } from "./subscription";
 import { parseRedisUrl } from "./url";
 
@@ -81,7 +81,7 @@ export class RedisStore implements SyncStore {
 
   open(window: string, size: number, onFailure: (error: MpiError) => void): WindowSync {
     const name = `${this.#id}/${++this.#lastHold}`;
-    const runStep = (step: Step, record: string): Promise<StepResult> => {
+    const runStep = (step: ScriptInput, record: string): Promise<StepResult> => {
       const call = this.#connection.runStep(window, step, record, this.#patienceMs);
       this.#listeners.onStep?.(window, call);
       return call;

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
-import { type Client, openSubscriber, retryDelayMs } from "./client";
+import { type RedisClient, openSubscriber, retryDelayMs } from "./client";
 
-export interface Listener {
+interface Subscriber {
   onMessage(message: string): void;
   /** Whatever was published before is lost. */
   onSubscribed(): void;
@@ -9,14 +9,14 @@ export interface Listener {
 
 /** Listens on one channel, over one connection after another. */
 export class Subscription {
-  readonly #client: Client;
+  readonly #client: RedisClient;
   readonly #channel: string;
-  readonly #listener: Listener;
+  readonly #listener: Subscriber;
   #subscriber: Redis | undefined;
   #retry: NodeJS.Timeout | undefined;
   #failures = 0;
 
-  constructor(client: Client, channel: string, listener: Listener) {
+  constructor(client: RedisClient, channel: string, listener: Subscriber) {
     this.#client = client;
     this.#channel = channel;
     this.#listener = listener;

@@ -1,6 +1,6 @@
 import { MpiError } from "../../../../lib/errors";
 
-export interface RedisNode {
+interface RedisNode {
   readonly host: string;
   readonly port: number;
 }
@@ -8,7 +8,7 @@ export interface RedisNode {
 export interface RedisLocation {
   /** The URL without its users and passwords: the only form that may be shown. */
   readonly shown: string;
-  readonly kind: Kind;
+  readonly kind: UrlKind;
   /** The server, the Sentinels, or some nodes of the Cluster. */
   readonly nodes: readonly RedisNode[];
   readonly usesTls: boolean;
@@ -21,7 +21,7 @@ export interface RedisLocation {
   readonly sentinelPassword: string | undefined;
 }
 
-type Kind = keyof typeof FORMS;
+type UrlKind = keyof typeof FORMS;
 
 const FORMS = {
   server: {
@@ -62,7 +62,7 @@ export function parseRedisUrl(text: string): RedisLocation {
     rest = "",
     ...outline
   } = OUTLINE.exec(text.trim())?.groups ?? {};
-  const kind = (outline.kind?.toLowerCase() ?? "server") as Kind;
+  const kind = (outline.kind?.toLowerCase() ?? "server") as UrlKind;
   const form = FORMS[kind];
   const refusal = (problem: string): MpiError =>
     new MpiError(

@@ -1,14 +1,14 @@
 // The ring, in an order that keeps node-mates adjacent, so that one block enters and one leaves a node in each step
 // however the ranks were dealt. For large arrays and built-in operators.
 // Cost: as the ring's.
-import { type Algorithm, needsDivisible, needsNodeMates } from "../../algorithm";
+import { type Algorithm, needsDivisible, needsSharedNode } from "../../algorithm";
 import { ringOf } from "../../shapes/layout";
 import { ring } from "./ring";
 
 export const rectangleRing: Algorithm<"allreduce"> = {
   name: "rectangle-ring",
   summary: "a reduce-scatter and an allgather on a ring with node-mates adjacent",
-  unfitFor: needsNodeMates,
+  unfitFor: needsSharedNode,
   cannotServe: needsDivisible,
   run: (team, partial) => ring.run(ringOf(team), partial),
 };

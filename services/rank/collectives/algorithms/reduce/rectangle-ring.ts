@@ -1,14 +1,14 @@
 // A reduce-scatter on a ring that keeps node-mates adjacent, so that one block enters and one leaves a node in each
 // step. Then every rank sends its block to the root. For large arrays and built-in operators.
 // Cost: p α + (2nβ + nγ)(p - 1)/p.
-import { type Algorithm, asArray, needsDivisible, needsNodeMates } from "../../algorithm";
+import { type Algorithm, asArray, needsDivisible, needsSharedNode } from "../../algorithm";
 import { evenBlocks, reduceScatterOnRing } from "../../phases/ring";
 import { ringOf } from "../../shapes/layout";
 
 export const rectangleRing: Algorithm<"reduce"> = {
   name: "rectangle-ring",
   summary: "a reduce-scatter on a ring with node-mates adjacent, then a gather",
-  unfitFor: needsNodeMates,
+  unfitFor: needsSharedNode,
   cannotServe: needsDivisible,
   async run(team, partial, root) {
     const ring = ringOf(team);

@@ -1,7 +1,7 @@
 import type { Operation } from "../messaging/operation";
 
 /** Each look at a stack leaves a promise behind until the call ends, and a call may wait for days. */
-export class CallSites {
+export class AwaitingStacks {
   readonly #known = new WeakMap<Operation, Promise<string>>();
 
   /** The stack of the functions that await the call. */

@@ -6,7 +6,7 @@ import { type Answer, ANSWER_TAG, BATCH_TAG, type Captured, describeItems, SLICE
 /** A worker stops an item itself, unless that spins after an `await`. The root gives it this much longer. */
 const GRACE_SECONDS = 1;
 
-export interface Task<Item = unknown> {
+export interface MapTask<Item = unknown> {
   readonly item: Item;
   readonly index: number;
   readonly captured: Captured;
@@ -15,37 +15,37 @@ export interface Task<Item = unknown> {
   isSuspect: boolean;
 }
 
-export interface CrewListener<Item> {
+export interface WorkersListener<Item> {
   /** `tasks` are those that the answer concerns. `rank` is the worker's, as reports name it. */
-  onAnswer(tasks: Task<Item>[], answer: Answer, rank: number): void;
+  onAnswer(tasks: MapTask<Item>[], answer: Answer, rank: number): void;
   /** `deed` completes "rank 2 …". */
-  onLost(tasks: Task<Item>[], rank: number, deed: string): void;
+  onLost(tasks: MapTask<Item>[], rank: number, deed: string): void;
   /** The map cannot go on. */
   onBroken(error: unknown): void;
   onChange(): void;
 }
 
-interface Member<Item> {
+interface WorkerState<Item> {
   readonly comm: Communicator;
   readonly peer: number;
   /** In the job. */
   readonly rank: number;
-  tasks: Task<Item>[];
+  tasks: MapTask<Item>[];
   state: "starting" | "free" | "busy" | "stuck" | "lost";
   /** What a stuck one held. */
   stuckIn: string;
   stopTimer: (() => void) | undefined;
 }
 
-export class Crew<Item> {
-  readonly #members: Member<Item>[] = [];
-  readonly #free: Member<Item>[] = [];
-  readonly #listener: CrewListener<Item>;
+export class Workers<Item> {
+  readonly #members: WorkerState<Item>[] = [];
+  readonly #free: WorkerState<Item>[] = [];
+  readonly #listener: WorkersListener<Item>;
   readonly #timeoutSeconds: number | undefined;
   readonly #site: string;
 
   /** `site` is the user's line, for reports. */
-  constructor(listener: CrewListener<Item>, timeoutSeconds: number | undefined, site: string) {
+  constructor(listener: WorkersListener<Item>, timeoutSeconds: number | undefined, site: string) {
     this.#listener = listener;
     this.#timeoutSeconds = timeoutSeconds;
     this.#site = site;
@@ -69,7 +69,7 @@ export class Crew<Item> {
     const { channel } = comm;
     const members = [...channel.members.entries()]
       .slice(comm.size === 1 ? 0 : 1)
-      .map(([peer, rank]): Member<Item> => ({
+      .map(([peer, rank]): WorkerState<Item> => ({
         comm,
         peer,
         rank,
@@ -87,7 +87,7 @@ export class Crew<Item> {
   }
 
   /** To a free worker. */
-  deal(tasks: Task<Item>[]): void {
+  deal(tasks: MapTask<Item>[]): void {
     const member = this.#free.shift()!;
     member.tasks = tasks;
     member.state = "busy";
@@ -118,7 +118,7 @@ export class Crew<Item> {
   }
 
   /** Takes the worker's answers until it is free. */
-  async #follow(member: Member<Item>, sent?: Promise<void>): Promise<void> {
+  async #follow(member: WorkerState<Item>, sent?: Promise<void>): Promise<void> {
     const { comm, peer, rank } = member;
     let hasArrived = false;
     try {
@@ -142,7 +142,7 @@ export class Crew<Item> {
     this.#listener.onChange();
   }
 
-  #onFailure(member: Member<Item>, error: unknown, hasArrived: boolean): void {
+  #onFailure(member: WorkerState<Item>, error: unknown, hasArrived: boolean): void {
     const { comm, rank, tasks, state } = member;
     const { endpoint } = comm.channel;
     member.state = "lost";
@@ -160,7 +160,7 @@ export class Crew<Item> {
     this.#listener.onBroken(error);
   }
 
-  #watch(member: Member<Item>): void {
+  #watch(member: WorkerState<Item>): void {
     if (this.#timeoutSeconds === undefined) return;
     const { clock } = member.comm.channel.endpoint;
     // In two steps, so that an answer that came while this rank computed is read in between.
@@ -169,7 +169,7 @@ export class Crew<Item> {
     });
   }
 
-  #giveUp(member: Member<Item>): void {
+  #giveUp(member: WorkerState<Item>): void {
     const { comm, rank, tasks } = member;
     const { endpoint } = comm.channel;
     member.state = "stuck";

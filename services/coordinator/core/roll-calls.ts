@@ -7,16 +7,16 @@ export const DECISIONS_PER_ROLL_CALL = 256;
 type CallRoll = (callFor: (rank: number) => Omit<RollCall, "epoch">) => Iterable<number>;
 
 /** Request IDs, by rank. */
-type Batch = Map<number, number[]>;
+type RequestIdsByRank = Map<number, number[]>;
 
 /**
  * Tells ranks which answers they need no longer keep for a new coordinator. Lines are ordered, so once all have
  * replied to a roll call, all have the answers that were sent before it. The next roll call says so.
  */
-export class Receipts {
+export class RollCalls {
   readonly #callRoll: CallRoll;
-  #gathered: Batch = new Map();
-  #called: Batch = new Map();
+  #gathered: RequestIdsByRank = new Map();
+  #called: RequestIdsByRank = new Map();
   #decisions = 0;
   #number = 0;
   #awaited = new Set<number>();
