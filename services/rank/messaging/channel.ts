@@ -194,7 +194,7 @@ export class Channel {
 
   /** The first frame of a message from this rank. */
   envelope(tag: number, { type, data }: Payload, operation: Operation): Frame {
-    const { maxMessageBytes } = this.#endpoint.settings;
+    const { maxMessageBytes } = this.settings;
     if (data.byteLength > maxMessageBytes) {
       throw new MpiError(
         "MPI_ERR_COUNT",

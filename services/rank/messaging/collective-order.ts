@@ -1,10 +1,10 @@
+import { describeSignature, disagreement, notSameError } from "../../../lib/call-signature";
 import { MpiError } from "../../../lib/errors";
 import type { Frame, Signature } from "../ports/frames";
 import type { Channel } from "./channel";
 import { CollectiveLink } from "./collective-link";
 import type { Arrival, Inbound } from "./inbound";
 import type { Operation } from "./operation";
-import { describeSignature, disagreement, notSameError } from "./signature";
 
 /** How many ended calls are remembered, to name both sides when a late frame disagrees. */
 export const REMEMBERED_CALLS = 64;
@@ -19,7 +19,7 @@ export class CollectiveOrder {
   readonly #recent: Signature[] = [];
 
   begin(channel: Channel, operation: Operation, signature: Signature): CollectiveLink {
-    const limit = channel.endpoint.settings.maxPendingCollectives;
+    const limit = channel.settings.maxPendingCollectives;
     if (this.#running.size >= limit) {
       throw new MpiError(
         "MPI_ERR_NO_MEM",

@@ -1,7 +1,5 @@
 import { type Signature, UNKNOWN } from "../ports/frames";
 
-export { describeSignature, disagreement, notSameError } from "../../../lib/call-signature";
-
 /** A call of this kind with no operator, root or label, and nothing known of its data. */
 export function signatureOf(kind: string, fields?: Partial<Signature>): Signature {
   return {

@@ -7,9 +7,9 @@ import { Countdown } from "./countdown";
 import type { OpenWindow } from "./open-window";
 
 /** Ranks of the window. A null stands for nobody. */
-type PscwGroup = readonly (number | null)[];
+type RankList = readonly (number | null)[];
 
-function checkGroup(window: OpenWindow, ranks: PscwGroup, name: string): Set<number> {
+function checkGroup(window: OpenWindow, ranks: RankList, name: string): Set<number> {
   if (!Array.isArray(ranks))
     throw new MpiError("MPI_ERR_GROUP", `\`${name}\` must be an array of ranks, not ${describeValue(ranks)}`);
   const group = new Set<number>();
@@ -19,7 +19,7 @@ function checkGroup(window: OpenWindow, ranks: PscwGroup, name: string): Set<num
 }
 
 /** Waits for no answer: the part holds back what its origins send until it has taken this. */
-export function post(window: OpenWindow, origins: PscwGroup, signal: AbortSignal | undefined): Promise<void> {
+export function post(window: OpenWindow, origins: RankList, signal: AbortSignal | undefined): Promise<void> {
   return window.startShared("post", signal, (operation: Operation) => {
     const group = checkGroup(window, origins, "origins");
     window.epochs.checkPost();
@@ -32,11 +32,7 @@ export function post(window: OpenWindow, origins: PscwGroup, signal: AbortSignal
 }
 
 /** Waits for nobody: a target holds back what follows until it has posted. */
-export function start(
-  window: OpenWindow,
-  targets: PscwGroup,
-  signal: AbortSignal | undefined,
-): Promise<void> {
+export function start(window: OpenWindow, targets: RankList, signal: AbortSignal | undefined): Promise<void> {
   return window.startShared<undefined>("start", signal, (operation) => {
     const { channel, epochs, batches } = window;
     const group = checkGroup(window, targets, "targets");
