@@ -29,7 +29,10 @@ const pair = (alter, tokens = ["secret", "secret"]) =>
     tokens.map((token) => ({ token })),
     alter,
   );
-const withPeerAt = (address) => (roster) => ({ ...roster, members: [...roster.members, { address }] });
+const withPeerAt = (address) => (roster) => ({
+  ...roster,
+  members: [...roster.members, { address, process: "stock" }],
+});
 const chunk = (id, bytes) => frameOf(FrameKind.Data, { id, bytes });
 const chunks = () => SIZES.map((size, id) => chunk(id + 1, Buffer.alloc(size, `chunk ${id}`)));
 const digest = (frames) =>
@@ -107,7 +110,7 @@ describe("a stock grpc-js peer, with the generated code", () => {
     const client = dial(PeerServiceClient, `127.0.0.1:${rank.transport.port}`, ACCESS);
     open.push(client);
     const metadata = callMetadata(ACCESS);
-    const greeting = { job: "job", generation: "one", caller: "1", callee: "0" };
+    const greeting = { job: "job", generation: "one", caller: "1", callee: "0", process: "stock" };
     for (const [name, value] of Object.entries(greeting)) metadata.set(`rankwire-${name}`, value);
     const call = client.link(metadata).on("error", () => undefined);
     await once(call, "metadata");
@@ -140,7 +143,7 @@ if len(sys.argv) == 1:
     server.wait_for_termination()
 else:
     metadata = [("authorization", "Bearer sesame"), ("rankwire-job", "job"), ("rankwire-generation", "one"),
-                ("rankwire-caller", "1"), ("rankwire-callee", "0")]
+                ("rankwire-caller", "1"), ("rankwire-callee", "0"), ("rankwire-process", "stock")]
     echoes = queue.Queue()
     channel = grpc.insecure_channel(sys.argv[1], options)
     call = channel.stream_stream(f"/{SERVICE}/Link")(iter(echoes.get, None), metadata=metadata)
