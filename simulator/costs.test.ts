@@ -46,7 +46,7 @@ test.each([
   expect(await endTimes(COSTS, sender(how, length), (world) => world.recv())).toEqual(close([end, end]));
 });
 
-test("node-mates share their node's link, and reach each other without it", async () => {
+test("ranks of one node share their node's link, and reach each other without it", async () => {
   const platform = { ranksPerNode: 2, localLatency: 0.5, localBandwidth: 1000 };
   const send = (dest) => (world) => world.send(bytes(500), { dest });
   const recv = (world) => world.recv();

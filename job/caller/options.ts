@@ -10,10 +10,10 @@ import { checkInteger, shown } from "../../services/rank/api/arguments";
 const SETTINGS = { ...JOB_SETTINGS, ...WINDOW_SETTINGS, ...TELEMETRY_SETTINGS };
 const SWITCHES = ["tagOutput", "inspect", "inspectBrk"];
 
-type SettingName = keyof typeof SETTINGS;
+type RunSettingName = keyof typeof SETTINGS;
 
 /** The options of `rankwire run` in camel case. A size or a time may be text, such as "64KiB" or "10m". */
-export type JobOptions = { readonly [Name in SettingName]?: Settings[Name] | string | undefined } & {
+export type JobOptions = { readonly [Name in RunSettingName]?: Settings[Name] | string | undefined } & {
   /** The number of ranks. */
   readonly size: number;
   /** Every rank finds them in `process.argv`. */

@@ -42,7 +42,7 @@ await run(async (world: Communicator) => {
 
   is<Int32Array>()((await readArray(world, "u.npy", { into: integers })).data);
   const view = (await world.openFile("u.bin")).view({ type: Float64Array });
-  is<Float64Array>()((await view.readAtAll()).data);
+  is<Float64Array<ArrayBuffer>>()((await view.readAtAll()).data);
   // @ts-expect-error: a file's view keeps its element type.
   await view.writeAtAll(integers);
 

@@ -68,7 +68,7 @@ describe("joining", () => {
     expect(join({}).cause()).toMatch("which is its limit");
   });
 
-  test("gives ranks what they ask for, and the rest to node-mates side by side", () => {
+  test("gives ranks what they ask for, and the rest to ranks of one node side by side", () => {
     const { join } = setUp();
     const wishes = [{ node: "b" }, { node: "a" }, { node: "z", rank: 0 }, { node: "b" }, { node: "a" }];
     const rosters = wishes.map((wish) => join({ size: 5, ...wish })).map((rank) => rank.all("roster")[0]);

@@ -38,7 +38,7 @@ import type { Abortable, Peer } from "../point-to-point/message-types";
 import type { Init } from "../requests/persistent-request";
 import { allocateSharedWindow, type SharedWindow } from "../windows/shared-window";
 import { newWindow, type Window } from "../windows/window";
-import type { WindowOptions } from "../windows/window-types";
+import type { Like, WindowOptions } from "../windows/window-types";
 import { BaseCommunicator } from "./base-communicator";
 import type { CartesianCommunicator } from "./cartesian-communicator";
 import {
@@ -483,7 +483,12 @@ export class Communicator extends BaseCommunicator {
     type: new (length: number) => A,
     length: number,
     options?: Abortable,
-  ): Promise<SharedWindow<A>> {
+  ): Promise<SharedWindow<Like<A>>>;
+  allocateSharedWindow(
+    type: new (length: number) => TypedArray,
+    length: number,
+    options?: Abortable,
+  ): Promise<SharedWindow> {
     return allocateSharedWindow(this.#state, type, length, options);
   }
 

@@ -3,7 +3,7 @@ import { Geometry } from "./geometry";
 /** "a1" is process 1 of node a. */
 const geometry = (seats) => new Geometry(seats.split(" ").map(([node, process]) => ({ node, process })));
 
-test("ranks dealt to nodes in turn make a rectangle whose ring keeps node-mates adjacent", () => {
+test("ranks dealt to nodes in turn make a rectangle whose ring keeps each node's ranks adjacent", () => {
   const { nodes, ring, rectangular, consecutive, slotOf } = geometry("a0 b1 a2 b3 a4 b5");
   expect({ nodes, ring, rectangular, consecutive, slots: [...slotOf] }).toEqual({
     nodes: [

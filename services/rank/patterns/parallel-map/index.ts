@@ -8,7 +8,7 @@ import { channelOf } from "../../api/communicators/state";
 import { checkKnownOptions } from "../../api/known-options";
 import type { Abortable } from "../../api/point-to-point/message-types";
 import { privately } from "../privately";
-import { Dealer, type Mapped, type MapProgress, type Terms } from "./dealer";
+import { Dealer, type Mapped, type MapProgress, type DealingTerms } from "./dealer";
 import { DEALING, ROOT } from "./messages";
 import { survivorsOf } from "./recruiter";
 import { type Mapper, Worker } from "./worker";
@@ -39,7 +39,7 @@ function termsOf({
   journal,
   onProgress,
   signal,
-}: ParallelMapOptions): Terms {
+}: ParallelMapOptions): DealingTerms {
   if (ahead !== undefined) checkInteger(ahead, "ahead", 1, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");
   if (retries !== undefined) checkInteger(retries, "retries", 0, Number.MAX_SAFE_INTEGER, "MPI_ERR_ARG");
   const timeoutSeconds = itemTimeout === undefined ? undefined : parseSeconds(String(itemTimeout));
@@ -107,7 +107,7 @@ export function parallelMap<Item, Value>(
         `parallelMap${terms.site} has lost rank 0, which has its items`,
       );
     const isDealing = own.rank === ROOT && own.size > 1;
-    own.channel.pattern = { call: isDealing ? DEALING : "parallelMap", line: terms.line };
+    channelOf(own).pattern = { call: isDealing ? DEALING : "parallelMap", line: terms.line };
     const worker = new Worker(own, work, terms.site);
     if (own.rank !== ROOT) return await worker.serve();
     // Whatever fails this worker fails the dealer too, which reports it.

@@ -8,7 +8,7 @@ import { channelOf } from "../../api/communicators/state";
 import {
   type Answer,
   ANSWER_TAG,
-  type Batch,
+  type ItemBatch,
   BATCH_TAG,
   capture,
   type Captured,
@@ -63,7 +63,7 @@ function stopAfter<T>(seconds: number, run: () => T): T {
 
 /** The work on one batch, until the next answer is due. */
 interface Slice {
-  readonly batch: Batch;
+  readonly batch: ItemBatch;
   readonly start: number;
   values: Captured[];
   bytes: number;
@@ -114,8 +114,8 @@ export class Worker<Item, Value> {
     }
   }
 
-  async #nextBatch(): Promise<Batch | undefined> {
-    return (await this.#own.recv<Batch | undefined>({ source: ROOT, tag: BATCH_TAG })).data;
+  async #nextBatch(): Promise<ItemBatch | undefined> {
+    return (await this.#own.recv<ItemBatch | undefined>({ source: ROOT, tag: BATCH_TAG })).data;
   }
 
   #answer(answer: Answer): Promise<void> {
@@ -127,7 +127,7 @@ export class Worker<Item, Value> {
     this.#abort.abort(reason);
   }
 
-  async #workOn(batch: Batch): Promise<Answer> {
+  async #workOn(batch: ItemBatch): Promise<Answer> {
     const { clock } = channelOf(this.#own).endpoint;
     const start = clock.now();
     const slice: Slice = { batch, start, values: [], bytes: 0, itemStart: start, isCutShort: false };

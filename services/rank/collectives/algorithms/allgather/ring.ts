@@ -1,4 +1,5 @@
-// Each block goes round a ring that keeps node-mates adjacent, so that it enters each node once. For large blocks.
+// Each block goes round a ring that keeps each node's ranks adjacent, so that it enters each node once. For large
+// blocks.
 // Cost, for blocks of n bytes: (p - 1)(α + nβ).
 // Source: Thakur, Rabenseifner and Gropp (2005).
 import type { Payload } from "../../../../../lib/payload";
@@ -7,7 +8,7 @@ import { BlockSink } from "../../data/blocks";
 
 export const ring: Algorithm<"allgather"> = {
   name: "ring",
-  summary: "each block goes round a ring with node-mates adjacent",
+  summary: "each block goes round a ring with each node's ranks adjacent",
   async run(team, own, places) {
     const { rank, size, geometry } = team;
     const behind = (steps: number): number =>

@@ -8,7 +8,7 @@ import { ringOf } from "../../shapes/layout";
 
 export const ring: Algorithm<"reduceScatter"> = {
   name: "ring",
-  summary: "each block goes round a ring with node-mates adjacent",
+  summary: "each block goes round a ring with each node's ranks adjacent",
   cannotServe: needsDivisible,
   async run(team, partial, offsets, result) {
     const blocks = team.geometry.ring.map((owner) => {
