@@ -2,7 +2,7 @@ import * as timers from "node:timers";
 import * as promisedTimers from "node:timers/promises";
 
 // Taken as the library loads, because a test that runs ranks in its own thread may mock them afterwards.
-export const { setImmediate, setTimeout, setInterval, clearTimeout } = timers;
+export const { setImmediate, setTimeout, clearTimeout } = timers;
 export const { setImmediate: nextTurn, setTimeout: sleep } = promisedTimers;
 export const nextTick = process.nextTick.bind(process);
 
