@@ -1,9 +1,10 @@
 // Solves -u'' = 1 on a rod by Jacobi sweeps, on whichever ranks there are. It shrinks when one dies, takes in those
 // that wait to join, and gets the same answer to the last bit.
 //
-//   rankwire run -n 4 --fault-tolerant regrow.ts [--sweeps 200] [--kill 1] [--wait-for 4]
+//   rankwire run -n 4 --fault-tolerant regrow.ts [--sweeps 200] [--kill 1]
 //
-// --kill has that rank kill itself a quarter of the way. --wait-for pauses half way until there are that many ranks.
+// --kill has that rank kill itself a quarter of the way. Where ranks can join, as on the chart, --wait-for N
+// pauses half way until there are N ranks.
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { blockRange, type Communicator, MpiError, run } from "rankwire";
