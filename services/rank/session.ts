@@ -5,7 +5,6 @@ import { admissionOf, appendGrowth } from "../../lib/roster";
 import type { Growth, JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Communicator } from "./api/communicators/communicator";
 import { CommunicatorFactory } from "./api/communicators/factory";
-import { Completions } from "./api/requests/completions";
 import type { Runtime } from "./api/runtime";
 import { type Probes, Reporter } from "./diagnosis/reporter";
 import type { Phase } from "./diagnosis/snapshot";
@@ -42,7 +41,6 @@ export class Session implements Runtime, ControlListener {
   readonly roster: Readonly<Roster>;
   readonly observer: Observer | undefined;
   readonly communicators: CommunicatorFactory = new CommunicatorFactory(this);
-  readonly completions = new Completions();
   readonly windows: Windows;
   readonly files = new Set<OpenFile>();
   readonly world: Communicator;

@@ -1,12 +1,10 @@
 import type { OpenFile } from "../files/open-file";
 import type { LocalRank } from "../messaging/local-rank";
 import type { Windows } from "../rma/windows";
-import type { Completions } from "./requests/completions";
 
 /** What all communicators of one rank share. */
 export interface Runtime {
   readonly endpoint: LocalRank;
-  readonly completions: Completions;
   readonly windows: Windows;
   /** Once the job has failed. `rank` is the one at fault. */
   readonly failure: { readonly rank?: number | undefined } | undefined;

@@ -81,7 +81,7 @@ export interface Algorithm<F extends Family = Family> {
   /** Why it does not suit a communicator, if it does not. */
   readonly unfitFor?: (geometry: Geometry) => string | undefined;
   /** Why it cannot serve a call, if it cannot. */
-  readonly cannotServe?: (call: CallShape, team: Pick<Team, "geometry">) => string | undefined;
+  readonly cannotServe?: (call: CallShape, geometry: Geometry) => string | undefined;
   readonly run: Runs[F];
 }
 
@@ -97,8 +97,8 @@ export function asArray(partial: Accumulator): ArrayAccumulator {
   throw new MpiError("MPI_ERR_INTERN", "an algorithm for arrays was chosen for whole values");
 }
 
-export function needsRankOrder(call: CallShape, team: Pick<Team, "geometry">): string | undefined {
-  return call.commutative || team.geometry.consecutive
+export function needsRankOrder(call: CallShape, geometry: Geometry): string | undefined {
+  return call.commutative || geometry.consecutive
     ? undefined
     : "the operator is not commutative, and the ranks that share a node or a process are not consecutive";
 }

@@ -1,5 +1,5 @@
 import { describeValue } from "../../../lib/describe-value";
-import { elementTypeNamed, type TypedArrayConstructor } from "../../../lib/element-types";
+import { elementTypeOfClass, type TypedArrayConstructor } from "../../../lib/element-types";
 import { innerOf, joined, repeated } from "./compose";
 import { Datatype, type Definition, isDatatype } from "./datatype";
 import { Description, isRecord } from "./description";
@@ -51,7 +51,7 @@ function itemOf(field: Description): Definition {
   if (isDatatype(type) && type.definition.alignmentBytes > 0 && field.get("of") === undefined) {
     return innerOf(field, "type");
   }
-  const bytes = typeof type === "function" ? elementTypeNamed(type.name)?.bytes : undefined;
+  const bytes = elementTypeOfClass(type)?.bytes;
   const of = innerOf(field);
   if (bytes === undefined || of.alignmentBytes > 0) {
     field.refuse(

@@ -1,4 +1,5 @@
 import { performance } from "node:perf_hooks";
+import { CLIENT_WAKER } from "../../../lib/protocol";
 import type { Finalize } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type {
   Place,
@@ -10,8 +11,6 @@ import type {
 import { REMEMBERED_CALLS } from "../messaging/collective-order";
 import type { FrameCounts } from "../messaging/wire";
 import type { Clock } from "../ports/clock";
-import { AwaitingStacks } from "./awaiting-stacks";
-import { type ClientState, withClient } from "./client-state";
 import type { Journal } from "./journal";
 import type { Reminder } from "./lease-thread";
 import { ProgramPromise } from "./program-promise";
@@ -35,6 +34,36 @@ export interface Probes {
   remind?(reminder: Reminder): void;
 }
 
+/** What a rank knows of the gRPC clients that drive it. */
+export interface ClientState {
+  /**
+   * "blocked": it has promised to do nothing until a call is answered. "running": it does not wait, or not for ever.
+   * "unknown": it may wait for its unfinished calls, or may be at work on something else.
+   */
+  readonly activity: "blocked" | "running" | "unknown";
+  /** Where a blocked client waits, if it has said. */
+  readonly site: string;
+  /** It has exited without calling Finalize. */
+  readonly hasLeft: boolean;
+}
+
+/** Describes the client, in place of the gateway that makes calls for it. */
+export function withClient(snapshot: Snapshot, { activity, site, hasLeft }: ClientState): Snapshot {
+  return {
+    ...snapshot,
+    // The gateway makes a receive from a matched probe.
+    waits: snapshot.waits.map((wait) => ({
+      ...wait,
+      name: wait.name === "mprobe" ? "recv" : wait.name,
+      site,
+    })),
+    blocked: snapshot.blocked && activity !== "running",
+    outside: activity === "blocked" ? [] : [CLIENT_WAKER],
+    lost: false,
+    clientLeft: hasLeft,
+  };
+}
+
 function trafficOf({ sent, received }: FrameCounts): Traffic[] {
   return [...sent.keys()]
     .filter((peer) => sent[peer] !== 0 || received[peer] !== 0)
@@ -53,7 +82,6 @@ export class Reporter {
   mayRest = false;
   readonly #subject: Subject;
   readonly #probes: Probes | undefined;
-  readonly #sites = new AwaitingStacks();
   #kept: { readonly key: string; readonly snapshot: Promise<Snapshot>; pollsLeft: number } | undefined;
   #program: ProgramPromise | undefined;
   #events = 0;
@@ -79,7 +107,7 @@ export class Reporter {
 
   /** Knows nothing of timers, sockets or frames on their way: the caller must know that there are none. */
   snapshot(places: readonly Place[]): Promise<Snapshot> {
-    return takeSnapshot(this.#subject, places, this.#sites);
+    return takeSnapshot(this.#subject, places);
   }
 
   async answer({ detailed, places }: Poll): Promise<Pulse> {

@@ -13,7 +13,6 @@ import type { MessagingState } from "../messaging/state";
 import type { Operation } from "../messaging/operation";
 import { ALL } from "../rma/epochs";
 import type { Windows } from "../rma/windows";
-import type { AwaitingStacks } from "./awaiting-stacks";
 import { listUnreceived } from "./near-misses";
 import { type Need, Needs } from "./needs";
 
@@ -131,16 +130,22 @@ function noteInScope(
   else if (need.on === "fence") scope.fence ??= need.sequence;
 }
 
+/** Each look at a stack leaves a promise behind until the call ends, and a call may wait for days. */
+const awaitingStacks = new WeakMap<Operation, Promise<string>>();
+
+function awaitingStackOf(operation: Operation): Promise<string> {
+  if (!operation.request.observed) return Promise.resolve("");
+  const stack = awaitingStacks.get(operation) ?? operation.awaitingStack();
+  awaitingStacks.set(operation, stack);
+  return stack;
+}
+
 /**
  * What a rank waits for, as of this call; only the files and lines come later. Whoever knows of the rank's
  * timers and sockets, of its traffic and of its recent calls adds those, and decides whether a rank that looks
  * `lost` is.
  */
-export async function takeSnapshot(
-  subject: Subject,
-  places: readonly Place[],
-  sites: AwaitingStacks,
-): Promise<Snapshot> {
+export async function takeSnapshot(subject: Subject, places: readonly Place[]): Promise<Snapshot> {
   const { messaging, windows, phase } = subject;
   const pending = messaging.operations.pending();
   const needs = new Needs(messaging, windows, pending);
@@ -183,7 +188,7 @@ export async function takeSnapshot(
       shown.flatMap(([operation]) => needs.wantedBy(operation) ?? []),
     ),
   };
-  const found = await Promise.all(shown.map(([operation]) => sites.of(operation)));
+  const found = await Promise.all(shown.map(([operation]) => awaitingStackOf(operation)));
   snapshot.waits.forEach((wait, index) => (wait.site = programLineIn(found[index]!)));
   snapshot.stack = { frames: programFramesIn(found[0] ?? "") };
   return snapshot;

@@ -1,6 +1,6 @@
 import { type MpiError, toFailure } from "../../../lib/errors";
 import type { Agree, Agreed } from "../../../proto/generated/rankwire/internal/v1/coordinator";
-import type { ControlLine } from "../ports/control";
+import type { ControlLine, ControlRequest } from "../ports/control";
 
 /** Names a new context. All ranks that ask with one key get the same ID. */
 interface ContextKey {
@@ -23,19 +23,11 @@ export class CoordinatorClient {
   }
 
   allocateContext(key: ContextKey): Promise<number> {
-    return new Promise((resolve, reject) => {
-      const requestId = ++this.#lastRequestId;
-      this.#awaited.set(requestId, { resolve, reject });
-      this.#line.send({ $case: "allocateContext", value: { requestId, ...key } });
-    });
+    return this.#ask((requestId) => ({ $case: "allocateContext", value: { requestId, ...key } }));
   }
 
   agree(question: Omit<Agree, "requestId">): Promise<Agreed> {
-    return new Promise((resolve, reject) => {
-      const requestId = ++this.#lastRequestId;
-      this.#awaited.set(requestId, { resolve, reject });
-      this.#line.send({ $case: "agree", value: { requestId, ...question } });
-    });
+    return this.#ask((requestId) => ({ $case: "agree", value: { requestId, ...question } }));
   }
 
   /** Calls `listener` at each poll that finds ranks waiting to join the job, until the result is called. */
@@ -65,5 +57,12 @@ export class CoordinatorClient {
   fail(error: MpiError): void {
     for (const request of this.#awaited.values()) request.reject(error);
     this.#awaited.clear();
+  }
+
+  #ask<T>(requestOf: (requestId: number) => ControlRequest): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#awaited.set(++this.#lastRequestId, { resolve, reject });
+      this.#line.send(requestOf(this.#lastRequestId));
+    });
   }
 }

@@ -11,7 +11,6 @@ import { CoordinatorClient } from "./coordinator-client";
 import { Account, Budget } from "./credit";
 import { Inbound } from "./inbound";
 import type { LocalRank } from "./local-rank";
-import { Loopback } from "./loopback";
 import type { Mailbox } from "./mailbox";
 import { type DroppedMessages, Mailboxes } from "./mailboxes";
 import { type CallJournal, Operations } from "./operations";
@@ -69,8 +68,7 @@ export class Endpoint implements LocalRank, MessagingState {
     this.coordinator = new CoordinatorClient(control);
     this.sharesMemory = transport.sharesMemory === true;
     this.#transport = transport;
-    const loopback = new Loopback((frame) => this.onFrame(this.rank, frame));
-    this.#wire = new Wire(this.rank, settings, clock, transport, loopback);
+    this.#wire = new Wire(this.rank, settings, clock, transport, (frame) => this.onFrame(this.rank, frame));
     if (journal) this.#wire.countFrames(roster.members.length);
     const ranks = Math.max(foundingSize(roster), roster.rank + 1);
     this.#budget = new Budget(this.#wire, settings.receiveBudgetBytes, ranks);

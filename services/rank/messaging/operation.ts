@@ -1,14 +1,9 @@
 import { MpiError } from "../../../lib/errors";
 import type { ListNode } from "../../../lib/linked-list";
-import type { CallFacts, CallObservation, Observer } from "../ports/observer";
+import type { CallFacts, CallObservation } from "../ports/observer";
 import { offAbort, onAbort } from "./abort-listeners";
+import type { Operations } from "./operations";
 import { amongAwaiters, copyOf, Request } from "./request";
-
-export interface OperationOwner {
-  readonly observer: Observer | undefined;
-  ended(operation: Operation): void;
-  failed(operation: Operation, reason: unknown): void;
-}
 
 /** One unfinished call of the user's: its promise, its signal, and the facts that reports and traces show. */
 export class Operation<T = unknown> implements CallFacts {
@@ -31,7 +26,7 @@ export class Operation<T = unknown> implements CallFacts {
   /** Set while the operation is pending. */
   entry: ListNode<Operation> | undefined = undefined;
 
-  readonly #owner: OperationOwner;
+  readonly #owner: Operations;
   #resolve!: (value: never) => void;
   #reject!: (reason: unknown) => void;
   #ended = false;
@@ -39,7 +34,7 @@ export class Operation<T = unknown> implements CallFacts {
   #observation: CallObservation | undefined = undefined;
 
   /** `isTraced` is false for work that a traced call has left behind. */
-  constructor(owner: OperationOwner, name: string, scope: CallFacts["scope"], isTraced = true) {
+  constructor(owner: Operations, name: string, scope: CallFacts["scope"], isTraced = true) {
     this.#observing = !isTraced;
     this.#owner = owner;
     this.name = name;

@@ -2,7 +2,7 @@ import { MpiError } from "../../../lib/errors";
 import { LinkedList } from "../../../lib/linked-list";
 import type { Clock } from "../ports/clock";
 import type { CallFacts, Observer } from "../ports/observer";
-import { Operation, type OperationOwner } from "./operation";
+import { Operation } from "./operation";
 import type { Request } from "./request";
 
 /** Past this many failures that nobody has looked at, later ones are not kept: finalize reports the first. */
@@ -14,7 +14,7 @@ export interface CallJournal {
 }
 
 /** A rank's unfinished calls. */
-export class Operations implements OperationOwner {
+export class Operations {
   readonly observer: Observer | undefined;
   readonly journal: CallJournal | undefined;
   readonly #clock: Clock;

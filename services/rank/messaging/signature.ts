@@ -1,14 +1,6 @@
 import { type Signature, UNKNOWN } from "../ports/frames";
 
-/** A call of this kind with no operator, root or label, and nothing known of its data. */
-export function signatureOf(kind: string, fields?: Partial<Signature>): Signature {
-  return {
-    kind,
-    label: fields?.label ?? "",
-    op: fields?.op ?? "",
-    root: fields?.root ?? UNKNOWN,
-    type: fields?.type ?? UNKNOWN,
-    count: fields?.count ?? UNKNOWN,
-    algorithm: fields?.algorithm ?? "",
-  };
+/** A call of this kind with no operator or label, and nothing known of its data. */
+export function signatureOf(kind: string, root = UNKNOWN): Signature {
+  return { kind, label: "", op: "", root, type: UNKNOWN, count: UNKNOWN, algorithm: "" };
 }

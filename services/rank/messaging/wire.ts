@@ -3,7 +3,6 @@ import type { Settings } from "../../../lib/settings";
 import type { Clock } from "../ports/clock";
 import { Frame, FrameKind } from "../ports/frames";
 import type { Departure, Transport } from "../ports/transport";
-import type { Loopback } from "./loopback";
 
 /** Enough for an eager message from each of a few peers that run slightly ahead. */
 const SPARE_BYTES = 8 * 2 ** 20;
@@ -25,16 +24,25 @@ export class Wire {
   bufferedBytes = 0;
   readonly #rank: number;
   readonly #transport: Transport;
-  readonly #loopback: Loopback;
+  readonly #deliver: (frame: Frame) => void;
+  /** The rank's frames to itself. They come in a later tick, as a transport's do, so no handler is re-entered. */
+  #loopback: { frame: Frame; departure: Departure | undefined }[] = [];
   #frames: FrameCounts | undefined = undefined;
 
-  constructor(rank: number, settings: Settings, clock: Clock, transport: Transport, loopback: Loopback) {
+  /** `deliver` takes the frames that the rank sends to itself. */
+  constructor(
+    rank: number,
+    settings: Settings,
+    clock: Clock,
+    transport: Transport,
+    deliver: (frame: Frame) => void,
+  ) {
     this.#rank = rank;
     this.settings = settings;
     this.clock = clock;
     this.buffersCollectives = transport.buffersCollectives === true;
     this.#transport = transport;
-    this.#loopback = loopback;
+    this.#deliver = deliver;
   }
 
   get frames(): FrameCounts | undefined {
@@ -56,8 +64,9 @@ export class Wire {
 
   transmit(peer: number, frame: Frame, departure?: Departure): void {
     if (this.#frames) this.#frames.sent[peer]!++;
-    if (peer === this.#rank) this.#loopback.send(frame, departure);
-    else this.#transport.send(peer, frame, departure);
+    if (peer !== this.#rank) this.#transport.send(peer, frame, departure);
+    else if (this.#loopback.push({ frame, departure }) === 1)
+      void Promise.resolve().then(() => this.#loopBack());
   }
 
   recall(peer: number, frame: Frame): void {
@@ -66,6 +75,15 @@ export class Wire {
 
   forgetRoom(peer: number): void {
     this.#transport.forgetRoom?.(peer);
+  }
+
+  #loopBack(): void {
+    const queue = this.#loopback;
+    this.#loopback = [];
+    for (const { frame, departure } of queue) {
+      this.#deliver(frame.clone());
+      departure?.departed();
+    }
   }
 }
 

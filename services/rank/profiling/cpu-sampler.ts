@@ -1,13 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { pathToFileURL } from "node:url";
 import { formatLine, isUsers, pathOf } from "../../../lib/program-line";
 import type { FunctionTime } from "./format";
 import { sourcePlace } from "./source-place";
-import { WrappedNames } from "./wrapped-names";
 
 const GARBAGE_COLLECTOR = "(garbage collector)";
 /** Packages that the library runs. They count as the user's only where the user's code calls them. */
 const OWN_PACKAGES = /\/node_modules\/@(?:bufbuild|grpc|opentelemetry)\//;
+
+/** What stands before the function in `const step = __name(() => …, "step")`. */
+const WRAPPER = /([\p{ID_Continue}$#]+)(?: =|:) (?:\/\* @__PURE__ \*\/ )?__name\([^()]*$/u;
+const WRAPPER_LENGTH = 200;
+
+/** The compiler wraps each `const step = () => …` in a call that names it, and V8's profiler then sees no name. */
+class WrappedNames {
+  readonly #lines = new Map<string, string[]>();
+
+  /** Of the function that starts at this place of a compiled script. Empty if it has none. */
+  at(url: string, line: number, column: number): string {
+    if (!this.#lines.has(url)) {
+      const path = pathOf(url);
+      this.#lines.set(url, existsSync(path) ? readFileSync(path, "utf8").split("\n") : []);
+    }
+    const before = this.#lines.get(url)![line]?.slice(Math.max(0, column - WRAPPER_LENGTH), column);
+    return WRAPPER.exec(before ?? "")?.[1] ?? "";
+  }
+}
 
 /** Runs V8's profiler in this thread, and adds up the time in each of the user's functions. */
 export class CpuSampler {

@@ -1,4 +1,4 @@
-import { agreedError, sparingAgreed, togetherBy } from "../errors/all-or-none";
+import { agreedError, togetherBy } from "../errors/all-or-none";
 import { describeValue } from "../../../lib/describe-value";
 import {
   ELEMENT_TYPES,
@@ -12,7 +12,6 @@ import { MpiError } from "../../../lib/errors";
 import { MAX_PART_LENGTH } from "../../../lib/rma/batch";
 import type { Channel } from "../messaging/channel";
 import type { CollectiveLink } from "../messaging/collective-link";
-import { signatureOf } from "../messaging/signature";
 import { OpenWindow } from "./open-window";
 import { PrivateCopy } from "./private-copy";
 import { commandFor, type ShardLink } from "./shard-link";
@@ -32,7 +31,6 @@ interface Creation {
   readonly windows: Windows;
   readonly allgather: Allgather;
   readonly noLocks: boolean;
-  readonly signal: AbortSignal | undefined;
 }
 
 interface CreatedPart {
@@ -148,21 +146,4 @@ function upload(window: OpenWindow, link: CollectiveLink): Promise<unknown> {
     window.publish(operation);
     window.batches.flush(link.channel.rank, () => operation.resolve(undefined));
   });
-}
-
-/**
- * A failure on any rank, even of its arguments, reaches every rank and leaves the communicator usable.
- * `wrap` makes the call's result.
- */
-export function createWindow<W>(
-  parent: Channel,
-  name: "createWindow" | "allocateWindow",
-  creation: Creation,
-  request: () => PartRequest,
-  wrap: (window: OpenWindow) => W,
-): Promise<W> {
-  return parent.collective(name, creation.signal, () => ({
-    signature: signatureOf(name),
-    ...sparingAgreed(async (link: CollectiveLink) => wrap(await openWindow(link, creation, request))),
-  }));
 }

@@ -1,16 +1,11 @@
 import type { ListNode } from "../../../lib/linked-list";
 import { newSpanId, type ParentSpan, readStamp, type SpanIds, writeStamp } from "../../../lib/tracing/ids";
 import type { CallFacts } from "../ports/observer";
+import type { RankObserver } from "./rank-observer";
 import { TimedCall } from "./timed-call";
 
 /** An alltoall hears from every rank, and its span need not name them all. */
 const MAX_LINKS = 16;
-
-export interface CallOwner {
-  readonly rank: number;
-  readonly nowMs: () => number;
-  ended(watch: CallWatch, failed: boolean, reason: unknown): void;
-}
 
 /** One call that may become a span. If the trace keeps it from the start, its messages name that span. */
 export class CallWatch extends TimedCall {
@@ -23,9 +18,9 @@ export class CallWatch extends TimedCall {
   /** The world rank of the last message's sender. */
   heardFrom: number | undefined = undefined;
 
-  readonly #owner: CallOwner;
+  readonly #owner: RankObserver;
 
-  constructor(owner: CallOwner, call: CallFacts, parent: ParentSpan, startMs: number) {
+  constructor(owner: RankObserver, call: CallFacts, parent: ParentSpan, startMs: number) {
     super(call, owner.rank, startMs);
     this.#owner = owner;
     this.parent = parent;

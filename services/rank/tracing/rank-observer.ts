@@ -6,10 +6,9 @@ import type { ProgramSpans } from "../../../lib/tracing/program-spans";
 import { epochMs, errorClass, type Recorder, type Source } from "../../../lib/tracing/records";
 import type { Roster } from "../ports/control";
 import type { CallFacts, CallObservation, Observer, QueueDepths } from "../ports/observer";
-import { type CallOwner, CallWatch } from "./call-watch";
+import { CallWatch } from "./call-watch";
 import { RankSpans } from "./rank-spans";
-import { Sampler } from "./sampler";
-import { SlowCalls } from "./slow-calls";
+import { Sampler, SlowCalls } from "./sampler";
 import { Tally } from "./tally";
 import { TimeAccount } from "./time-account";
 
@@ -29,7 +28,7 @@ export interface RankObserverParts {
 }
 
 /** Turns one rank's calls into spans and metrics. */
-export class RankObserver implements Observer, CallOwner {
+export class RankObserver implements Observer {
   readonly rank: number;
   readonly nowMs: () => number;
   readonly #parts: RankObserverParts;

@@ -45,11 +45,11 @@ const PREPARE: { [C in Collective]: Prepare<C> } = {
   alltoall: prepareAlltoall,
   alltoallv: prepareAlltoallv,
   alltoallw: prepareAlltoallw,
-  reduce: (call, data, options, op) => prepareReduce(call, data, op, options),
-  allreduce: (call, data, options, op) => prepareAllreduce(call, data, op, options),
-  reduceScatter: (call, data, options, op) => prepareReduceScatter(call, data, op, options),
-  scan: (call, data, options, op) => prepareScan(call, data, op, options),
-  exscan: (call, data, options, op) => prepareScan(call, data, op, options),
+  reduce: prepareReduce,
+  allreduce: prepareAllreduce,
+  reduceScatter: prepareReduceScatter,
+  scan: prepareScan,
+  exscan: prepareScan,
 };
 
 /** Starts one communicator's collectives, and keeps its choices of algorithms. */

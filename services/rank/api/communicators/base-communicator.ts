@@ -17,7 +17,7 @@ import type {
   SendrecvOptions,
   Status,
 } from "../point-to-point/message-types";
-import type { Completed, Completions, RequestList, Tested } from "../requests/completions";
+import { type Completed, Completions, type RequestList, type Tested } from "../requests/completions";
 import { type PersistentRequest, startAll } from "../requests/persistent-request";
 import type { Group, GroupComparison } from "./group";
 import { type CommunicatorState, registerState } from "./state";
@@ -37,12 +37,12 @@ export class BaseCommunicator {
 
   /** @internal */
   constructor(state: CommunicatorState) {
-    const { runtime, channel, own, peers } = state;
+    const { channel, own, peers } = state;
     this.rank = channel.rank - own.start;
     this.size = own.size;
     this.#state = state;
-    this.#exchanges = new Exchanges(channel, peers, runtime.completions);
-    this.#completions = runtime.completions;
+    this.#completions = new Completions(channel);
+    this.#exchanges = new Exchanges(channel, peers, this.#completions);
     registerState(this, state);
   }
 
@@ -107,29 +107,18 @@ export class BaseCommunicator {
   /** MPI_Test. A miss gives the event loop a turn, and more as misses add up, so a loop may poll. */
   test<T>(request: Promise<T>): Promise<Tested<T>>;
   test<T>(request: Promise<T>, ignored?: unknown): Promise<Tested<T>> {
-    return this.#test("test", ignored, () =>
-      this.#completions.take([request], 1)?.then(([first]) => first?.value as T),
-    );
+    return this.#completions.test(request, ignored);
   }
 
   /** MPI_Waitany: the first request to finish, or undefined for a list with no request. */
   waitany<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T> | undefined> {
-    return this.#completions.waitSome(
-      this.#state.channel,
-      "waitany",
-      requests,
-      1,
-      options,
-      ([first]) => first,
-    );
+    return this.#completions.wait("waitany", requests, 1, options, ([first]) => first);
   }
 
   /** MPI_Testany: the first finished request. The value is undefined for a list with no request. */
   testany<T>(requests: RequestList<T>): Promise<Tested<Completed<T> | undefined>>;
   testany<T>(requests: RequestList<T>, ignored?: unknown): Promise<Tested<Completed<T> | undefined>> {
-    return this.#test("testany", ignored, () =>
-      this.#completions.take(requests, 1)?.then(([first]) => first),
-    );
+    return this.#completions.testany(requests, ignored);
   }
 
   /** MPI_Testall: every result, once all have finished. */
@@ -137,30 +126,18 @@ export class BaseCommunicator {
     requests: List,
   ): Promise<Tested<{ -readonly [I in keyof List]: Awaited<List[I]> }>>;
   testall(requests: RequestList<unknown>, ignored?: unknown): Promise<Tested<unknown[]>> {
-    return this.#test("testall", ignored, () =>
-      // eslint-disable-next-line @typescript-eslint/await-thenable -- an empty entry stays empty
-      this.#completions.allSettled(requests) ? Promise.all(requests) : undefined,
-    );
+    return this.#completions.testall(requests, ignored);
   }
 
   /** MPI_Waitsome: waits for one request, and gives all that have finished by then. */
   waitsome<T>(requests: RequestList<T>, options?: Abortable): Promise<Completed<T>[]> {
-    return this.#completions.waitSome(
-      this.#state.channel,
-      "waitsome",
-      requests,
-      Infinity,
-      options,
-      (all) => all,
-    );
+    return this.#completions.wait("waitsome", requests, Infinity, options, (all) => all);
   }
 
   /** MPI_Testsome: the finished requests, which may be none. */
   testsome<T>(requests: RequestList<T>): Promise<Completed<T>[]>;
   testsome<T>(requests: RequestList<T>, ignored?: unknown): Promise<Completed<T>[]> {
-    warnOfOptions("testsome", ignored, this.#state.channel.endpoint);
-    const attempt = (): Promise<Completed<T>[]> | undefined => this.#completions.take(requests, Infinity);
-    return this.#completions.poll(this.#state.channel, "testsome", "test", attempt, []);
+    return this.#completions.testsome(requests, ignored);
   }
 
   // Probes
@@ -287,10 +264,5 @@ export class BaseCommunicator {
   /** MPI_Abort: ends the whole job with this exit code, or with 1 if the code would read as success. */
   abort(code = 1): Promise<never> {
     return abortJob(this.#state.runtime, code);
-  }
-
-  #test<T>(name: string, ignored: unknown, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
-    warnOfOptions(name, ignored, this.#state.channel.endpoint);
-    return this.#completions.test(this.#state.channel, name, attempt);
   }
 }

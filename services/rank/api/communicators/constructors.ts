@@ -126,7 +126,7 @@ export function createIntercomm<Made>(
   const request = channel.collective<News, Made>("createIntercomm", options?.signal, (operation) => {
     checkKnownOptions("createIntercomm", options, channel.endpoint);
     return {
-      signature: signatureOf("createIntercomm", { root: checkRank(leader, "localLeader", channel.size) }),
+      signature: signatureOf("createIntercomm", checkRank(leader, "localLeader", channel.size)),
       run(link) {
         begun = true;
         return meetOtherGroup(link, bridge);

@@ -2,11 +2,11 @@ import { MpiError } from "../../../../lib/errors";
 import { SELF_CONTEXT, WORLD_CONTEXT } from "../../../../lib/protocol";
 import { formatRanks } from "../../../../lib/rank-list";
 import { admissionOf } from "../../../../lib/roster";
+import type { GroupRange } from "../../collectives/inter-team";
 import { Sideline } from "../../construction/sideline";
 import type { Channel } from "../../messaging/channel";
 import { shown } from "../arguments";
 import { Collectives } from "../collectives/collectives";
-import type { Side } from "../point-to-point/exchanges";
 import type { Runtime } from "../runtime";
 import { checkGroup, Group, type GroupComparison, membersOf } from "./group";
 
@@ -18,16 +18,21 @@ export class CommunicatorState {
   readonly runtime: Runtime;
   readonly channel: Channel;
   /** The group that this rank is in. */
-  readonly own: Side;
+  readonly own: GroupRange;
   /** The group that it sends to. */
-  readonly peers: Side;
+  readonly peers: GroupRange;
   readonly collectives: Collectives;
   /** How many calls of `agree`, `shrink` and `grow` have been made. */
   agreements = 0;
   readonly #groups: (Group | undefined)[] = [];
   #sideline: Sideline | undefined;
 
-  constructor(runtime: Runtime, channel: Channel, own: Side = { start: 0, size: channel.size }, peers = own) {
+  constructor(
+    runtime: Runtime,
+    channel: Channel,
+    own: GroupRange = { start: 0, size: channel.size },
+    peers = own,
+  ) {
     this.runtime = runtime;
     this.channel = channel;
     this.own = own;
@@ -58,7 +63,7 @@ export class CommunicatorState {
     this.channel.name = name;
   }
 
-  groupOn({ start, size }: Side): Group {
+  groupOn({ start, size }: GroupRange): Group {
     const { members, endpoint } = this.channel;
     return (this.#groups[start === 0 ? 0 : 1] ??= new Group(
       size === members.length ? members : members.slice(start, start + size),

@@ -2,12 +2,13 @@ import { isTypedArray } from "../../../../lib/element-types";
 import type { OptionNames } from "../../../../lib/option-names";
 import { type Payload, storageOf, VALUE_TYPE, wireTypeName } from "../../../../lib/payload";
 import { detached, overlap } from "../../collectives/calls/delivery";
+import type { GroupRange } from "../../collectives/inter-team";
 import { type Destination, sinkFor, toPayload } from "../../datatypes/payloads";
 import { isView } from "../../datatypes/view";
 import type { Channel } from "../../messaging/channel";
 import type { Inbound } from "../../messaging/inbound";
 import type { Operation } from "../../messaging/operation";
-import { type Abort, postSend, Probe, Receive, type ReceiveOutcome } from "../../messaging/point-to-point";
+import { type Abort, postSend, Probe, Receive } from "../../messaging/point-to-point";
 import type { SendMode } from "../../messaging/send";
 import { ANY, type Frame } from "../../ports/frames";
 import { checkInteger, checkOptions, checkTag } from "../arguments";
@@ -33,12 +34,6 @@ import type {
   SendrecvOptions,
   Status,
 } from "./message-types";
-
-/** A run of a channel's ranks. An intercommunicator's channel holds one group after the other. */
-export interface Side {
-  readonly start: number;
-  readonly size: number;
-}
 
 type AnyReceived = Received<unknown, Peer> & { count?: number };
 type Facts = Pick<Operation, "name"> & Partial<Pick<Operation, "peer" | "tag">>;
@@ -67,10 +62,10 @@ function apartFrom(into: Destination | undefined, payload: Payload): Payload {
 /** Checks the arguments of point-to-point calls and posts them. Options may be missing, as from JavaScript. */
 export class Exchanges {
   readonly #channel: Channel;
-  readonly #peers: Side;
+  readonly #peers: GroupRange;
   readonly #completions: Completions;
 
-  constructor(channel: Channel, peers: Side, completions: Completions) {
+  constructor(channel: Channel, peers: GroupRange, completions: Completions) {
     this.#channel = channel;
     this.#peers = peers;
     this.#completions = completions;
@@ -89,32 +84,21 @@ export class Exchanges {
       const payload = toPayload(data);
       if (dest === null) return operation.resolve(undefined);
       operation.peer = dest;
-      operation.onAbort = postSend(
-        this.#channel,
-        operation,
-        dest + this.#peers.start,
-        tag,
-        payload,
-        mode,
-        operation,
-      );
+      const peer = dest + this.#peers.start;
+      operation.onAbort = postSend(this.#channel, operation, peer, tag, payload, mode, operation);
     });
   }
 
   recv(name: string, options: RecvOptions<Peer> | undefined): Promise<AnyReceived> {
-    return this.#channel.start(name, options?.signal, (operation) => {
+    return this.#channel.start<AnyReceived>(name, options?.signal, (operation) => {
       const pattern = this.#pattern(operation, RECV_OPTIONS, options);
       const into = options?.into;
       const sink = sinkFor(into);
       if (pattern === undefined) return operation.resolve(fromNobody(into));
-      const receive = new Receive(
-        this.#channel,
-        operation,
-        pattern.peer,
-        pattern.tag,
-        sink,
-        this.#outcomeFor(operation, into),
-      );
+      const receive = new Receive(this.#channel, operation, pattern.peer, pattern.tag, sink, {
+        received: (data, envelope) => operation.resolve(this.#received(data, envelope, into)),
+        reject: (reason) => operation.reject(reason),
+      });
       if (operation.signal) operation.onAbort = (reason) => receive.abort(reason);
       this.#channel.mailbox.matcher.receive(receive);
     });
@@ -150,16 +134,13 @@ export class Exchanges {
 
       let abortSend: Abort | undefined;
       if (dest === null) resolve();
-      else
-        abortSend = postSend(
-          this.#channel,
-          operation,
-          dest + this.#peers.start,
-          sendTag,
-          payload,
-          "standard",
-          { resolve, reject },
-        );
+      else {
+        const peer = dest + this.#peers.start;
+        abortSend = postSend(this.#channel, operation, peer, sendTag, payload, "standard", {
+          resolve,
+          reject,
+        });
+      }
       const receive =
         pattern &&
         new Receive(this.#channel, operation, pattern.peer, pattern.tag, sink, { received, reject });
@@ -238,7 +219,7 @@ export class Exchanges {
       const status = this.#peek(name, options);
       return status && found(status);
     };
-    return this.#completions.poll<T | undefined>(this.#channel, name, "iprobe", attempt, undefined);
+    return this.#completions.poll<T | undefined>(name, "iprobe", attempt, undefined);
   }
 
   /** The status of the message that a receive would get now. */
@@ -278,13 +259,6 @@ export class Exchanges {
     const { tag } = envelope;
     if (into === undefined || into === data || !isView(into)) return { data, source, tag };
     return { data, source, tag, count: envelope.byteLength / into.array.BYTES_PER_ELEMENT };
-  }
-
-  #outcomeFor(operation: Operation<AnyReceived>, into: Destination | undefined): ReceiveOutcome {
-    return {
-      received: (data, envelope) => operation.resolve(this.#received(data, envelope, into)),
-      reject: (reason) => operation.reject(reason),
-    };
   }
 
   #status({ source, tag, type, byteLength }: Frame): Status {

@@ -1,8 +1,9 @@
 import { MpiError } from "../../../../lib/errors";
 import type { Channel } from "../../messaging/channel";
 import { Request } from "../../messaging/request";
+import type { PollKind } from "../../ports/clock";
 import { shown } from "../arguments";
-import { WAIT_OPTIONS } from "../known-options";
+import { WAIT_OPTIONS, warnOfOptions } from "../known-options";
 import type { Abortable } from "../point-to-point/message-types";
 
 /** Requests to wait for. An empty entry is skipped, as MPI_REQUEST_NULL is. */
@@ -31,53 +32,110 @@ interface Watch {
   readonly listeners: Set<() => void>;
 }
 
-/** One rank's tests and waits on lists of requests. Any promise may stand in a list. */
+/** One reaction for each promise, however often and on whichever communicator it is polled. */
+const watches = new WeakMap<Promise<unknown>, Watch>();
+
+function watchOf(request: Promise<unknown>): Watch {
+  const known = watches.get(request);
+  if (known) return known;
+  const watch: Watch = { settled: false, listeners: new Set() };
+  const settle = (): void => {
+    watch.settled = true;
+    for (const listener of watch.listeners) listener();
+  };
+  if (request instanceof Request) request.whenSettled(settle);
+  else request.then(settle, settle);
+  watches.set(request, watch);
+  return watch;
+}
+
+function isSettled(request: Promise<unknown>): boolean {
+  return request instanceof Request ? request.settled : watchOf(request).settled;
+}
+
+function activeIndices(requests: RequestList<unknown>): number[] {
+  const list: unknown = requests;
+  if (!Array.isArray(list))
+    throw new MpiError("MPI_ERR_REQUEST", `expected a list of promises, not ${shown(list)}`);
+  return [...requests.keys()].filter((index) => {
+    const request: Partial<Promise<unknown>> | null | undefined = requests[index];
+    if (request == null || typeof request.then === "function") return request != null;
+    throw new MpiError(
+      "MPI_ERR_REQUEST",
+      `a request is the promise of a call that was not awaited, not ${shown(request)}`,
+    );
+  });
+}
+
+/** Up to `most` settled requests, or none for a list with no request. Undefined if all are unfinished. */
+function take<T>(requests: RequestList<T>, most: number): Promise<Completed<T>[]> | undefined {
+  const active = activeIndices(requests);
+  const settled = active.filter((index) => isSettled(requests[index]!)).slice(0, most);
+  if (settled.length === 0 && active.length > 0) return undefined;
+  return Promise.all(settled.map(async (index) => ({ index, value: await requests[index]! })));
+}
+
+/** A communicator's tests and waits on lists of requests. Any promise may stand in a list. */
 export class Completions {
-  /** One reaction for each promise, however often it is polled. */
-  readonly #watches = new WeakMap<Promise<unknown>, Watch>();
+  readonly #channel: Channel;
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
 
   /** Gives the event loop a turn if `attempt` misses, and backs off as misses add up. */
-  poll<T>(
-    channel: Channel,
-    name: string,
-    kind: "test" | "iprobe",
-    attempt: () => Promise<T> | undefined,
-    missed: T,
-  ): Promise<T> {
-    const { endpoint } = channel;
-    return endpoint.operations.start<T>(name, channel, undefined, (operation) => {
+  poll<T>(name: string, kind: PollKind, attempt: () => Promise<T> | undefined, missed: T): Promise<T> {
+    const { endpoint } = this.#channel;
+    return endpoint.operations.start<T>(name, this.#channel, undefined, (operation) => {
       const hit = attempt();
       if (hit) endpoint.resetBackOff(kind);
       operation.follow(hit ?? endpoint.backOff(kind).then(() => missed));
     });
   }
 
-  test<T>(channel: Channel, name: string, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
-    const found = (): Promise<Tested<T>> | undefined => attempt()?.then((value) => ({ done: true, value }));
-    return this.poll(channel, name, "test", found, { done: false });
+  test<T>(request: Promise<T>, ignored: unknown): Promise<Tested<T>> {
+    return this.#test("test", ignored, () => take([request], 1)?.then(([first]) => first?.value as T));
+  }
+
+  testany<T>(requests: RequestList<T>, ignored: unknown): Promise<Tested<Completed<T> | undefined>> {
+    return this.#test("testany", ignored, () => take(requests, 1)?.then(([first]) => first));
+  }
+
+  testall(requests: RequestList<unknown>, ignored: unknown): Promise<Tested<unknown[]>> {
+    return this.#test("testall", ignored, () => {
+      // Not `some`: each request must be watched from the first test on.
+      const unsettled = activeIndices(requests).filter((index) => !isSettled(requests[index]!));
+      // eslint-disable-next-line @typescript-eslint/await-thenable -- an empty entry stays empty
+      return unsettled.length === 0 ? Promise.all(requests) : undefined;
+    });
+  }
+
+  testsome<T>(requests: RequestList<T>, ignored: unknown): Promise<Completed<T>[]> {
+    warnOfOptions("testsome", ignored, this.#channel.endpoint);
+    return this.poll("testsome", "test", () => take(requests, Infinity), []);
   }
 
   /** Waits until a request has settled, and selects from up to `most` of the settled ones. */
-  waitSome<T, R>(
-    channel: Channel,
+  wait<T, R>(
     name: string,
     requests: RequestList<T>,
     most: number,
     options: Abortable | undefined,
     select: (settled: Completed<T>[]) => R,
   ): Promise<R> {
-    WAIT_OPTIONS.check(name, options, channel.endpoint);
-    return channel.endpoint.operations.start(name, channel, options?.signal, (operation) => {
-      const ready = this.take(requests, most);
+    const { endpoint } = this.#channel;
+    WAIT_OPTIONS.check(name, options, endpoint);
+    return endpoint.operations.start(name, this.#channel, options?.signal, (operation) => {
+      const ready = take(requests, most);
       if (ready) return operation.follow(ready.then(select));
       const list = [...requests];
-      const watches = list.filter((request) => request != null).map((request) => this.#watch(request));
-      const stop = (): void => watches.forEach(({ listeners }) => listeners.delete(wake));
+      const watched = list.filter((request) => request != null).map(watchOf);
+      const stop = (): void => watched.forEach(({ listeners }) => listeners.delete(wake));
       const wake = (): void => {
         stop();
-        operation.follow(this.take(list, most)!.then(select));
+        operation.follow(take(list, most)!.then(select));
       };
-      for (const { listeners } of watches) listeners.add(wake);
+      for (const { listeners } of watched) listeners.add(wake);
       operation.onAbort = (reason) => {
         stop();
         operation.reject(reason);
@@ -85,47 +143,9 @@ export class Completions {
     });
   }
 
-  /** Up to `most` settled requests, or none for a list with no request. Undefined if all are unfinished. */
-  take<T>(requests: RequestList<T>, most: number): Promise<Completed<T>[]> | undefined {
-    const active = this.#activeIndices(requests);
-    const settled = active.filter((index) => this.#isSettled(requests[index]!)).slice(0, most);
-    if (settled.length === 0 && active.length > 0) return undefined;
-    return Promise.all(settled.map(async (index) => ({ index, value: await requests[index]! })));
-  }
-
-  allSettled(requests: RequestList<unknown>): boolean {
-    return this.#activeIndices(requests).filter((index) => !this.#isSettled(requests[index]!)).length === 0;
-  }
-
-  #activeIndices(requests: RequestList<unknown>): number[] {
-    const list: unknown = requests;
-    if (!Array.isArray(list))
-      throw new MpiError("MPI_ERR_REQUEST", `expected a list of promises, not ${shown(list)}`);
-    return [...requests.keys()].filter((index) => {
-      const request: Partial<Promise<unknown>> | null | undefined = requests[index];
-      if (request == null || typeof request.then === "function") return request != null;
-      throw new MpiError(
-        "MPI_ERR_REQUEST",
-        `a request is the promise of a call that was not awaited, not ${shown(request)}`,
-      );
-    });
-  }
-
-  #isSettled(request: Promise<unknown>): boolean {
-    return request instanceof Request ? request.settled : this.#watch(request).settled;
-  }
-
-  #watch(request: Promise<unknown>): Watch {
-    const known = this.#watches.get(request);
-    if (known) return known;
-    const watch: Watch = { settled: false, listeners: new Set() };
-    const settle = (): void => {
-      watch.settled = true;
-      for (const listener of watch.listeners) listener();
-    };
-    if (request instanceof Request) request.whenSettled(settle);
-    else request.then(settle, settle);
-    this.#watches.set(request, watch);
-    return watch;
+  #test<T>(name: string, ignored: unknown, attempt: () => Promise<T> | undefined): Promise<Tested<T>> {
+    warnOfOptions(name, ignored, this.#channel.endpoint);
+    const found = (): Promise<Tested<T>> | undefined => attempt()?.then((value) => ({ done: true, value }));
+    return this.poll(name, "test", found, { done: false });
   }
 }

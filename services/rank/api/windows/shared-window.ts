@@ -105,12 +105,7 @@ export function allocateSharedWindow<A extends TypedArray>(
   options: Abortable | undefined,
 ): Promise<SharedWindow<A>> {
   const name = "allocateSharedWindow";
-  const creation = {
-    windows: runtime.windows,
-    allgather: allgatherValues,
-    noLocks: false,
-    signal: options?.signal,
-  };
+  const creation = { windows: runtime.windows, allgather: allgatherValues, noLocks: false };
   const create = async (link: CollectiveLink): Promise<SharedWindow<A>> => {
     const { array, lengths } = await shareParts(link, allgatherValues, () => {
       OPTIONS.check(name, options);

@@ -4,9 +4,12 @@ import { MpiError } from "../../../../lib/errors";
 import { OptionNames } from "../../../../lib/option-names";
 import type { AccumulateOp } from "../../../../lib/reduce/operators";
 import { allgatherValues } from "../../collectives/primitives";
+import { sparingAgreed } from "../../errors/all-or-none";
+import type { CollectiveLink } from "../../messaging/collective-link";
+import { signatureOf } from "../../messaging/signature";
 import * as access from "../../rma/access";
 import { restore, save } from "../../rma/checkpoint/calls";
-import { createWindow, type PartRequest } from "../../rma/create";
+import { openWindow, type PartRequest } from "../../rma/create";
 import { fence } from "../../rma/fence";
 import * as locks from "../../rma/locks";
 import type { OpenWindow } from "../../rma/open-window";
@@ -275,7 +278,7 @@ export class Window<A extends TypedArray = TypedArray> {
   }
 }
 
-/** @internal */
+/** @internal A failure on any rank, even of its arguments, reaches every rank and leaves the communicator usable. */
 export function newWindow<A extends TypedArray>(
   { channel, runtime }: CommunicatorState,
   name: "createWindow" | "allocateWindow",
@@ -283,11 +286,12 @@ export function newWindow<A extends TypedArray>(
   options: WindowOptions | undefined,
 ): Promise<Window<A>> {
   WINDOW_OPTIONS.check(name, options, channel.endpoint);
-  const creation = {
-    windows: runtime.windows,
-    allgather: allgatherValues,
-    noLocks: Boolean(options?.noLocks),
-    signal: options?.signal,
-  };
-  return createWindow(channel, name, creation, request, (window) => new Window<A>(runtime.windows, window));
+  const { windows } = runtime;
+  const creation = { windows, allgather: allgatherValues, noLocks: Boolean(options?.noLocks) };
+  return channel.collective(name, options?.signal, () => ({
+    signature: signatureOf(name),
+    ...sparingAgreed(
+      async (link: CollectiveLink) => new Window<A>(windows, await openWindow(link, creation, request)),
+    ),
+  }));
 }

@@ -5,7 +5,7 @@ import { MpiError } from "../../../../lib/errors";
 import { type Payload, storageOf } from "../../../../lib/payload";
 import { Team } from "../team";
 import type { Call } from "./call";
-import { checkList, flatPayload } from "./counts";
+import { checkList, flatPayload, refuseDispls } from "./counts";
 import { deliver, detached } from "./delivery";
 import type { PreparedFlat } from "./flat";
 import { FlatTarget } from "./flat-target";
@@ -23,12 +23,7 @@ export function prepareAlltoallw(
   const targets = Array.isArray(into)
     ? ([...checkList(call, into)] as (Destination | undefined)[])
     : undefined;
-  if (targets && options?.displs !== undefined) {
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      "`displs` places blocks in one array: with a list as `into`, leave it out",
-    );
-  }
+  if (targets) refuseDispls(options!);
   const flat = targets
     ? undefined
     : new FlatTarget(call, outgoing[0]!.type, options as GathervOptions | undefined);

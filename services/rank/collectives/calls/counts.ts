@@ -76,6 +76,15 @@ export function checkList({ kind, size }: Call, list: unknown): readonly unknown
   );
 }
 
+/** For an alltoallw whose `into` is a list. */
+export function refuseDispls({ displs }: { displs?: unknown }): void {
+  if (displs === undefined) return;
+  throw new MpiError(
+    "MPI_ERR_ARG",
+    "`displs` places blocks in one array: with a list as `into`, leave it out",
+  );
+}
+
 /** A plain value counts as one element. */
 export function checkPromise(count: number | undefined, { type, data }: Payload): void {
   const length = type === VALUE_TYPE ? 1 : data.length;

@@ -2,6 +2,8 @@ import { MpiError } from "../../../../lib/errors";
 import { allocatePayload, storageOf } from "../../../../lib/payload";
 import { checkWholePairs, isComplex } from "../../datatypes/complex";
 import type { PreparedCollective } from "../../messaging/channel";
+import type { Accumulator } from "../data/accumulator";
+import type { AlgorithmOf, Collective } from "../selection/registry";
 import { Team } from "../team";
 import type { Call } from "./call";
 import { equalCounts, flatPayload, offsetsOf, perRank } from "./counts";
@@ -13,17 +15,6 @@ import type { ReduceScatterOptions, ReductionOptions, Rooted } from "./options";
 type Prepared = PreparedCollective<void, unknown>;
 
 const NO_INTO = {};
-
-function operandIn(
-  call: Call,
-  data: unknown,
-  op: unknown,
-  options: ReductionOptions | undefined,
-  getsResult: boolean,
-): Operand {
-  const resultPlace = getsResult ? (options ?? NO_INTO) : undefined;
-  return operandOf(data, op, options, resultPlace, call.scratch);
-}
 
 /** An exact sum of complex numbers is that of their parts, so `complex` only has to suit the data. */
 function sumsExactly(data: unknown, op: unknown, options: ReductionOptions | undefined): boolean {
@@ -51,68 +42,62 @@ function prepared(
   };
 }
 
+/** A reduction whose result is as long as its input. */
+function prepareWhole<C extends Collective>(
+  call: Call<C>,
+  data: unknown,
+  options: ReductionOptions | undefined,
+  op: unknown,
+  getsResult: boolean,
+  run: (algorithm: AlgorithmOf<C>, team: Team, partial: Accumulator) => Promise<void>,
+): Prepared {
+  const resultPlace = getsResult ? (options ?? NO_INTO) : undefined;
+  if (sumsExactly(data, op, options)) return new ExactOperand(call, data, op).whole(resultPlace, run);
+  const operand = operandOf(data, op, options, resultPlace, call.scratch);
+  const algorithm = call.choose(operand.shape);
+  return prepared(call, algorithm, operand, getsResult, (team) => run(algorithm, team, operand.partial));
+}
+
 export function prepareAllreduce(
   call: Call<"allreduce">,
   data: unknown,
-  op: unknown,
   options: ReductionOptions | undefined,
+  op: unknown,
 ): Prepared {
-  if (sumsExactly(data, op, options)) {
-    return new ExactOperand(call, data, op).whole(options, (algorithm, team, digits) =>
-      algorithm.run(team, digits),
-    );
-  }
-  const operand = operandIn(call, data, op, options, true);
-  const algorithm = call.choose(operand.shape);
-  return prepared(call, algorithm, operand, true, (team) => algorithm.run(team, operand.partial));
+  return prepareWhole(call, data, options, op, true, (algorithm, team, partial) =>
+    algorithm.run(team, partial),
+  );
 }
 
 export function prepareReduce(
   call: Call<"reduce">,
   data: unknown,
-  op: unknown,
   options: (ReductionOptions & Rooted) | undefined,
+  op: unknown,
 ): Prepared {
   const root = call.rootIn(options);
-  if (sumsExactly(data, op, options)) {
-    return new ExactOperand(call, data, op).whole(
-      call.rank === root ? options : undefined,
-      (algorithm, team, digits) => algorithm.run(team, digits, root),
-    );
-  }
-  const operand = operandIn(call, data, op, options, call.rank === root);
-  const algorithm = call.choose(operand.shape);
-  return prepared(call, algorithm, operand, call.rank === root, (team) =>
-    algorithm.run(team, operand.partial, root),
+  return prepareWhole(call, data, options, op, call.rank === root, (algorithm, team, partial) =>
+    algorithm.run(team, partial, root),
   );
 }
 
 export function prepareScan(
   call: Call<"scan" | "exscan">,
   data: unknown,
-  op: unknown,
   options: ReductionOptions | undefined,
+  op: unknown,
 ): Prepared {
   const exclusive = call.kind === "exscan";
-  const getsResult = !exclusive || call.rank > 0;
-  if (sumsExactly(data, op, options)) {
-    return new ExactOperand(call, data, op).whole(
-      getsResult ? options : undefined,
-      (algorithm, team, digits) => algorithm.run(team, digits, exclusive),
-    );
-  }
-  const operand = operandIn(call, data, op, options, getsResult);
-  const algorithm = call.choose(operand.shape);
-  return prepared(call, algorithm, operand, getsResult, (team) =>
-    algorithm.run(team, operand.partial, exclusive),
+  return prepareWhole(call, data, options, op, !exclusive || call.rank > 0, (algorithm, team, partial) =>
+    algorithm.run(team, partial, exclusive),
   );
 }
 
 export function prepareReduceScatter(
   call: Call<"reduceScatter">,
   array: unknown,
-  op: unknown,
   options: ReduceScatterOptions | undefined,
+  op: unknown,
 ): Prepared {
   refuseStruct(array, op);
   const input = flatPayload(call, array);
@@ -124,7 +109,7 @@ export function prepareReduceScatter(
       algorithm.run(...rest),
     );
   }
-  const operand = operandIn(call, data, op, options, false);
+  const operand = operandOf(data, op, options, undefined, call.scratch);
   const algorithm = call.choose(operand.shape, data.byteLength);
   const into = options?.into;
   const length = offsets[call.rank + 1]! - offsets[call.rank]!;

@@ -1,4 +1,4 @@
-import { BufferPool } from "../../../../lib/buffer-pool";
+import type { BufferPool } from "../../../../lib/buffer-pool";
 import { copyElements, elementTypeOf, type TypedArray } from "../../../../lib/element-types";
 
 /** What one call has borrowed. A call that fails gives nothing back, as a transfer may still touch it. */
@@ -6,8 +6,7 @@ export class Scratch {
   readonly #pool: BufferPool;
   #borrowed: ArrayBufferLike[] | undefined;
 
-  /** Without a pool, every array is fresh. */
-  constructor(pool = new BufferPool(0)) {
+  constructor(pool: BufferPool) {
     this.#pool = pool;
   }
 

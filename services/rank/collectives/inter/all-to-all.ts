@@ -3,16 +3,14 @@ import { fromPayload, toPayload } from "../../datatypes/payloads";
 import { isTypedArray } from "../../../../lib/element-types";
 import { MpiError } from "../../../../lib/errors";
 import { type Payload, storageOf } from "../../../../lib/payload";
-import type { PreparedCollective } from "../../messaging/channel";
-import { checkList, outgoingBlocks, flatPayload } from "../calls/counts";
+import { checkList, flatPayload, outgoingBlocks, refuseDispls } from "../calls/counts";
 import { FlatTarget } from "../calls/flat-target";
 import type { AlltoallvOptions, AlltoallwOptions, GathervOptions } from "../calls/options";
 import { NOWHERE, type Places } from "../data/blocks";
 import { interAlgorithm } from "../selection/registry";
 import { ListTarget } from "./peer-call";
-import type { InterCall } from "./inter-call";
+import type { InterCall, Prepared } from "./inter-call";
 
-type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Finish = (blocks: readonly Payload[]) => unknown;
 
 const asValues: Finish = (blocks) => blocks.map(fromPayload);
@@ -69,12 +67,7 @@ export function prepareAlltoallw(
   const outgoing = Array.from(checkList(call, list), (entry) => flatPayload(call, entry));
   if (!Array.isArray(options?.into))
     return exchanging(call, outgoing, NOWHERE, flattener(call, options as GathervOptions));
-  if (options.displs !== undefined) {
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      "`displs` places blocks in one array: with a list as `into`, leave it out",
-    );
-  }
+  refuseDispls(options);
   const target = new ListTarget(call, options.into, outgoing);
   return exchanging(call, outgoing, target.places, (blocks) => ({
     data: target.finish(blocks),

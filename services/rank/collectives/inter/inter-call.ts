@@ -1,5 +1,7 @@
 import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
+import type { Payload } from "../../../../lib/payload";
+import type { PreparedCollective } from "../../messaging/channel";
 import type { CollectiveLink } from "../../messaging/collective-link";
 import type { Operation } from "../../messaging/operation";
 import { type Signature, UNKNOWN } from "../../ports/frames";
@@ -9,6 +11,8 @@ import { ONLY_ALGORITHM, PeerCall, type PeerOptions } from "./peer-call";
 
 /** The root itself passes "self" (MPI_ROOT), the rest of its group null (MPI_PROC_NULL), and the other its rank. */
 export type TwoGroupRoot = number | "self" | null;
+
+export type Prepared = PreparedCollective<readonly Payload[], unknown>;
 
 /** One intercommunicator collective being prepared. Its `size` is that of the other group. */
 export class InterCall extends PeerCall {

@@ -3,7 +3,6 @@ import { toPayload } from "../../datatypes/payloads";
 import { MpiError } from "../../../../lib/errors";
 import type { Payload } from "../../../../lib/payload";
 import { checkWholePairs } from "../../datatypes/complex";
-import type { PreparedCollective } from "../../messaging/channel";
 import type { Signature } from "../../ports/frames";
 import type { Contribution } from "../algorithm";
 import { cutIntoBlocks, flatPayload } from "../calls/counts";
@@ -16,9 +15,7 @@ import { sharesOf } from "../calls/reductions";
 import { checkPiece } from "../data/cargo";
 import { interAlgorithm } from "../selection/registry";
 import { placeOf, standBy } from "./rooted";
-import type { InterCall, TwoGroupRoot } from "./inter-call";
-
-type Prepared = PreparedCollective<readonly Payload[], unknown>;
+import type { InterCall, Prepared, TwoGroupRoot } from "./inter-call";
 
 function refuseExact(options: ReductionOptions | undefined): void {
   if (!isExact(options)) return;

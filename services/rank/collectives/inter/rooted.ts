@@ -3,16 +3,14 @@ import { type Destination, fromPayload, toPayload } from "../../datatypes/payloa
 import { isView } from "../../datatypes/view";
 import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
 import { type Payload, storageOf } from "../../../../lib/payload";
-import type { PreparedCollective } from "../../messaging/channel";
 import { checkList, cutIntoBlocks, flatPayload } from "../calls/counts";
 import { deliver } from "../calls/delivery";
 import type { GathervOptions, IntoOptions, ScattervOptions } from "../calls/options";
 import { NOTHING } from "../data/cargo";
 import { interAlgorithm } from "../selection/registry";
 import { flattener } from "./all-to-all";
-import type { InterCall, TwoGroupRoot } from "./inter-call";
+import type { InterCall, Prepared, TwoGroupRoot } from "./inter-call";
 
-type Prepared = PreparedCollective<readonly Payload[], unknown>;
 type Given<Options> = (Options & { root: TwoGroupRoot }) | undefined;
 
 export function standBy(call: InterCall, op?: string): Prepared {

@@ -29,14 +29,14 @@ export class Selector {
   /** The user's choices, the tuning file's rules, the built-in rules, and last the general algorithm. */
   readonly candidates: readonly Candidate[];
   readonly #collective: Collective;
-  readonly #site: { readonly geometry: Geometry };
+  readonly #geometry: Geometry;
   /** For each algorithm that fails one of the first two gates, why. */
   readonly #barred = new Map<Algorithm, string>();
 
   /** `preferences` go from the narrowest to the widest. */
   constructor(collective: Collective, geometry: Geometry, preferences: readonly Preferences[], tuned: Rules) {
     this.#collective = collective;
-    this.#site = { geometry };
+    this.#geometry = geometry;
     const [general, ...optimized] = algorithmsOf(collective) as [Algorithm, ...Algorithm[]];
     for (const algorithm of optimized) {
       const disabler = preferences.find(({ disabled }) => disabled.includes(collective, algorithm.name));
@@ -65,7 +65,7 @@ export class Selector {
 
   /** The three gates: it is on, it suits the communicator, and it suits the call. Gives why not, if not. */
   obstacle(algorithm: Algorithm, call: CallShape): string | undefined {
-    return this.#barred.get(algorithm) ?? algorithm.cannotServe?.(call, this.#site);
+    return this.#barred.get(algorithm) ?? algorithm.cannotServe?.(call, this.#geometry);
   }
 
   select(call: CallShape): Candidate {

@@ -2,13 +2,16 @@ import { describeValue } from "../../../../lib/describe-value";
 import { MpiError } from "../../../../lib/errors";
 import { formatBytes } from "../../../../lib/quantities";
 import type { Channel } from "../../messaging/channel";
+import type { LocalRank } from "../../messaging/local-rank";
 import type { CallShape } from "../algorithm";
 import { geometryOf } from "../shapes/geometry";
-import { jobPolicyOf, warnOnce } from "./job-policy";
+import { jobPolicyOf } from "./job-policy";
 import type { Preferences } from "./preferences";
 import { algorithmNamed, type AlgorithmOf, algorithmsOf, type Collective } from "./registry";
 import { type Rules, within } from "./rules";
 import { type AlgorithmExplanation, type Candidate, Selector } from "./selector";
+
+const WARNINGS_GIVEN = new WeakMap<LocalRank, Set<string>>();
 
 /** One communicator's algorithms. Rank 0 speaks for all ranks, as they all reach the same choice. */
 export class AlgorithmTable {
@@ -105,7 +108,7 @@ export class AlgorithmTable {
     if (rank !== 0) return;
     for (const { origin, problems } of [chosen, disabled]) {
       for (const problem of problems) {
-        warnOnce(this.#channel.endpoint, origin + problem, `part of ${origin} is ignored: ${problem}`);
+        this.#warnOnce(origin + problem, `part of ${origin} is ignored: ${problem}`);
       }
     }
   }
@@ -118,8 +121,7 @@ export class AlgorithmTable {
     const nodeCount = geometryOf(this.#channel).nodes.length;
     if (rules.some(({ ranks, nodes }) => within(ranks, size) && within(nodes, nodeCount))) return;
     const job = `${size} ranks on ${nodeCount} node${nodeCount === 1 ? "" : "s"}`;
-    warnOnce(
-      endpoint,
+    this.#warnOnce(
       "tuning",
       `the tuning file has no rule for ${job}: tune with this layout, or widen its rules`,
     );
@@ -136,12 +138,20 @@ export class AlgorithmTable {
     if (askedBy === undefined || algorithm === winner.algorithm || this.#channel.size === 1) return;
     const obstacle = selector.obstacle(algorithm, call);
     if (obstacle === undefined) return;
-    warnOnce(
-      this.#channel.endpoint,
+    this.#warnOnce(
       `${askedBy} ${collective} ${algorithm.name}`,
       `${askedBy} asks for ${algorithm.name}, but ${collective} on ${this.#channel.name} runs by ` +
         `${winner.algorithm.name} instead: ${obstacle}`,
     );
+  }
+
+  /** A rank speaks once on each `topic`, however many calls and communicators it comes up in. */
+  #warnOnce(topic: string, message: string): void {
+    const { endpoint } = this.#channel;
+    const given = WARNINGS_GIVEN.get(endpoint) ?? new Set();
+    if (given.has(topic)) return;
+    WARNINGS_GIVEN.set(endpoint, given.add(topic));
+    endpoint.warn(message);
   }
 
   #log(collective: Collective, { bytes }: CallShape, reason: string): void {

@@ -1,129 +1,98 @@
 // The library checks every argument, so the casts here only quiet overloads that are meant for programs.
 import { isTypedArray, type TypedArray } from "../../../../lib/element-types";
-import type { AllgathervResponse } from "../../../../proto/generated/rankwire/v1/collectives";
-import type { Data } from "../../../../proto/generated/rankwire/v1/data";
+import type { Communicator } from "../../api/communicators/communicator";
 import type { BlockOptions, Gathered } from "../../collectives/calls/options";
-import { readOp } from "../read-data";
-import { type CallContext, type Calls, done, type RequestOf } from "./call";
+import { type DataReader, readOp } from "../read-data";
+import type { DataWriter } from "../write-data";
+import type { CallContext, Calls } from "./call";
 
 type Reductions = "reduce" | "allreduce" | "scan" | "exscan" | "reduceScatter";
 type Lists = "gather" | "allgather" | "scatter" | "alltoall" | "alltoallw";
 type Flat = "gatherv" | "allgatherv" | "scatterv" | "alltoallv";
 
-function shared({ options: { label, algorithm, equalBlocks } }: CallContext): BlockOptions {
-  return { label: label || undefined, algorithm: algorithm || undefined, count: equalBlocks?.value };
+/** Calls the library. `options` are those that all collectives share. */
+type Start<Request, Result> = (
+  request: Request,
+  comm: Communicator,
+  options: BlockOptions,
+  read: DataReader,
+) => Promise<Result>;
+
+/** Makes the calls whose results `respond` writes. */
+function responding<Result, Response>(respond: (result: Result, write: DataWriter) => Response) {
+  return <Request>(start: Start<Request, Result>) =>
+    async (request: Request, { served, options, read, write }: CallContext): Promise<Response> => {
+      const { label, algorithm, equalBlocks } = options;
+      const shared = {
+        label: label || undefined,
+        algorithm: algorithm || undefined,
+        count: equalBlocks?.value,
+      };
+      return respond(await start(request, served.communicator, shared, read), write);
+    };
 }
+
+const nothing = responding(() => ({}));
+const one = responding((data: unknown, write) => ({ data: write.optional(data) }));
+const list = responding((blocks: unknown[] | undefined, write) => ({ blocks: write.each(blocks) }));
+const flat = responding((gathered: Gathered<TypedArray> | undefined, write) => ({
+  data: write.optional(gathered?.data),
+  counts: gathered?.counts ?? [],
+}));
 
 /** Protobuf cannot tell an empty list from none. */
 function given(counts: number[]): number[] | undefined {
   return counts.length === 0 ? undefined : counts;
 }
 
-async function one(call: Promise<unknown>, { write }: CallContext): Promise<{ data: Data | undefined }> {
-  return { data: write.optional(await call) };
-}
-
-async function list(
-  call: Promise<unknown[] | undefined>,
-  { write }: CallContext,
-): Promise<{ blocks: Data[] }> {
-  return { blocks: write.each(await call) };
-}
-
-async function flat(
-  call: Promise<Gathered<TypedArray> | undefined>,
-  { write }: CallContext,
-): Promise<AllgathervResponse> {
-  const gathered = await call;
-  return { data: write.optional(gathered?.data), counts: gathered?.counts ?? [] };
-}
-
-function unrooted(name: "allreduce" | "scan" | "exscan"): Calls<"allreduce">["allreduce"] {
-  return ({ data, op }: RequestOf<"allreduce">, context) => {
-    const operand = context.read.required(data) as number;
-    // The array is this call's own, and fresh memory for the result would cost more than the reduction.
-    const options = {
-      ...shared(context),
-      into: name === "allreduce" && isTypedArray(operand) ? operand : undefined,
-    };
-    return one(context.served.communicator[name as "scan"](operand, readOp(op), options as never), context);
-  };
-}
-
 export const COLLECTIVE_CALLS: Calls<"barrier" | "bcast" | Reductions | Lists | Flat> = {
-  barrier: (_, context) => done(context.served.communicator.barrier(shared(context))),
+  barrier: nothing((_, comm, options) => comm.barrier(options)),
 
-  bcast({ data, root, noEcho }, context) {
-    const { communicator } = context.served;
-    const isRoot = communicator.rank === root;
-    const value = isRoot ? context.read.required(data) : undefined;
-    const call = communicator.bcast(value, { ...shared(context), root });
-    return one(isRoot && noEcho ? call.then(() => undefined) : call, context);
-  },
+  bcast: one(({ data, root, noEcho }, comm, options, read) => {
+    const isRoot = comm.rank === root;
+    const call = comm.bcast(isRoot ? read.required(data) : undefined, { ...options, root });
+    return isRoot && noEcho ? call.then(() => undefined) : call;
+  }),
 
-  reduce({ data, op, root }, context) {
-    const operand = context.read.required(data) as number;
-    return one(
-      context.served.communicator.reduce(operand, readOp(op), { ...shared(context), root }),
-      context,
-    );
-  },
+  reduce: one(({ data, op, root }, comm, options, read) =>
+    comm.reduce(read.required(data) as number, readOp(op), { ...options, root }),
+  ),
+  allreduce: one(({ data, op }, comm, options, read) => {
+    const operand = read.required(data);
+    // The array is this call's own, and fresh memory for the result would cost more than the reduction.
+    const into = isTypedArray(operand) ? operand : undefined;
+    return comm.allreduce(operand as number, readOp(op), { ...options, into });
+  }),
+  scan: one(({ data, op }, comm, options, read) => comm.scan(read.required(data), readOp(op), options)),
+  exscan: one(({ data, op }, comm, options, read) => comm.exscan(read.required(data), readOp(op), options)),
+  reduceScatter: one(({ data, op, counts }, comm, options, read) =>
+    comm.reduceScatter(read.array(data), readOp(op), { ...options, counts: given(counts) }),
+  ),
 
-  allreduce: unrooted("allreduce"),
-  scan: unrooted("scan"),
-  exscan: unrooted("exscan"),
-
-  reduceScatter({ data, op, counts }, context) {
-    const options = { ...shared(context), counts: given(counts) };
-    return one(
-      context.served.communicator.reduceScatter(context.read.array(data), readOp(op), options),
-      context,
-    );
-  },
-
-  gather: ({ data, root }, context) =>
-    list(
-      context.served.communicator.gather(context.read.required(data), { ...shared(context), root }),
-      context,
-    ),
-
-  allgather: ({ data }, context) =>
-    list(context.served.communicator.allgather(context.read.required(data), shared(context)), context),
-
-  scatter: ({ blocks, root }, context) =>
-    one(
-      context.served.communicator.scatter(context.read.each(blocks), { ...shared(context), root }),
-      context,
-    ),
-
-  alltoall: ({ blocks }, context) =>
-    list(context.served.communicator.alltoall(context.read.each(blocks), shared(context)), context),
-
-  async alltoallw({ blocks }, context) {
-    const arrays = blocks.map((block) => context.read.array(block));
+  gather: list(({ data, root }, comm, options, read) =>
+    comm.gather(read.required(data), { ...options, root }),
+  ),
+  allgather: list(({ data }, comm, options, read) => comm.allgather(read.required(data), options)),
+  scatter: one(({ blocks, root }, comm, options, read) =>
+    comm.scatter(read.each(blocks), { ...options, root }),
+  ),
+  alltoall: list(({ blocks }, comm, options, read) => comm.alltoall(read.each(blocks), options)),
+  alltoallw: list(async ({ blocks }, comm, options, read) => {
+    const arrays = blocks.map((block) => read.array(block));
     // With a place of its own for each block, their types may differ.
     const into = arrays.map(() => undefined as never);
-    const { data } = await context.served.communicator.alltoallw(arrays, { ...shared(context), into });
-    return { blocks: context.write.each(data) };
-  },
+    return (await comm.alltoallw(arrays, { ...options, into })).data;
+  }),
 
-  gatherv: ({ data, root }, context) =>
-    flat(
-      context.served.communicator.gatherv(context.read.array(data), { ...shared(context), root }),
-      context,
-    ),
-
-  allgatherv: ({ data }, context) =>
-    flat(context.served.communicator.allgatherv(context.read.array(data), shared(context)), context),
-
-  scatterv({ data, root, counts }, context) {
-    const { communicator } = context.served;
-    const array = communicator.rank === root ? context.read.array(data) : undefined;
-    return one(communicator.scatterv(array, { ...shared(context), root, counts: given(counts) }), context);
-  },
-
-  alltoallv({ data, counts }, context) {
-    const options = { ...shared(context), counts: given(counts) };
-    return flat(context.served.communicator.alltoallv(context.read.array(data), options), context);
-  },
+  gatherv: flat(({ data, root }, comm, options, read) =>
+    comm.gatherv(read.array(data), { ...options, root }),
+  ),
+  allgatherv: flat(({ data }, comm, options, read) => comm.allgatherv(read.array(data), options)),
+  scatterv: one(({ data, root, counts }, comm, options, read) => {
+    const array = comm.rank === root ? read.array(data) : undefined;
+    return comm.scatterv(array, { ...options, root, counts: given(counts) });
+  }),
+  alltoallv: flat(({ data, counts }, comm, options, read) =>
+    comm.alltoallv(read.array(data), { ...options, counts: given(counts) }),
+  ),
 };

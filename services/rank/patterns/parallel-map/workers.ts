@@ -110,10 +110,10 @@ export class Workers<Item> {
   reportStuck(): void {
     for (const member of this.#members.filter(({ state }) => state === "stuck")) {
       const detail = `rank ${member.rank} is stuck in ${member.stuckIn} of parallelMap${this.#site}, and does not yield. With --fault-tolerant, the job goes on without such a rank`;
-      const channel = channelOf(member.comm);
-      const unobserved = channel.endpoint.operations.start("parallelMap", channel, undefined, () => {
-        throw new MpiError("MPI_ERR_PROC_FAILED", detail);
-      });
+      const unobserved = channelOf(member.comm).refuse(
+        "parallelMap",
+        new MpiError("MPI_ERR_PROC_FAILED", detail),
+      );
       member.stopTimer = () => void unobserved.catch(() => undefined);
     }
   }

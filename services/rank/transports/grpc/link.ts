@@ -87,7 +87,7 @@ export class PeerLink {
   readonly writer: FrameWriter;
   /** This rank's own call, until the peer answers it. */
   dialled: SplicedCall | undefined = undefined;
-  /** The parcel whose payload the kernel is reading from the program's array. */
+  /** The message whose payload the kernel is reading from the program's array. */
   lending: FrameMessage | undefined = undefined;
   isLost = false;
   #call: SplicedCall | undefined = undefined;
@@ -105,13 +105,13 @@ export class PeerLink {
     if (this.dialled !== call) this.dialled?.end();
     this.dialled = undefined;
     this.#call = call;
-    for (const parcel of this.#waiting.splice(0)) call.send(parcel);
+    for (const message of this.#waiting.splice(0)) call.send(message);
   }
 
   send(frame: Frame, departure: Departure | undefined): void {
-    const parcel = new FrameMessage(this, frame, departure);
-    if (this.#call) this.#call.send(parcel);
-    else if (!this.isLost) this.#waiting.push(parcel);
+    const message = new FrameMessage(this, frame, departure);
+    if (this.#call) this.#call.send(message);
+    else if (!this.isLost) this.#waiting.push(message);
   }
 
   recall(frame: Frame): void {
