@@ -9,15 +9,15 @@ import { replayCommand } from "./commands/replay";
 import { reportCommand } from "./commands/report";
 import { runCommand } from "./commands/run";
 import { serveCommand } from "./commands/serve";
-import { statusCommand } from "./commands/status";
 import { simCommand } from "./commands/sim";
+import { statusCommand } from "./commands/status";
 import { submitCommand } from "./commands/submit";
 import { tuneCommand } from "./commands/tune";
 import { windowCommand } from "./commands/window";
-import { ignoreDebugSignal } from "./debug-signal";
 import { handOver } from "./handover";
 import { ownVersion } from "./own-package";
 import { reportRefusal, USAGE_EXIT_CODE } from "./refusal";
+import { ignoreDebugSignal } from "./signals";
 
 /** One line a command. A command's file imports its heavy code inside its action, as start-up time counts. */
 const COMMANDS: readonly (() => Command)[] = [

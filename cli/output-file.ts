@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf, MpiError } from "../lib/errors";
 
@@ -10,6 +10,15 @@ export function checkWritable(path: string | undefined, flag: string): void {
     accessSync(dirname(resolve(path)), constants.W_OK);
   } catch (thrown) {
     throw new MpiError("MPI_ERR_ARG", `cannot write ${path} (${messageOf(thrown)}): change ${flag}`);
+  }
+}
+
+export function makeWritableFolder(path: string, flag: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+    accessSync(path, constants.W_OK);
+  } catch (thrown) {
+    throw new MpiError("MPI_ERR_ARG", `${flag} must be a folder that you can write in: ${messageOf(thrown)}`);
   }
 }
 

@@ -40,3 +40,8 @@ export function countFlag(flag: string, limit: number): (text: string) => number
     throw new MpiError("MPI_ERR_ARG", detail);
   };
 }
+
+/** A parser for a flag that may be repeated. */
+export function append(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}

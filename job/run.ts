@@ -2,6 +2,7 @@ import { describeThrown } from "../lib/describe-thrown";
 import { fromFailure, MpiError, toFailure } from "../lib/errors";
 import { readSettings, type Settings } from "../lib/settings";
 import { after } from "../lib/timer";
+import { openTelemetry } from "../lib/tracing";
 import type { Communicator } from "../services/rank/api/communicators/communicator";
 import type { Session } from "../services/rank/session";
 import { rankLog } from "../services/rank/warnings";
@@ -10,21 +11,28 @@ import { CALLER_VARIABLE } from "./caller/link";
 import { type Embedded, ownEmbedding, type World } from "./embedding";
 import { exitAsBystander, exitAtFault } from "./exit";
 import { findHost } from "./host";
-import { warnWhenIdle } from "./idle-warning";
 import { warnOfOptions } from "./ignored-options";
 import { leaveInheritedPlace } from "./inherited-place";
 import { joinJob } from "./join";
 import { type JoiningCall, takePlace } from "./own-place";
-import { traceProgram } from "./program-tracing";
 import { ownProgramVersion } from "./program-version";
 import { describeFailure } from "./report";
-import { holdForSignals } from "./signal-hold";
-import { diagnoseStandstill } from "./standstill";
+import { diagnoseStandstill, holdForSignals, warnWhenIdle } from "./standstill";
 import { onUncaught } from "./uncaught";
 
 interface JoinedRank {
   readonly session: Session;
   readonly settings: Settings;
+}
+
+/** Readies tracing for a user's program: its own spans, and a flush when a signal ends it. */
+async function traceProgram(settings: Settings): Promise<void> {
+  const telemetry = await openTelemetry(settings);
+  if (!telemetry?.isTracing || telemetry.program) return;
+  const { ProgramSpans } = await import("../lib/tracing/program-spans.js");
+  telemetry.program = await ProgramSpans.adopt(telemetry);
+  // A handler cannot run while the program computes. Only under the launcher does a kill follow Ctrl-C.
+  telemetry.flushOn(findHost() ? ["SIGTERM", "SIGINT"] : ["SIGTERM"]);
 }
 
 async function join(entry: JoiningCall): Promise<JoinedRank> {

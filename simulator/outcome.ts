@@ -1,6 +1,5 @@
 import { messageOf, MpiError, toFailure } from "../lib/errors";
 import type { TimelineSpan } from "./engine/timeline";
-import { RankExit } from "./rank-exit";
 
 /** Where one rank's virtual time went. The three parts add up to the whole run's `seconds`. */
 export interface RankTimes {
@@ -26,6 +25,16 @@ export interface Prediction {
   readonly ranks: readonly RankTimes[];
   /** If it was asked for. `dropped` counts the spans past the limit. */
   readonly timeline?: { readonly spans: readonly TimelineSpan[]; readonly dropped: number };
+}
+
+/** @internal Thrown where a simulated rank would have ended its process. After finalize, code 0 is no failure. */
+export class RankExit extends Error {
+  readonly exitCode: number;
+
+  constructor(exitCode: number) {
+    super(`the program called process.exit(${exitCode})`);
+    this.exitCode = exitCode;
+  }
 }
 
 /** @internal */

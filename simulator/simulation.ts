@@ -9,8 +9,7 @@ import { OutsideWork } from "./engine/outside-work";
 import { Pacer } from "./engine/pacer";
 import type { VirtualRank } from "./engine/virtual-rank";
 import type { SimulationPlan } from "./options";
-import { type Fault, type Prediction, SimulationError } from "./outcome";
-import { RankExit } from "./rank-exit";
+import { type Fault, type Prediction, RankExit, SimulationError } from "./outcome";
 import { catchStrayErrors } from "./stray-errors";
 import { VirtualJob } from "./virtual-job";
 
@@ -71,7 +70,10 @@ export class Simulation<T> {
     );
     try {
       this.#sessions = await this.#job.start((newcomer) => this.#launchRank(newcomer));
-      this.#launch();
+      const { agenda, ranks } = this.#job.stage;
+      for (const { rank, atSeconds } of this.#plan.kills)
+        agenda.at(atSeconds, 0, () => this.#kill(ranks[rank]!));
+      for (const session of this.#sessions) this.#launchRank(session);
       await this.#drive();
       // A program may go on after it has finalized.
       while (this.#running.size > 0 && !this.#failure) await new Promise<void>((wake) => (this.#wake = wake));
@@ -83,13 +85,6 @@ export class Simulation<T> {
     }
     if (this.#failure) throw this.#failure;
     return { results: this.#results, prediction: this.#job.predict() };
-  }
-
-  #launch(): void {
-    const { agenda, ranks } = this.#job.stage;
-    for (const { rank, atSeconds } of this.#plan.kills)
-      agenda.at(atSeconds, 0, () => this.#kill(ranks[rank]!));
-    for (const session of this.#sessions) this.#launchRank(session);
   }
 
   #launchRank(session: Session): void {

@@ -55,23 +55,10 @@ function alltoall(world: Communicator, count: number): Workload {
   return { once: () => world.alltoallv(data, { counts, count, into }) };
 }
 
-export interface WorkloadOptions {
-  /** Whether windows have a private copy. */
-  readonly hasLocal: boolean;
-}
+type OpenWindow = (length: number) => Promise<Window<Float64Array>>;
 
-function openWindow(
-  world: Communicator,
-  length: number,
-  { hasLocal }: WorkloadOptions,
-): Promise<Window<Float64Array>> {
-  return hasLocal
-    ? world.createWindow(new Float64Array(length).fill(1))
-    : world.allocateWindow(Float64Array, length);
-}
-
-async function fence(world: Communicator, count: number, options: WorkloadOptions): Promise<Workload> {
-  const window = await openWindow(world, Math.max(count, 1), options);
+async function fence(world: Communicator, count: number, open: OpenWindow): Promise<Workload> {
+  const window = await open(Math.max(count, 1));
   const one = Float64Array.of(1);
   const target = (world.rank + 1) % world.size;
   await window.fence();
@@ -82,8 +69,8 @@ async function fence(world: Communicator, count: number, options: WorkloadOption
   return { once, end: () => window.free() };
 }
 
-async function lock(world: Communicator, options: WorkloadOptions): Promise<Workload> {
-  const window = await openWindow(world, 1, options);
+async function lock(world: Communicator, open: OpenWindow): Promise<Workload> {
+  const window = await open(1);
   const target = (world.rank + 1) % world.size;
   const once = async (): Promise<void> => {
     await window.lock(target);
@@ -98,10 +85,10 @@ async function move(
   world: Communicator,
   bytes: number,
   call: "put" | "get",
-  options: WorkloadOptions,
+  open: OpenWindow,
 ): Promise<Workload> {
   const data = new Float64Array(Math.ceil(bytes / 8)).fill(world.rank + 1);
-  const window = await openWindow(world, data.length, options);
+  const window = await open(data.length);
   const target = (world.rank + 1) % world.size;
   await window.fence();
   // Untouched memory is one page of zeros, which a get would read from the cache.
@@ -125,14 +112,19 @@ function objects(world: Communicator, count: number): Workload {
   return { once: () => world.alltoall(list) };
 }
 
+/** `hasLocal` says whether windows have a private copy. */
 export function prepare(
   world: Communicator,
   { kind, amount }: BenchCase,
-  options: WorkloadOptions = { hasLocal: true },
+  { hasLocal } = { hasLocal: true },
 ): Workload | Promise<Workload> {
+  const open: OpenWindow = (length) =>
+    hasLocal
+      ? world.createWindow(new Float64Array(length).fill(1))
+      : world.allocateWindow(Float64Array, length);
   if (kind === "barrier") return { once: () => world.barrier() };
-  if (kind === "put" || kind === "get") return move(world, amount, kind, options);
-  if (kind === "fence") return fence(world, amount, options);
-  if (kind === "lock") return lock(world, options);
+  if (kind === "put" || kind === "get") return move(world, amount, kind, open);
+  if (kind === "fence") return fence(world, amount, open);
+  if (kind === "lock") return lock(world, open);
   return { pingpong, burst, allreduce, alltoall, objects }[kind](world, amount);
 }

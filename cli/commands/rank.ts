@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { formatAddress, parseAddress } from "../../lib/address";
 import { leaveInheritedPlace } from "../../job/inherited-place";
+import { formatAddress, parseAddress } from "../../lib/address";
 import { MpiError } from "../../lib/errors";
 import { mayListenWidely } from "../../lib/grpc/access";
 import { announce, type LogFields } from "../../lib/log";
@@ -19,7 +19,7 @@ import { homeToken } from "../rank/home-token";
 import { meet, place } from "../rank/placement";
 import { reportRefusal } from "../refusal";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
-import { stopSignal } from "../stop-signal";
+import { stopSignal } from "../signals";
 
 const {
   coordinator,

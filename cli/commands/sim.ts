@@ -3,7 +3,7 @@ import { MpiError } from "../../lib/errors";
 import { MAX_RANKS } from "../../lib/protocol";
 import { MAX_SEED } from "../../lib/random";
 import { findProgram } from "../loader/program-file";
-import { countFlag } from "../setting-flags";
+import { append, countFlag } from "../setting-flags";
 import { addPredictionFlags } from "../sim/flags";
 import type { SimFlags } from "../sim/runs";
 
@@ -31,10 +31,6 @@ function addOutage(text: string, outages: SimFlags["outage"] = []): SimFlags["ou
   const [, at, until] = /^(.+?)\.\.(.+)$/.exec(text) ?? [];
   if (at !== undefined && until !== undefined) return [...outages, { at, until }];
   throw new MpiError("MPI_ERR_ARG", `--outage takes two times, such as 2ms..5s, not ${JSON.stringify(text)}`);
-}
-
-function addJoin(at: string, joins: SimFlags["join"] = []): SimFlags["join"] {
-  return [...joins, at];
 }
 
 export function simCommand(): Command {
@@ -65,7 +61,7 @@ export function simCommand(): Command {
       "lose the coordinator for that virtual time; may be repeated",
       addOutage,
     )
-    .option("--join <time>", "start one more rank then, which waits for grow(); may be repeated", addJoin)
+    .option("--join <time>", "start one more rank then, which waits for grow(); may be repeated", append)
     .option("--time-limit <time>", "fail at this virtual time")
     .option("--measure-compute", "charge each rank the real time that its code runs");
   return addPredictionFlags(command).action(async (program: string, args: string[], flags: SimFlags) => {

@@ -5,7 +5,7 @@ import { JOB_SETTINGS, PLACEMENT_SETTINGS } from "../../lib/settings/table";
 import { parseTimeout } from "../job-flags";
 import { findProgram } from "../loader/program-file";
 import { addProfileFlags, type ProfileFlags, withProfile } from "../profile/flags";
-import { addSettingFlags, countFlag } from "../setting-flags";
+import { addSettingFlags, append, countFlag } from "../setting-flags";
 import type { SubmitFlags } from "../submit/submit";
 
 const { ranksPerProcess, restarts } = PLACEMENT_SETTINGS;
@@ -14,10 +14,6 @@ const { faultTolerant } = JOB_SETTINGS;
 const HELP = `
 It needs helm and kubectl, and an image of rankwire that the cluster can pull: name it with
 --set image.repository=NAME. Any other setting is a variable, as in --set env.RANKWIRE_LEASE_SECONDS=60.`;
-
-function append(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
-}
 
 async function start(
   program: string,

@@ -5,7 +5,7 @@ import { readSettings } from "../../lib/settings";
 import { TELEMETRY_SETTINGS, WINDOW_SETTINGS } from "../../lib/settings/table";
 import { type AccessFlags, accessFromFlags, addAccessFlags } from "../access-flags";
 import { addSettingFlags, settingsFromFlags } from "../setting-flags";
-import { stopSignal } from "../stop-signal";
+import { stopSignal } from "../signals";
 
 const DEFAULT_LISTEN = "127.0.0.1:7401";
 

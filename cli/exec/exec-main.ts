@@ -11,13 +11,10 @@ import { stateOf } from "../../services/rank/api/communicators/state";
 import { Gateway } from "../../services/rank/gateway/gateway";
 import { RANK_SERVICE_NAME, startGatewayServer } from "../../services/rank/gateway/server";
 import { Session } from "../../services/rank/session";
-import { signalExitCode } from "../launch/verdict";
 import { OWN_MANIFEST } from "../own-package";
+import { describeKill, ENDING_SIGNALS, signalExitCode, USER_SIGNALS } from "../signals";
 import { startThroughAgent } from "./agent-link";
-import { type ClientProcess, type ClientExit, type ClientOrders, spawnClient } from "./client-process";
-
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
+import { type ClientExit, type ClientOrders, type ClientProcess, spawnClient } from "./client-process";
 
 /** How long the client's last calls get to come in after it has exited. */
 const DRAIN_SECONDS = 0.5;
@@ -50,8 +47,7 @@ function failureOf({ code, signal, trouble }: ClientExit): { exitCode: number; m
   const name = `\`${words.length > LONGEST_COMMAND ? `${words.slice(0, LONGEST_COMMAND)}…` : words}\``;
   if (signal === null)
     return { exitCode: code!, message: `${name} ${trouble ?? `exited with code ${code!}`}` };
-  const hint = signal === "SIGKILL" ? " (the system does that when memory runs out)" : "";
-  return { exitCode: signalExitCode(signal), message: `${name} was killed by ${signal}${hint}` };
+  return { exitCode: signalExitCode(signal), message: `${name} ${describeKill(signal)}` };
 }
 
 async function serveClient(session: Session): Promise<void> {

@@ -4,7 +4,7 @@ import { CALLER_VARIABLE } from "../../job/caller/link";
 import { leaveInheritedPlace } from "../../job/inherited-place";
 import { type Failure, toFailure } from "../../lib/errors";
 import { runCommand } from "../commands/run";
-import { ignoreDebugSignal } from "../debug-signal";
+import { ignoreDebugSignal } from "../signals";
 
 function tell(failure: Failure): void {
   // With a callback, an application that is gone raises no error.

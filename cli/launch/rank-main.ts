@@ -1,5 +1,5 @@
 // The entry point of a process of one rank under the launcher.
-import { ignoreDebugSignal } from "../debug-signal";
+import { ignoreDebugSignal } from "../signals";
 import { runLaunchedRank } from "./launched-rank";
 
 /** Node queues writes to a pipe in memory and drops them at exit. A rank that never yields would never send them. */

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
 import { formatRanks } from "../../lib/rank-list";
+import { signalGroup } from "../signals";
 import { descriptorsOf, type Exit, type RankNews, type Start, type ThreadEnd } from "./rank-link";
 
 /** A rank as the launcher sees it, whether it has a process to itself or a thread. */
@@ -31,7 +32,6 @@ export class RankProcess {
   readonly #child: ChildProcess;
   /** The ranks whose threads have not ended before the process. */
   readonly #remaining = new Set<number>();
-  #hasExited = false;
 
   /** `ranks` are consecutive. */
   constructor(
@@ -51,7 +51,6 @@ export class RankProcess {
       detached: process.platform !== "win32",
     });
     if (this.#child.pid === undefined) {
-      this.#hasExited = true;
       this.exited = new Promise((resolve) => {
         this.#child.once("error", ({ message }) => {
           onNews(first, { kind: "report", text: `${formatRanks(ranks)} could not be started: ${message}` });
@@ -67,10 +66,7 @@ export class RankProcess {
       return;
     }
     const ended = new Promise<Exit>((resolve) => {
-      this.#child.once("exit", (code, signal) => {
-        this.#hasExited = true;
-        resolve({ code, signal });
-      });
+      this.#child.once("exit", (code, signal) => resolve({ code, signal }));
     });
     this.ranks = ranks.map((rank, index) => this.#follow(rank, index, ended, onNews));
     this.exited = Promise.all(this.ranks.map(({ exited }) => exited)).then(() => ended);
@@ -78,14 +74,15 @@ export class RankProcess {
 
   /** The process group, while the process runs. */
   get group(): number | undefined {
-    return this.#hasExited ? undefined : this.#child.pid;
+    const { pid, exitCode, signalCode } = this.#child;
+    return exitCode === null && signalCode === null ? pid : undefined;
   }
 
   /** Signals the process and its children. */
   signal(signal: NodeJS.Signals): void {
     // On Windows every signal would kill at once, and the console passes Ctrl-C to the ranks by itself.
-    if (this.#hasExited || (process.platform === "win32" && signal !== "SIGKILL")) return;
-    if (!this.#signalGroup(signal)) this.#child.kill(signal);
+    if (this.group === undefined || (process.platform === "win32" && signal !== "SIGKILL")) return;
+    if (!signalGroup(this.#child, signal)) this.#child.kill(signal);
   }
 
   /** Signals the process, and spares its children. */
@@ -95,7 +92,7 @@ export class RankProcess {
 
   /** Ends children that the ranks left behind. Call it as the process exits, before its ID can be reused. */
   killOrphans(): void {
-    this.#signalGroup("SIGKILL");
+    signalGroup(this.#child, "SIGKILL");
   }
 
   #follow(rank: number, index: number, ended: Promise<Exit>, onNews: OnNews): LaunchedRank {
@@ -120,14 +117,6 @@ export class RankProcess {
       outputs,
       start: (start) => pipes[link]!.write(`${JSON.stringify(start)}\n`),
     };
-  }
-
-  #signalGroup(signal: NodeJS.Signals): boolean {
-    try {
-      return this.#child.pid !== undefined && process.kill(-this.#child.pid, signal);
-    } catch {
-      return false;
-    }
   }
 }
 

@@ -3,21 +3,17 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { describeOverstay } from "../../job/report";
 import { formatRanks } from "../../lib/rank-list";
 import { after } from "../../lib/timer";
+import { ENDING_SIGNALS, signalExitCode, USER_SIGNALS } from "../signals";
 import { type Guardian, startGuardian } from "./guardian";
 import { MergedOutput } from "./output";
 import { type LaunchedRank, type ProcessOptions, RankProcess } from "./rank-process";
-import { type JobOutcome, signalExitCode, Verdict } from "./verdict";
-
-export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-
-/** Batch systems send these before they preempt a job. What they mean is up to the program. */
-export const USER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
+import { type JobOutcome, Verdict } from "./verdict";
 
 /** After a failure, ranks that are not computing end by themselves, through their own `finally` blocks. */
 export const UNWIND_SECONDS = 0.5;
 
 /** A process that a rank left running may hold its output open for ever. */
-const LAST_OUTPUT_MS = 1000;
+export const LAST_OUTPUT_MS = 1000;
 
 export interface SupervisorOptions extends ProcessOptions {
   readonly size: number;
@@ -98,7 +94,7 @@ export class Supervisor {
   /** A fault-tolerant job goes on without this rank, whose process may be only frozen. It is spared while another rank lives in it. */
   dismiss(rank: number, cause: string): void {
     if (!this.#verdict.mustStop)
-      this.#stderr.say(`rankwire: warning: the job goes on without rank ${rank}: ${cause}`);
+      this.say(`rankwire: warning: the job goes on without rank ${rank}: ${cause}`);
     this.#gone.add(rank);
     const child = this.ranks[rank]!.process;
     if (child.ranks.every(({ rank }) => this.#gone.has(rank))) child.signal("SIGKILL");
@@ -129,7 +125,7 @@ export class Supervisor {
     if (outcome.message !== undefined) this.sayCause(outcome.message);
     if (this.#overstayed.size > 0) {
       const ranks = formatRanks([...this.#overstayed]);
-      this.#stderr.say(`rankwire: ${describeOverstay(ranks, this.#options.graceSeconds)}`);
+      this.say(`rankwire: ${describeOverstay(ranks, this.#options.graceSeconds)}`);
     }
     return outcome;
   }

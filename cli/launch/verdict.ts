@@ -1,7 +1,7 @@
-import { constants } from "node:os";
 import { describeFailure, failureExitCode } from "../../job/report";
 import { formatRanks } from "../../lib/rank-list";
 import type { JobFailed } from "../../proto/generated/rankwire/internal/v1/coordinator";
+import { describeKill, signalExitCode } from "../signals";
 import type { Exit, RankNews } from "./rank-link";
 
 export interface JobOutcome {
@@ -19,10 +19,6 @@ interface RankState {
   exit?: Exit;
   /** The launcher signalled it, so its exit says nothing about the cause. */
   wasStopped?: boolean;
-}
-
-export function signalExitCode(signal: NodeJS.Signals): number {
-  return 128 + constants.signals[signal];
 }
 
 /** Decides a job's one first cause of failure and its exit code, from events in the order that they came. */
@@ -100,10 +96,9 @@ export class Verdict {
 
   #explainExit(rank: number, { code, signal, together }: Exit): JobOutcome {
     if (signal !== null) {
-      const hint = signal === "SIGKILL" ? " (the system does that when memory runs out)" : "";
       const victim =
         together && together.size > 1 ? `the process of ${formatRanks([...together])}` : `rank ${rank}`;
-      return { exitCode: signalExitCode(signal), message: `${victim} was killed by ${signal}${hint}` };
+      return { exitCode: signalExitCode(signal), message: `${victim} ${describeKill(signal)}` };
     }
     const { report } = this.#ranks[rank]!;
     const exitCode = failureExitCode(code ?? undefined);

@@ -3,6 +3,7 @@
 import {
   build,
   type BuildFailure,
+  type BuildOptions,
   formatMessages,
   type Location,
   type Message,
@@ -41,18 +42,29 @@ export interface CompiledProgram {
 
 type BuildReport = Pick<BuildFailure, "errors" | "warnings"> & { readonly metafile?: Metafile };
 
-/** The conditions by which Node itself chooses among a package's exports, beside those that esbuild sets. */
-export function nodeConditions(): string[] {
+/** Has esbuild make one ES module, and resolve packages as Node does, not as a bundler would. */
+export function likeNode(program: string): BuildOptions {
   const { values } = parseArgs({
     args: process.env.NODE_OPTIONS?.split(/\s+/) ?? [],
     options: { conditions: { type: "string", short: "C", multiple: true }, "no-addons": { type: "boolean" } },
     strict: false,
   });
-  return [
-    ...(values["no-addons"] ? [] : ["node-addons"]),
-    ...(process.features.require_module ? ["module-sync"] : []),
-    ...(values.conditions ?? []).map(String),
-  ];
+  return {
+    entryPoints: [program],
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    // Those by which Node chooses among a package's exports, beside the ones that esbuild sets.
+    conditions: [
+      ...(values["no-addons"] ? [] : ["node-addons"]),
+      ...(process.features.require_module ? ["module-sync"] : []),
+      ...(values.conditions ?? []).map(String),
+    ],
+    mainFields: ["main"],
+    ignoreAnnotations: true,
+    keepNames: true,
+    logLevel: "silent",
+  };
 }
 
 /** The other inputs are the plugins' own modules, whose names start with a namespace. */
@@ -72,23 +84,14 @@ async function bundle(
   const requireFromProgram = `process.getBuiltinModule("module").createRequire(${JSON.stringify(program)})`;
   try {
     const built = await build({
-      entryPoints: [program],
+      ...likeNode(program),
       outfile,
-      bundle: true,
-      format: "esm",
-      platform: "node",
       target: `node${process.versions.node}`,
-      // Resolve packages as Node does, not as a bundler would.
-      conditions: nodeConditions(),
-      mainFields: ["main"],
-      ignoreAnnotations: true,
       treeShaking: false,
-      keepNames: true,
       sourcemap: "inline",
       sourcesContent,
       banner: { js: `const require = ${requireFromProgram};` },
       define: LOCATION_NAMES,
-      logLevel: "silent",
       logOverride: { [COMPUTED_IMPORT]: "warning" },
       plugins,
       metafile: true,
@@ -104,7 +107,7 @@ async function bundle(
   }
 }
 
-export async function explain(errors: Message[]): Promise<string> {
+export async function compileError(errors: Message[]): Promise<MpiError> {
   const shown = errors.slice(0, MAX_ERRORS_SHOWN).map((error) => ({
     ...error,
     pluginName: "",
@@ -113,7 +116,7 @@ export async function explain(errors: Message[]): Promise<string> {
   }));
   const texts = await formatMessages(shown, { kind: "error", color: false });
   if (errors.length > shown.length) texts.push(`… and ${errors.length - shown.length} more`);
-  return texts.join("").trimEnd();
+  return new MpiError("MPI_ERR_BAD_FILE", `the program does not compile\n\n${texts.join("").trimEnd()}`);
 }
 
 /** Compiles `program`, a real path, with the project's files that it imports. */
@@ -134,8 +137,7 @@ export async function compileProgram(program: string, options: CompileOptions): 
     if (errors.length === 0) return { module: outfile, sources: sourcesIn(metafile!) };
     // This pass shows the user's text as it stands, without what the others added to it.
     const plainErrors = (await bundle(program, outfile, [dependencies])).errors;
-    const report = await explain(plainErrors.length > 0 ? plainErrors : errors);
-    throw new MpiError("MPI_ERR_BAD_FILE", `the program does not compile\n\n${report}`);
+    throw await compileError(plainErrors.length > 0 ? plainErrors : errors);
   } finally {
     await stop();
   }

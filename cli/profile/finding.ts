@@ -82,10 +82,8 @@ function latecomer(job: JobProfile): string | undefined {
 
 /** A rank that is killed before its first save is known only by the waits for it. */
 function absentee(job: JobProfile): string | undefined {
-  const present = new Set(job.ranks.map(({ rank }) => rank));
-  const missing = [...Array(job.size).keys()].filter((rank) => !present.has(rank));
   const blamedMs = (rank: number): number => sum(job.ranks, ({ blameMs }) => blameMs[rank] ?? 0);
-  const rank = greatest(missing, blamedMs);
+  const rank = greatest(job.missing, blamedMs);
   if (rank === undefined || blamedMs(rank) < Math.max(NOTABLE_SHARE * job.rankMs, waitOf(job) / 2))
     return undefined;
   const site = greatest(job.sites, ({ blameMs }) => blameMs[rank] ?? 0)!;

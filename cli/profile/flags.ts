@@ -1,10 +1,9 @@
-import { accessSync, constants, mkdirSync } from "node:fs";
-import { basename } from "node:path";
 import { type Command, Option } from "commander";
-import { messageOf, MpiError, toFailure } from "../../lib/errors";
+import { basename } from "node:path";
+import { MpiError, toFailure } from "../../lib/errors";
 import type { Settings } from "../../lib/settings";
 import { makeWorkFolder } from "../loader/work-folder";
-import { checkWritable } from "../output-file";
+import { checkWritable, makeWritableFolder } from "../output-file";
 
 export interface ProfileFlags {
   readonly profile?: string | undefined;
@@ -27,17 +26,7 @@ export function checkProfileFlags({ profile, cpuProfiles }: ProfileFlags): void 
       "MPI_ERR_ARG",
       `--profile takes the page to write, such as report.html, not ${JSON.stringify(profile)}`,
     );
-  try {
-    if (cpuProfiles !== undefined) {
-      mkdirSync(cpuProfiles, { recursive: true });
-      accessSync(cpuProfiles, constants.W_OK);
-    }
-  } catch (thrown) {
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      `--cpu-profiles must be a folder that you can write in: ${messageOf(thrown)}`,
-    );
-  }
+  if (cpuProfiles !== undefined) makeWritableFolder(cpuProfiles, "--cpu-profiles");
   checkWritable(profile, "--profile");
 }
 

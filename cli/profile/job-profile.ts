@@ -23,6 +23,8 @@ export interface JobProfile {
   /** The time of all ranks together. */
   readonly rankMs: number;
   readonly ranks: readonly ProfiledTimes[];
+  /** The ranks that have left no profile. */
+  readonly missing: readonly number[];
   /** Summed over the ranks, the costliest first. */
   readonly sites: readonly SiteTotals[];
   /** Between different ranks, the largest first. */
@@ -119,12 +121,15 @@ export function combine(profiles: readonly RankProfile[]): JobProfile {
   const working = profiles.filter(({ unfinished }) => unfinished === undefined);
   const absent = working.length > 0 ? working : [greatest(profiles, arrivalOf)!];
   const ranks = profiles.map((profile) => timesOf(profile, absent));
+  const { size } = greatest(ranks, (rank) => rank.size)!;
+  const present = new Set(ranks.map(({ rank }) => rank));
   return {
-    size: greatest(ranks, ({ size }) => size)!.size,
+    size,
     startMs: greatest(ranks, ({ startMs }) => -startMs)!.startMs,
     endMs: greatest(ranks, ({ endMs }) => endMs)!.endMs,
     rankMs: sum(ranks, ({ startMs, endMs }) => endMs - startMs),
     ranks,
+    missing: [...Array(size).keys()].filter((rank) => !present.has(rank)),
     sites: mergeSites(ranks.flatMap(({ sites }) => sites)),
     flows: mergeFlows(ranks.flatMap(({ flows }) => flows)),
   };

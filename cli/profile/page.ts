@@ -137,9 +137,7 @@ function timeline({ ranks, size, startMs, endMs }: JobProfile): string {
 }
 
 /** What a reader must know to trust the figures. */
-function caveats({ ranks, size }: JobProfile): string[] {
-  const present = new Set(ranks.map(({ rank }) => rank));
-  const missing = [...Array(size).keys()].filter((rank) => !present.has(rank));
+function caveats({ ranks, missing }: JobProfile): string[] {
   const cut = ranks.filter(({ isFinal }) => !isFinal).map(({ rank }) => rank);
   return [
     missing.length > 0 && `There is no profile of ${formatRanks(missing)}.`,

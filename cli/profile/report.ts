@@ -1,14 +1,45 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { join } from "node:path";
-import { samplesFile } from "../../services/rank/profiling/format";
+import { messageOf, MpiError } from "../../lib/errors";
+import { PROFILE_VERSION, type RankProfile, samplesFile } from "../../services/rank/profiling/format";
 import { writeOutput } from "../output-file";
 import { joinCpuProfiles } from "./cpu-profile";
 import { findingOf } from "./finding";
 import type { ProfileFlags } from "./flags";
 import { combine } from "./job-profile";
 import { profilePage } from "./page";
-import { readProfiles } from "./read";
+
+function readProfile(path: string): RankProfile {
+  try {
+    const profile = JSON.parse(readFileSync(path, "utf8").trim()) as RankProfile;
+    if (profile.version !== PROFILE_VERSION)
+      throw new Error(`it is not a profile of version ${PROFILE_VERSION}`);
+    const { rank, size, startMs, endMs, sites, stretches, functions, flows } = profile;
+    if (
+      ![rank, size, startMs, endMs].every(Number.isFinite) ||
+      ![sites, stretches, functions, flows].every(Array.isArray)
+    )
+      throw new Error("parts of it are missing");
+    return profile;
+  } catch (thrown) {
+    throw new MpiError("MPI_ERR_BAD_FILE", `cannot read ${path}: ${messageOf(thrown)}`);
+  }
+}
+
+/** In rank order. If the folder has served several runs of a job, those of the last. */
+function readProfiles(folder: string): RankProfile[] {
+  let names: string[];
+  try {
+    names = readdirSync(folder).filter((name) => /^rank-\d+\.profile\.json$/.test(name));
+  } catch (thrown) {
+    throw new MpiError("MPI_ERR_IO", `cannot read the folder ${folder}: ${messageOf(thrown)}`);
+  }
+  const profiles = names.map((name) => readProfile(join(folder, name))).sort((a, b) => b.startMs - a.startMs);
+  return profiles
+    .filter(({ generation }) => generation === profiles[0]!.generation)
+    .sort((a, b) => a.rank - b.rank);
+}
 
 function writeCpuProfile(folder: string, rank: number, target: string): void {
   const path = join(folder, samplesFile(rank));

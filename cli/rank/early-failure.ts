@@ -1,5 +1,4 @@
 // With no launcher to stop them, the other ranks would wait out the join timeout for one that has failed already.
-import { findHost, installHost } from "../../job/host";
 import { readSettings } from "../../lib/settings";
 
 /** Joins the job as this process's `count` ranks, and fails it with `thrown`. */
@@ -16,17 +15,4 @@ export async function tellOfEarlyFailure(thrown: unknown, count = 1): Promise<vo
   };
   // If the job cannot form, there is nobody to tell.
   await Promise.allSettled(Array.from({ length: count }, abortAs));
-}
-
-/** Call it before the program loads. The result passes on an error that the program threw before it joined. */
-export function watchForEarlyFailure(): (thrown: unknown) => Promise<void> {
-  // `serve` starts its program ranks under the launcher, which sees to this itself.
-  if (findHost()) return () => Promise.resolve();
-  let hasJoined = false;
-  installHost({
-    joining: () => (hasJoined = true),
-    finalized: () => undefined,
-    report: (text) => process.stderr.write(`rankwire: ${text}\n`),
-  });
-  return (thrown) => (hasJoined ? Promise.resolve() : tellOfEarlyFailure(thrown));
 }

@@ -6,7 +6,7 @@ import { type Address, formatAddress, isLoopback } from "../../lib/address";
 import { readSettings, type Settings, toEnvironment } from "../../lib/settings";
 import { after } from "../../lib/timer";
 import { startLocalServices } from "../launch/local-services";
-import { signalExitCode } from "../launch/verdict";
+import { signalExitCode } from "../signals";
 
 export async function hostServices({ host, port }: Address, placed: Partial<Settings>): Promise<never> {
   const settings = readSettings(process.env, placed);

@@ -1,9 +1,9 @@
 import { exitAfterGrace } from "../../job/exit";
 import { versionOf } from "../../job/program-version";
 import { createLog } from "../../lib/log";
-import { signalExitCode } from "../launch/verdict";
 import { compileProgram } from "../loader/compile";
 import { makeWorkFolder } from "../loader/work-folder";
+import { signalExitCode } from "../signals";
 import { runToItsEnd } from "./run-to-its-end";
 
 /** A container's first process ignores a signal that it has no handler for. */

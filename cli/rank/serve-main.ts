@@ -2,14 +2,17 @@
 import { findHost } from "../../job/host";
 import { messageOf } from "../../lib/errors";
 import { readSettings } from "../../lib/settings";
-import { stopSignal } from "../stop-signal";
-import { SERVE_HOST, type ServeOrders } from "./serve-plan";
+import { stopSignal } from "../signals";
+import type { ServeOrders } from "./serve-world";
 
 /** The launcher ends the job at its first failure, so only Finalize leads to another generation. */
-async function serve({ port, programRanks, program, greeting }: ServeOrders, rank: number): Promise<never> {
+async function serve(
+  { host, port, programRanks, program, greeting }: ServeOrders,
+  rank: number,
+): Promise<never> {
   const stopped = stopSignal();
   const { startServedRank } = await import("../../job/served-rank.js");
-  const settings = readSettings(process.env, { clientListen: `${SERVE_HOST}:${port + rank}` });
+  const settings = readSettings(process.env, { clientListen: `${host}:${port + rank}` });
   const served = await startServedRank(settings);
   void stopped
     .then((signal) => served.stop(`the world was stopped by ${signal}`))

@@ -15,9 +15,9 @@ import type {
   SuperviseResponse,
 } from "../../proto/generated/rankwire/internal/v1/supervision";
 import { type Guardian, startGuardian } from "../launch/guardian";
-import { ENDING_SIGNALS, UNWIND_SECONDS, USER_SIGNALS } from "../launch/supervisor";
-import { signalExitCode } from "../launch/verdict";
+import { UNWIND_SECONDS } from "../launch/supervisor";
 import { makeWorkFolder } from "../loader/work-folder";
+import { ENDING_SIGNALS, signalExitCode, USER_SIGNALS } from "../signals";
 import { CONTINUATION, HOLDING_LINE, JOB_FAILED_LINE } from "./last-lines";
 import { SupervisedProcess } from "./supervised-process";
 import { SupervisorLine } from "./supervisor-line";

@@ -3,12 +3,11 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { after } from "../../lib/timer";
 import type { ProcessExit } from "../../proto/generated/rankwire/internal/v1/supervision";
-import { signalExitCode } from "../launch/verdict";
+import { LAST_OUTPUT_MS } from "../launch/supervisor";
+import { describeKill, signalExitCode, signalGroup } from "../signals";
 
 /** Enough of standard error for an error with its stack. */
 const TAIL_BYTES = 2000;
-/** A process that the program left running may hold its output open for ever. */
-const LAST_OUTPUT_MS = 1000;
 const NEWLINE = 0x0a;
 
 /** This same command line once more, as the process of one attempt. */
@@ -65,11 +64,8 @@ export class SupervisedProcess {
     await Promise.race([closed, sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
     // Whoever follows the log looks for the supervisor's words at the start of a line.
     if (this.#tail.length > 0 && this.#tail.at(-1) !== NEWLINE) process.stderr.write("\n");
-    if (signal !== null) {
-      const hint =
-        signal === "SIGKILL" && !this.#isStopping ? " (the system does that when memory runs out)" : "";
-      return { code: signalExitCode(signal), detail: `was killed by ${signal}${hint}` };
-    }
+    if (signal !== null)
+      return { code: signalExitCode(signal), detail: describeKill(signal, this.#isStopping) };
     // An error after finalize reaches no coordinator, so the process's last words stand in for it.
     const lastWords = code === 0 ? "" : this.#tail.toString().trim();
     return { code, detail: `exited with code ${code}${lastWords && `: ${lastWords}`}` };
@@ -77,10 +73,6 @@ export class SupervisedProcess {
 
   #signal(signal: NodeJS.Signals): void {
     if (this.#hasExited || this.group === undefined) return;
-    try {
-      process.kill(-this.group, signal);
-    } catch {
-      this.#child.kill(signal);
-    }
+    if (!signalGroup(this.#child, signal)) this.#child.kill(signal);
   }
 }

@@ -7,10 +7,10 @@ import { formatRanks } from "../../lib/rank-list";
 import { type Settings, toEnvironment } from "../../lib/settings";
 import { after } from "../../lib/timer";
 import { rankMetricsListen } from "../../lib/tracing";
-import { signalExitCode } from "../launch/verdict";
 import { compileProgram } from "../loader/compile";
 import type { LoadableProgram } from "../loader/load";
 import { makeWorkFolder } from "../loader/work-folder";
+import { signalExitCode } from "../signals";
 import { hostThreads } from "../threads/host";
 
 export interface ThreadTask extends LoadableProgram {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Embedded, Embedding, type World } from "../../job/embedding";
 import { MpiError } from "../../lib/errors";
 import type { Communicator } from "../../services/rank/api/communicators/communicator";
-import { RankExit } from "../../simulator/rank-exit";
+import { RankExit } from "../../simulator/outcome";
 import type { SimulatedRank } from "../../simulator/simulation";
 
 /** A module cannot be handed anything, so it finds its rank through the context in which it was imported. */

@@ -94,25 +94,15 @@ export async function simulateProgram(
   args: readonly string[],
   flags: SimFlags,
 ): Promise<void> {
-  const {
-    ranks: sizes,
-    seed: firstSeed = 0,
-    seeds = 1,
-    kill: kills,
-    outage: outages,
-    join: joins,
-    jitter,
-    timeLimit,
-    measureCompute,
-  } = flags;
+  const { ranks: sizes, seed: firstSeed = 0, seeds = 1 } = flags;
   const common = {
     platform: platformFromFlags(flags),
-    kills,
-    outages,
-    joins,
-    jitter,
-    timeLimit,
-    measureCompute,
+    kills: flags.kill,
+    outages: flags.outage,
+    joins: flags.join,
+    jitter: flags.jitter,
+    timeLimit: flags.timeLimit,
+    measureCompute: flags.measureCompute,
   };
   const wantsTimeline = flags.html !== undefined && sizes.length === 1;
   const settings = jobSettingsFromFlags(flags);

@@ -1,25 +1,16 @@
+import { groupBy } from "../../lib/group-by";
 import { formatRanks } from "../../lib/rank-list";
 import type { JobStatus, RankStatus } from "../../proto/generated/rankwire/internal/v1/diagnosis";
-import { formatStacks } from "./stacks";
 
 /** A larger job has one row for all ranks that are alike. */
 const MOST_ROWS = 16;
 const RECENT_CALLS = 3;
+const HEADINGS = ["RANK", "HOST", "STATE", "FOR", "BUSY", "DOING"];
 
 export interface ShownJob extends JobStatus {
   /** Of a local job. */
   readonly pid?: number;
   readonly program?: string;
-}
-
-function groupAlike(ranks: readonly RankStatus[]): RankStatus[][] {
-  const groups = new Map<string | number, RankStatus[]>();
-  for (const rank of ranks) {
-    const key = ranks.length > MOST_ROWS ? `${rank.state} ${rank.doing}` : rank.rank;
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(rank);
-  }
-  return [...groups.values()];
 }
 
 function rowsOf(alike: readonly RankStatus[]): string[][] {
@@ -51,6 +42,21 @@ function align(rows: readonly string[][]): string[] {
   );
 }
 
+function stackLinesOf({ state, stack, doing }: RankStatus): string[] {
+  if (stack?.frames.length) return stack.frames.map((frame) => `at ${frame}`);
+  if (state === "computing") return ["gave no stack in time: it may be in a native call, such as execSync"];
+  return [state === "idle" ? `runs no JavaScript: ${doing}` : "no function of the program is running"];
+}
+
+/** Ranks that are at the same place share an entry. */
+function formatStacks(ranks: readonly RankStatus[]): string[] {
+  const groups = groupBy(ranks, (rank) => [`${rank.state}:`, ...stackLinesOf(rank)].join("\n    "));
+  return [...groups].flatMap(([text, alike]) => [
+    "",
+    `${formatRanks(alike.map(({ rank }) => rank))}, ${text}`,
+  ]);
+}
+
 export function formatJob(
   { job, pid, program, state, size, detail, ranks, stragglers }: ShownJob,
   stacks = false,
@@ -59,9 +65,10 @@ export function formatJob(
   const lines = [`job ${job}${origin}: ${state}${size > 0 ? `, ${size} rank${size === 1 ? "" : "s"}` : ""}`];
   if (detail !== "") lines.push(detail);
   if (ranks.length > 0) {
-    lines.push(
-      ...align([["RANK", "HOST", "STATE", "FOR", "BUSY", "DOING"], ...groupAlike(ranks).flatMap(rowsOf)]),
+    const alike = groupBy(ranks, ({ rank, state, doing }) =>
+      ranks.length > MOST_ROWS ? `${state} ${doing}` : rank,
     );
+    lines.push(...align([HEADINGS, ...[...alike.values()].flatMap(rowsOf)]));
     lines.push(`stragglers: ${stragglers.length > 0 ? formatRanks(stragglers) : "none"}`);
     if (stacks) lines.push(...formatStacks(ranks));
   }

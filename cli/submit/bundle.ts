@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { MpiError } from "../../lib/errors";
-import { COMPUTED_IMPORT, explain, nodeConditions } from "../loader/compile";
+import { compileError, COMPUTED_IMPORT, likeNode } from "../loader/compile";
 import { installedPackage } from "../loader/dependencies";
 import { answerIfMain } from "../loader/locations";
 
@@ -67,29 +67,20 @@ export async function bundleProject(program: string): Promise<Bundle> {
   const [native, warnings] = [new Set<string>(), new Set<string>()];
   const pass = async (isCompact: boolean): Promise<{ text: string; messages: Message[] }> => {
     const built = await build({
-      entryPoints: [program],
+      ...likeNode(program),
       // Stack traces then name files as they stand beside the program.
       absWorkingDir: dirname(program),
       outfile: "program.mjs",
-      bundle: true,
-      format: "esm",
-      platform: "node",
-      conditions: nodeConditions(),
-      mainFields: ["main"],
       external: ["rankwire"],
-      ignoreAnnotations: true,
-      keepNames: true,
       minify: isCompact,
       sourcemap: isCompact ? false : "inline",
       sourcesContent: false,
-      logLevel: "silent",
       logOverride: { [COMPUTED_IMPORT]: "warning", [COMPUTED_REQUIRE]: "warning" },
       plugins: [inspection(program, native, warnings)],
       write: false,
     }).catch(async (thrown: unknown) => {
       const { errors } = thrown as Partial<BuildFailure>;
-      if (errors === undefined) throw thrown;
-      throw new MpiError("MPI_ERR_BAD_FILE", `the program does not compile\n\n${await explain(errors)}`);
+      throw errors === undefined ? thrown : await compileError(errors);
     });
     return { text: built.outputFiles[0]!.text, messages: built.warnings };
   };

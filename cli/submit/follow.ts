@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MpiError, toFailure } from "../../lib/errors";
+import { groupBy } from "../../lib/group-by";
 import { formatRanks } from "../../lib/rank-list";
 import type { JobOutcome } from "../launch/verdict";
 import type { Cluster } from "./cluster";
@@ -160,13 +161,12 @@ export class Follower {
         !this.#startedIndexes.has(indexOf(one)) &&
         hasGivenUpOn(job, indexOf(one)),
     );
-    const why = pod && obstacleOf(pod);
-    return (
-      pod && {
-        exitCode: 1,
-        message: `${formatRanks(ranksOf(pod))} could not start${why ? `, as ${why}` : ""}`,
-      }
-    );
+    if (pod === undefined) return undefined;
+    const why = obstacleOf(pod);
+    return {
+      exitCode: 1,
+      message: `${formatRanks(ranksOf(pod))} could not start${why ? `, as ${why}` : ""}`,
+    };
   }
 
   #logOf(pod: ClusterObject): PodLog {
@@ -193,12 +193,8 @@ export class Follower {
   }
 
   #showObstacles(pods: readonly ClusterObject[]): void {
-    const hindered = new Map<string, ClusterObject[]>();
-    for (const pod of pods) {
-      const obstacle = obstacleOf(pod);
-      if (obstacle !== undefined) hindered.set(obstacle, [...(hindered.get(obstacle) ?? []), pod]);
-    }
-    for (const [obstacle, alike] of hindered) {
+    for (const [obstacle, alike] of groupBy(pods, obstacleOf)) {
+      if (obstacle === undefined) continue;
       const ranks = alike.filter((pod) => componentOf(pod) === "rank").flatMap((pod) => ranksOf(pod));
       const services = [...new Set(alike.map(componentOf))].filter((component) => component !== "rank");
       const who = [

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { accessSync, constants, mkdirSync } from "node:fs";
 import { basename, dirname, join, posix, resolve, sep } from "node:path";
 import { messageOf, MpiError } from "../../lib/errors";
 import type { Settings } from "../../lib/settings";
-import { signalExitCode } from "../launch/verdict";
 import { makeWorkFolder, writeWorkFile } from "../loader/work-folder";
+import { makeWritableFolder } from "../output-file";
 import { OWN_MANIFEST } from "../own-package";
+import { signalExitCode } from "../signals";
 import { checkName } from "../status/release";
 import { bundleProject } from "./bundle";
 import { Cluster } from "./cluster";
@@ -52,15 +52,7 @@ function prepareOutput(folder: string): Collection {
       "MPI_ERR_ARG",
       `--output cannot be ${folder}: name a folder of its own, such as results`,
     );
-  try {
-    mkdirSync(folder, { recursive: true });
-    accessSync(folder, constants.W_OK);
-  } catch (thrown) {
-    throw new MpiError(
-      "MPI_ERR_ARG",
-      `--output must be a folder that you can write in: ${messageOf(thrown)}`,
-    );
-  }
+  makeWritableFolder(folder, "--output");
   return { local: resolve(folder), remote };
 }
 

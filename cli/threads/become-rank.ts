@@ -1,7 +1,7 @@
 // Makes a worker thread look to a program as its own process would.
 import type { Readable, Writable } from "node:stream";
 import { takeSeat } from "../../services/rank/transports/shared-memory/seat";
-import { ignoreDebugSignal } from "../debug-signal";
+import { ignoreDebugSignal } from "../signals";
 import { handlersOf, PASSED_SIGNALS, signalBit, type ThreadOrders } from "./link";
 import { standardInput } from "./streams";
 

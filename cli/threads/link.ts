@@ -2,16 +2,10 @@
 import { constants } from "node:os";
 import type { MessagePort } from "node:worker_threads";
 import type { Seat } from "../../services/rank/transports/shared-memory/arena";
+import { ENDING_SIGNALS, USER_SIGNALS } from "../signals";
 
 /** Node gives signals to the main thread alone, which passes these on. */
-export const PASSED_SIGNALS: readonly NodeJS.Signals[] = [
-  "SIGINT",
-  "SIGTERM",
-  "SIGHUP",
-  "SIGQUIT",
-  "SIGUSR1",
-  "SIGUSR2",
-];
+export const PASSED_SIGNALS: readonly NodeJS.Signals[] = [...ENDING_SIGNALS, ...USER_SIGNALS];
 
 export function signalBit(signal: NodeJS.Signals): number {
   return 1 << constants.signals[signal];

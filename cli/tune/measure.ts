@@ -53,6 +53,11 @@ export function sizesFor(family: Family, ranks: number, maxBytes: number): numbe
   return sizes.filter((bytes) => bytes <= maxBytes && bytes * blocks <= MOST_BLOCKS_OF_LARGEST * maxBytes);
 }
 
+/** The automatic choice comes first. */
+function entrantsOf({ algorithm, others }: ReturnType<Communicator["explainAlgorithm"]>): string[] {
+  return [algorithm, ...others.filter(({ eligible }) => eligible).map((other) => other.algorithm)];
+}
+
 /**
  * A heat of all algorithms finds the fastest. A final then times it afresh against the automatic choice, because the
  * least of many noisy figures is too low.
@@ -64,20 +69,15 @@ export async function contest(
   sampleSeconds: number,
 ): Promise<Contest> {
   const call = timedCall(world, family, bytes / 8);
-  const { algorithm: automatic, others } = world.explainAlgorithm(family, { bytes });
-  const entrants = [
-    automatic,
-    ...others.filter(({ eligible }) => eligible).map(({ algorithm }) => algorithm),
-  ];
+  const entrants = entrantsOf(world.explainAlgorithm(family, { bytes }));
+  const automatic = entrants[0]!;
   const heat = await race(world, call, entrants, LEAST_HEAT_ROUNDS, sampleSeconds);
   const rival = entrants[heat.indexOf(Math.min(...heat))]!;
-  const [automaticSeconds, rivalSeconds = Infinity] =
+  const final =
     rival === automatic
-      ? [heat[0]!]
-      : ((await race(world, call, [automatic, rival], LEAST_FINAL_ROUNDS, 2 * sampleSeconds)) as [
-          number,
-          number,
-        ]);
+      ? [heat[0]]
+      : await race(world, call, [automatic, rival], LEAST_FINAL_ROUNDS, 2 * sampleSeconds);
+  const [automaticSeconds, rivalSeconds = Infinity] = final as [number, number?];
   const fastest = rivalSeconds < automaticSeconds ? rival : automatic;
   return {
     family,
@@ -91,8 +91,7 @@ export async function contest(
 
 /** Runs every algorithm often enough for the engine to have compiled it, and to have opened its connections. */
 export async function warmUp(world: Communicator, family: Family, sampleSeconds: number): Promise<void> {
-  const { algorithm, others } = world.explainAlgorithm(family);
-  const names = [algorithm, ...others.filter(({ eligible }) => eligible).map((other) => other.algorithm)];
+  const names = entrantsOf(world.explainAlgorithm(family));
   await race(world, timedCall(world, family, 64), names, WARM_UP_ROUNDS, sampleSeconds);
 }
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { EventEmitter } from "node:events";
+import type { Writable } from "node:stream";
 import type { ListenOptions } from "../../lib/grpc/listener";
 import { type RunningServer, type Service, startServer } from "../../lib/grpc/server";
 import type { Settings } from "../../lib/settings";
@@ -15,10 +15,7 @@ import { StackRequests } from "./stack-requests";
 import { observeJobs } from "./tracing";
 
 export type CoordinatorOptions = Pick<ListenOptions, "flag"> &
-  Pick<
-    CoordinatorParts,
-    "windowAddresses" | "windowSocketPaths" | "onJobFormed" | "onJobFailed" | "onRankFailed" | "onNews"
-  >;
+  Omit<CoordinatorParts, "after" | "newGeneration" | "onJobStarted">;
 
 interface RunningCoordinator extends RunningServer {
   /** Resolves once no rank or supervisor has a line to it. */
@@ -32,7 +29,8 @@ export async function startCoordinator(
   otherServices: readonly Service[] = [],
 ): Promise<RunningCoordinator> {
   const lines = new Set<Promise<unknown>>();
-  const track = (stream: EventEmitter): void => {
+  const track = (stream: Writable, onClosed: () => void): void => {
+    stream.on("end", () => stream.end()).on("close", onClosed);
     const line: Promise<unknown> = new Promise((resolve) =>
       stream.on("close", () => resolve(lines.delete(line))),
     );
@@ -55,9 +53,7 @@ export async function startCoordinator(
       stream.on("data", ({ message }: AttendRequest) => {
         if (message) attendance.onRequest(message);
       });
-      stream.on("end", () => stream.end());
-      stream.on("close", () => attendance.onClosed());
-      track(stream);
+      track(stream, () => attendance.onClosed());
     },
     supervise(stream) {
       const supervision = coordinator.supervise({
@@ -66,9 +62,7 @@ export async function startCoordinator(
         },
       });
       stream.on("data", (report: SuperviseRequest) => supervision.onReport(report));
-      stream.on("end", () => stream.end());
-      stream.on("close", () => supervision.onClosed());
-      track(stream);
+      track(stream, () => supervision.onClosed());
     },
     renew: ({ request }, respond) =>
       respond(null, { ...coordinator.renew(request), wantsStack: stacks.onRenewal(request) }),

@@ -1,4 +1,5 @@
-import { ALL_TARGETS, lockId, type LockRequest } from "./core/store";
+import { lockId, type LockRequest } from "./core/store";
+import { overlap } from "./stores/lock-queues";
 
 /** Who kept a command waiting, and until when. */
 export interface Delayer {
@@ -16,8 +17,7 @@ interface LockWaiter {
 }
 
 function conflict(a: LockRequest, b: LockRequest): boolean {
-  const overlap = a.target === b.target || a.target === ALL_TARGETS || b.target === ALL_TARGETS;
-  return overlap && !(a.shared && b.shared);
+  return overlap(a.target, b.target) && !(a.shared && b.shared);
 }
 
 /**

@@ -1,18 +1,8 @@
 import { Heap, type HeapEntry } from "./heap";
 
 /** Something that happens at the virtual time `key`. */
-export class Appointment implements HeapEntry {
-  key = 0;
-  index = -1;
-  readonly tie: number;
-  readonly order: number;
+export interface Appointment extends HeapEntry {
   readonly run: () => void;
-
-  constructor(tie: number, order: number, run: () => void) {
-    this.tie = tie;
-    this.order = order;
-    this.run = run;
-  }
 }
 
 /**
@@ -32,7 +22,7 @@ export class Agenda {
   }
 
   at(time: number, tie: number, run: () => void): Appointment {
-    const appointment = new Appointment(tie, this.#count++, run);
+    const appointment = { key: 0, index: -1, tie, order: this.#count++, run };
     this.move(appointment, time);
     return appointment;
   }

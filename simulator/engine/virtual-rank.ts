@@ -45,7 +45,7 @@ export class VirtualRank implements Observer {
   readonly #calls = new LinkedList<Operation>();
 
   constructor(stage: Stage, index: number, node: number) {
-    const { agenda, fabric, platform, ranks, seed } = stage;
+    const { agenda, fabric, platform, seed } = stage;
     this.#stage = stage;
     this.index = index;
     // A stream for each rank, so that no rank's draws depend on how its code interleaves with the others'.
@@ -53,7 +53,7 @@ export class VirtualRank implements Observer {
     const place = seed === 0 ? 0 : Math.floor(this.#random() * 2 ** 20);
     this.socket = fabric.plugIn(node);
     this.clock = new VirtualClock(agenda, platform, 1 + place * 2 ** 20 + index);
-    this.transport = new VirtualTransport(this, ranks, agenda, fabric);
+    this.transport = new VirtualTransport(this, stage);
   }
 
   /** Whether the program awaits one of its calls. If not, it awaits something outside the simulation. */

@@ -7,7 +7,7 @@ import type { Platform } from "../platform/platform";
 import type { Agenda } from "./agenda";
 import type { Fabric } from "./fabric";
 import type { Terms } from "./terms";
-import type { VirtualRank } from "./virtual-rank";
+import type { Stage, VirtualRank } from "./virtual-rank";
 
 /** What the ranks' messaging must be set to. Credit follows the rules and the budget of a real job. */
 export function virtualSettings(platform: Platform): Partial<Settings> {
@@ -37,7 +37,7 @@ export class VirtualTransport implements Transport {
   /** Until the rank listens: a newcomer may be sent frames before it has its roster. */
   #early: [peer: number, frame: Frame][] | undefined = [];
 
-  constructor(rank: VirtualRank, ranks: readonly VirtualRank[], agenda: Agenda, fabric: Fabric) {
+  constructor(rank: VirtualRank, { ranks, agenda, fabric }: Stage) {
     this.#rank = rank;
     this.#ranks = ranks;
     this.#agenda = agenda;

@@ -20,12 +20,7 @@ function sending(mode: SendManner["mode"], blocking: boolean): Action {
     parse(fields) {
       const [dest, tag] = [fields.peer("the destination"), fields.tag()];
       const bytes = fields.count("the count") * fields.typeBytes();
-      return ({ requests }) => {
-        const request = requests.send(manner, dest, tag, bytes);
-        if (blocking) return requests.finish(request);
-        requests.keep(request);
-        return undefined;
-      };
+      return ({ requests }) => requests.follow(requests.send(manner, dest, tag, bytes), blocking);
     },
   };
 }
@@ -38,12 +33,7 @@ function receiving(blocking: boolean): Action {
       // The sender's size is the one that counts.
       fields.count("the count");
       fields.typeBytes();
-      return ({ requests }) => {
-        const request = requests.receive(source, tag);
-        if (blocking) return requests.finish(request);
-        requests.keep(request);
-        return undefined;
-      };
+      return ({ requests }) => requests.follow(requests.receive(source, tag), blocking);
     },
   };
 }

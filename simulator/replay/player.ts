@@ -4,12 +4,11 @@ import type { VirtualClock } from "../engine/virtual-clock";
 import type { Platform } from "../platform/platform";
 import type { SimulatedRank } from "../simulation";
 import type { Step } from "./action";
-import { COLLECTIVE_ACTIONS } from "./collective-actions";
+import { COLLECTIVE_ACTIONS, type Zeros } from "./collective-actions";
 import { LineFields } from "./fields";
 import { MESSAGE_ACTIONS } from "./message-actions";
 import { Requests } from "./requests";
 import type { Trace, TraceLine } from "./trace";
-import type { Zeros } from "./zeros";
 
 const ACTIONS = new Map(Object.entries({ ...MESSAGE_ACTIONS, ...COLLECTIVE_ACTIONS }));
 

@@ -2,10 +2,10 @@ import type { Settings } from "../../lib/settings";
 import { planOf, type SimulationOptions } from "../options";
 import { type Prediction, SimulationError } from "../outcome";
 import { Simulation } from "../simulation";
+import { Zeros } from "./collective-actions";
 import { Player } from "./player";
 import { explainStuckTrace } from "./stuck";
 import { Trace } from "./trace";
-import { Zeros } from "./zeros";
 
 /** Plays a time-independent trace on a simulated job. */
 export async function replay(

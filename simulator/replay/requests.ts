@@ -17,7 +17,6 @@ export interface ReplayRequest extends Ends {
   readonly kind: "send" | "receive";
   /** Gives what completing it costs. */
   readonly done: Promise<number>;
-  settled: boolean;
 }
 
 function keyOf({ source, dest, tag }: Ends): string {
@@ -63,14 +62,16 @@ export class Requests {
     );
   }
 
-  /** Holds a request for a later wait. */
-  keep(request: ReplayRequest): void {
+  /** Waits for a blocking request, and holds any other for a later wait. */
+  follow(request: ReplayRequest, blocking: boolean): Promise<void> | undefined {
+    if (blocking) return this.finish(request);
     const key = keyOf(request);
     const queue = this.#kept.get(key) ?? new LinkedList();
     this.#kept.set(key, queue);
     queue.push(request);
     // If the job fails first, nothing will wait for it.
     request.done.catch(() => undefined);
+    return undefined;
   }
 
   async finish(request: ReplayRequest): Promise<void> {
@@ -103,8 +104,9 @@ export class Requests {
     const request = this.#kept.get(key)?.head?.value;
     if (request === undefined) return;
     await this.#rank.clock.backOff(this.#misses + 1, "test");
-    this.#misses = request.settled ? 0 : this.#misses + 1;
-    if (request.settled) await this.#takeEarly(key);
+    const isSettled = !this.unsettled.has(request);
+    this.#misses = isSettled ? 0 : this.#misses + 1;
+    if (isSettled) await this.#takeEarly(key);
   }
 
   #takeEarly(key: string): Promise<void> {
@@ -120,23 +122,15 @@ export class Requests {
 
   #track<T>(
     kind: ReplayRequest["kind"],
-    ends: Ends,
+    { source, dest, tag }: Ends,
     call: Promise<T>,
     feeOf: (result: T) => number,
   ): ReplayRequest {
     const done = call.then((result) => {
-      request.settled = true;
       this.unsettled.delete(request);
       return feeOf(result);
     });
-    const request: ReplayRequest = {
-      kind,
-      source: ends.source,
-      dest: ends.dest,
-      tag: ends.tag,
-      done,
-      settled: false,
-    };
+    const request: ReplayRequest = { kind, source, dest, tag, done };
     this.unsettled.add(request);
     return request;
   }

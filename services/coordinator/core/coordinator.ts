@@ -15,11 +15,10 @@ import type { CrewParts, LineToSupervisor } from "./crew";
 import { Crews, type Supervision } from "./crews";
 import { Gathering, type History } from "./gathering";
 import { Job } from "./job";
-import { statusWithoutRanks } from "./job-status";
 import { type Applicant, Lobby } from "./lobby";
 import { resumeMalformation } from "./malformed";
 import { Newcomers } from "./newcomers";
-import { Outcomes } from "./outcomes";
+import { Outcomes, statusWithoutRanks } from "./outcomes";
 import { describeMixedPrograms } from "./program-versions";
 
 export const MAX_JOBS = 4096;

@@ -1,21 +1,18 @@
 import { formatRanks } from "../../../lib/rank-list";
-import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
-import {
-  type SuperviseResponse as Orders,
-  type ProcessExit,
-  type SuperviseRequest as Report,
-  type Standing,
-} from "../../../proto/generated/rankwire/internal/v1/supervision";
 import { isAhead, Phase, Task } from "../../../lib/supervision";
+import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type {
+  ProcessExit,
+  Standing,
+  SuperviseRequest as Report,
+  SuperviseResponse as Orders,
+} from "../../../proto/generated/rankwire/internal/v1/supervision";
 import { formatSeconds } from "./diagnosis/wording";
-import { statusWithoutRanks } from "./job-status";
-import type { FailedAttempt } from "./outcomes";
+import { type FailedAttempt, LONGEST_CAUSE, statusWithoutRanks } from "./outcomes";
 import type { After } from "./watch";
 
 const TICKS_PER_LEASE = 10;
 const LONGEST_TICK_SECONDS = 1;
-/** A cause travels in every sign of life. */
-const LONGEST_CAUSE = 4000;
 /** Pods seldom start in the same second, and a shorter wait is no news. */
 const QUIET_SECONDS = 10;
 

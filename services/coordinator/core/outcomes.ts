@@ -1,14 +1,19 @@
 import type { JobFailed, Roster } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { JobStatus } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
-import { statusWithoutRanks } from "./job-status";
 
 const MOST_JOBS = 64;
 const MOST_GENERATIONS = 1024;
-const LONGEST_CAUSE = 4000;
+/** A cause travels in every sign of life. */
+export const LONGEST_CAUSE = 4000;
 
 export interface FailedAttempt {
   readonly roster: Pick<Roster, "attempt" | "members">;
   readonly failure: JobFailed;
+}
+
+/** Of a job whose ranks cannot be asked what they do. */
+export function statusWithoutRanks(job: string, state: string, size: number, detail = ""): JobStatus {
+  return { job, state, size, detail, ranks: [], stragglers: [] };
 }
 
 function keepLatest<Value>(map: Map<string, Value>, key: string, value: Value, most: number): void {

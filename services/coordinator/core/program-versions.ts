@@ -1,3 +1,4 @@
+import { groupBy } from "../../../lib/group-by";
 import { formatRanks } from "../../../lib/rank-list";
 import type { ProgramVersion } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 
@@ -7,18 +8,17 @@ const SHOWN_DIGITS = 8;
 /** The warning for a job whose ranks run different code. MPI allows that, but most often one copy is stale. */
 export function describeMixedPrograms(programs: readonly (ProgramVersion | undefined)[]): string | undefined {
   const areSourcesKnown = programs.every((program) => !program || program.sourcesDigest !== undefined);
-  const versions = new Map<string, { name: string; ranks: number[] }>();
-  programs.forEach((program, rank) => {
-    if (program === undefined) return;
-    const digest = areSourcesKnown ? program.sourcesDigest! : program.mainDigest;
-    if (!versions.has(digest)) versions.set(digest, { name: program.name, ranks: [] });
-    versions.get(digest)!.ranks.push(rank);
-  });
+  const known = [...programs.keys()].filter((rank) => programs[rank]);
+  const versions = groupBy(
+    known,
+    (rank) => programs[rank]![areSourcesKnown ? "sourcesDigest" : "mainDigest"]!,
+  );
   if (versions.size < 2) return undefined;
   const listed = [...versions]
     .slice(0, MOST_LISTED)
     .map(
-      ([digest, { name, ranks }]) => `${name} (${digest.slice(0, SHOWN_DIGITS)}) on ${formatRanks(ranks)}`,
+      ([digest, ranks]) =>
+        `${programs[ranks[0]!]!.name} (${digest.slice(0, SHOWN_DIGITS)}) on ${formatRanks(ranks)}`,
     );
   if (versions.size > MOST_LISTED) listed.push(`and ${versions.size - MOST_LISTED} more`);
   return (

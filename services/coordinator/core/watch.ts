@@ -1,10 +1,10 @@
 import type { Failure } from "../../../lib/errors";
 import type { Member, Vigilance } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Poll, Pulse, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
-import { CutLinks } from "./diagnosis/cut-links";
 import { Round } from "./diagnosis/round";
 import { placesOf, Scene } from "./diagnosis/scene";
 import { findDeadlock, findDesertion, findDisagreement } from "./diagnosis/verdict";
+import { CutLinks } from "./diagnosis/wait-graph";
 import { formatSeconds } from "./diagnosis/wording";
 import { Vitals } from "./vitals";
 

@@ -44,6 +44,10 @@ export function findDisagreement(scene: Scene): { context: number; cause: Failur
   return undefined;
 }
 
+function withAllRanks(headline: string, scene: Scene): string {
+  return [headline, ...new Wording(scene).lines(scene.ranks())].join("\n");
+}
+
 /** A client has exited while others wait for it. They need not have promised to do nothing else. */
 function findAbandonment(scene: Scene, isSteady: (rank: number) => boolean): Failure | undefined {
   const hasLeft = (rank: number): boolean => {
@@ -65,8 +69,7 @@ function findAbandonment(scene: Scene, isSteady: (rank: number) => boolean): Fai
     // Once another call has ended, the rank may cancel the one that cannot.
     if (leftOf.length === 0 || leftOf.some((left) => left.length === 0)) continue;
     const headline = `the program of ${formatRanks(leftOf[0]!)} exited while rank ${rank} waits for it`;
-    const detail = [headline, ...new Wording(scene).lines(scene.ranks())].join("\n");
-    return { code: "MPI_ERR_PROC_FAILED", detail };
+    return { code: "MPI_ERR_PROC_FAILED", detail: withAllRanks(headline, scene) };
   }
   return undefined;
 }
@@ -92,10 +95,7 @@ export function findDesertion(scene: Scene, isSteady: (rank: number) => boolean)
     const headline =
       `${formatRanks(deserters)} finalized without making ${place}, which other ranks wait in. ` +
       "All ranks must make the same collective calls in the same order";
-    return {
-      code: "MPI_ERR_NOT_SAME",
-      detail: [headline, ...new Wording(scene).lines(scene.ranks())].join("\n"),
-    };
+    return { code: "MPI_ERR_NOT_SAME", detail: withAllRanks(headline, scene) };
   }
   return undefined;
 }

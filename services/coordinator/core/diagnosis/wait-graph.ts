@@ -4,7 +4,7 @@ import type { Scene } from "./scene";
 /** A rank, or a name for a set of ranks. Sets keep the graph linear when thousands wait for thousands. */
 type Vertex = number | string;
 
-export interface Shortfall {
+interface Shortfall {
   readonly sender: number;
   readonly receiver: number;
   /** How many frames have arrived. */
@@ -22,6 +22,28 @@ export function framesInFlight({ snapshots }: Scene): Shortfall[] {
       return snapshots.has(receiver) && received !== sent ? [{ sender, receiver, received }] : [];
     }),
   );
+}
+
+interface CutLink extends Shortfall {
+  /** The end that more of the stalled links have in common. */
+  readonly suspect: number;
+}
+
+/** Finds pairs of ranks that both answer the coordinator, while frames between them stand still. */
+export class CutLinks {
+  #rounds = new Map<string, number>();
+
+  /** Call it once a round. */
+  update(scene: Scene, limitRounds: number): CutLink | undefined {
+    const stalled = framesInFlight(scene);
+    const keyOf = ({ sender, receiver, received }: Shortfall): string => `${sender}>${receiver}@${received}`;
+    this.#rounds = new Map(stalled.map((link) => [keyOf(link), (this.#rounds.get(keyOf(link)) ?? 0) + 1]));
+    const cut = stalled.find((link) => this.#rounds.get(keyOf(link))! >= limitRounds);
+    if (cut === undefined) return undefined;
+    const share = (rank: number): number =>
+      stalled.filter(({ sender, receiver }) => sender === rank || receiver === rank).length;
+    return { ...cut, suspect: share(cut.receiver) > share(cut.sender) ? cut.receiver : cut.sender };
+  }
 }
 
 /** Whether the rank will do nothing more, unless another rank acts. */

@@ -1,5 +1,6 @@
 // How reports say what ranks are doing.
 import { describeSignature } from "../../../../lib/call-signature";
+import { groupBy } from "../../../../lib/group-by";
 import { formatRanks } from "../../../../lib/rank-list";
 import type {
   LockClaim,
@@ -59,16 +60,8 @@ function groupedLines(
   ranks: readonly number[],
   describe: (rank: number, isRelative: boolean) => string,
 ): string[] {
-  const group = (isRelative: boolean): [text: string, ranks: number[]][] => {
-    const groups = new Map<string, number[]>();
-    for (const rank of ranks) {
-      const text = describe(rank, isRelative);
-      if (!groups.has(text)) groups.set(text, []);
-      groups.get(text)!.push(rank);
-    }
-    groups.delete("");
-    return [...groups];
-  };
+  const group = (isRelative: boolean): [text: string, ranks: number[]][] =>
+    [...groupBy(ranks, (rank) => describe(rank, isRelative))].filter(([text]) => text !== "");
   let groups = group(false);
   if (groups.length > MOST_GROUPS) {
     const relative = group(true);
