@@ -73,6 +73,13 @@ describePython("the Python package", () => {
     await world.finished;
   });
 
+  test("a process that has lost its rank leaves the report to the job that started it, if one did", async () => {
+    const source = "from rankwire import MPI; raise MPI.Exception('MPI_ERR_PROC_FAILED: lost the rank')";
+    const end = (env) => startProcess(PYTHON, ["-c", source], { env: { PYTHONPATH, ...env } }).finished;
+    expect(await end({ RANKWIRE_RANK: "0" })).toMatchObject({ code: 1, stderr: "" });
+    expect(await end({})).toMatchObject({ code: 1, stderr: expect.stringMatching(/^Traceback/) });
+  });
+
   test("an uncaught exception ends the job with its traceback, once", async () => {
     const { code, stderr } = await startPythonClients(
       2,

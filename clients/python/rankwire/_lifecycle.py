@@ -11,7 +11,7 @@ import traceback
 from types import TracebackType
 from typing import Any, NoReturn
 
-from ._errors import MpiError
+from ._errors import ERR_PROC_ABORTED, ERR_PROC_FAILED, MpiError
 from ._link import Link
 
 _link: Link | None = None
@@ -79,10 +79,17 @@ def abort(code: int) -> NoReturn:
     os._exit(exit_code)
 
 
+def _is_brought_down(error: BaseException) -> bool:
+    """The job that started this process has failed, and reports the cause itself."""
+    has_failed = isinstance(error, MpiError) and error.Get_error_class() in (ERR_PROC_ABORTED, ERR_PROC_FAILED)
+    return has_failed and "RANKWIRE_RANK" in os.environ
+
+
 def _on_uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
     """The job prints the traceback of its first failure alone, and not those of the ranks that it brings down."""
     is_in_job = _link is not None and _link.pid == os.getpid() and not _link.ending
-    if not (is_in_job and link().info.is_program and _outer_hook is sys.__excepthook__):
+    is_reported = link().info.is_program if is_in_job else _is_brought_down(error)
+    if not (is_reported and _outer_hook is sys.__excepthook__):
         _outer_hook(kind, error, trace)
     if is_in_job:
         stack = "".join(traceback.format_exception(kind, error, trace)).rstrip()
