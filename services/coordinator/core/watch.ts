@@ -1,6 +1,6 @@
 import type { Failure } from "../../../lib/errors";
 import type { Member, Vigilance } from "../../../proto/generated/rankwire/internal/v1/coordinator";
-import type { Poll, Pulse, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
+import type { Place, Poll, Pulse, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { Round } from "./diagnosis/round";
 import { placesOf, Scene } from "./diagnosis/scene";
 import { findDeadlock, findDesertion, findDisagreement } from "./diagnosis/verdict";
@@ -41,6 +41,8 @@ export class JobWatch {
   #number = 0;
   #settlingRounds = 0;
   #latest: Round | undefined;
+  /** What this round's polls ask about. */
+  #places: Place[] = [];
   #nextWarningSeconds: number;
   /** Those who asked for a detailed round, by the number of the round that answers them. */
   #onlookers: { readonly due: number; readonly show: (round: Round | undefined) => void }[] = [];
@@ -117,7 +119,8 @@ export class JobWatch {
 
     this.#number++;
     const detailed = this.#onlookers.length > 0 || round.stalled.length > 0;
-    const poll = { detailed, places: placesOf(snapshots) };
+    this.#places = placesOf(snapshots);
+    const poll = { detailed, places: this.#places };
     this.#vitals.forEach((vitals, rank) => {
       if (!failed.has(rank) && vitals.ask(this.#number)) this.#job.poll(rank, poll);
     });
@@ -149,7 +152,7 @@ export class JobWatch {
 
   #convict(round: Round): boolean {
     const { scene, stalled } = round;
-    if (stalled.length === 0) return false;
+    if (stalled.length === 0 || !this.#hasAskedAbout(round)) return false;
     const disagreement = findDisagreement(scene);
     if (disagreement) {
       const { context, cause } = disagreement;
@@ -162,6 +165,15 @@ export class JobWatch {
       : (findDesertion(scene, isSteady) ?? this.#settledDeadlock(round, isSteady));
     if (cause) this.#job.fail(cause);
     return cause !== undefined;
+  }
+
+  /** If a rank missed the last round, nobody was asked about the call it waits in, and all would seem absent from it. */
+  #hasAskedAbout({ scene, stalled }: Round): boolean {
+    const keyOf = ({ context, sequence }: Place): string => `${context}/${sequence}`;
+    const asked = new Set(this.#places.map(keyOf));
+    return placesOf(stalled.map((rank) => scene.snapshots.get(rank)!)).every((place) =>
+      asked.has(keyOf(place)),
+    );
   }
 
   #settledDeadlock(
