@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { slowTest } from "./support/depth";
 import { program, rankwire, ROOT, runJob, scratchFolder } from "./support/launch";
 
-test("every algorithm agrees with the serial model on real processes, with messages of several chunks", async () => {
-  const model = JSON.stringify(join(ROOT, "test", "support", "collectives.ts"));
-  const source = `import { ARRAY_CASES, eligible, PLACEMENTS } from ${model};
+slowTest(
+  "every algorithm agrees with the serial model on real processes, with messages of several chunks",
+  async () => {
+    const model = JSON.stringify(join(ROOT, "test", "support", "collectives.ts"));
+    const source = `import { ARRAY_CASES, eligible, PLACEMENTS } from ${model};
     ${program(`
       let turn = 0;
       for (const [collective, runCase] of Object.entries(ARRAY_CASES)) {
@@ -20,22 +22,23 @@ test("every algorithm agrees with the serial model on real processes, with messa
       for (const algorithm of eligible(world, "barrier")) await world.barrier({ algorithm });
       await world.barrier();
       console.log(world.lastAlgorithm);`)}`;
-  const flags = [
-    "--nodes",
-    "a,b",
-    "--eager-bytes",
-    "4KiB",
-    "--chunk-bytes",
-    "4KiB",
-    "--segment-bytes",
-    "8KiB",
-  ];
-  expect(await runJob(4, source, { flags })).toMatchObject({
-    stderr: "",
-    code: 0,
-    stdout: "hierarchical\n".repeat(4),
-  });
-});
+    const flags = [
+      "--nodes",
+      "a,b",
+      "--eager-bytes",
+      "4KiB",
+      "--chunk-bytes",
+      "4KiB",
+      "--segment-bytes",
+      "8KiB",
+    ];
+    expect(await runJob(4, source, { flags })).toMatchObject({
+      stderr: "",
+      code: 0,
+      stdout: "hierarchical\n".repeat(4),
+    });
+  },
+);
 
 slowTest("tune shows progress and writes a file whose rules run follows", async () => {
   const cwd = scratchFolder();
@@ -58,7 +61,7 @@ slowTest("tune shows progress and writes a file whose rules run follows", async 
   );
 });
 
-test("a tuning file for another number of ranks gets one warning", async () => {
+slowTest("a tuning file for another number of ranks gets one warning", async () => {
   const text = JSON.stringify({ version: 1, rules: { barrier: [{ ranks: 4, algorithm: "tree" }] } });
   const flags = ["--tuning", join(scratchFolder({ "t.json": text }), "t.json")];
   const { stderr } = await runJob(2, program(`await world.barrier(); await world.allgather(1);`), { flags });

@@ -25,7 +25,7 @@ test.each([
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
 });
 
-test("a client that fails ends the job with its code, and the cause names it", async () => {
+slowTest("a client that fails ends the job with its code, and the cause names it", async () => {
   const { code, stderr } = await startNodeClients(
     2,
     `if (world.rank === 1) process.exit(3);

@@ -32,35 +32,38 @@ async function startCoordinator() {
 const endsOf = (ranks) => Promise.all(ranks.map(({ finished }) => finished));
 const allPrint = (ranks, pattern) => Promise.all(ranks.map((rank) => rank.waitFor(pattern)));
 
-test("a replacement is refused, a kill is told to all with no lease, and a new generation then runs", async () => {
-  const { coordinator, address, startRanks } = await startCoordinator();
-  const noLease = { RANKWIRE_LEASE_SECONDS: "3600", RANKWIRE_GRACE_SECONDS: "0.2" };
-  const ranks = startRanks(
-    [0, 1, 2],
-    3,
-    `console.log("in"); setInterval(() => {}, 100); await world.recv();`,
-    noLease,
-  );
-  await allPrint(ranks, /in/);
-  const [replacement] = await endsOf(startRanks([1], 3, ""));
-  expect(replacement).toMatchObject({ code: 1, stderr: expect.stringMatching("this rank is stale") });
+slowTest(
+  "a replacement is refused, a kill is told to all with no lease, and a new generation then runs",
+  async () => {
+    const { coordinator, address, startRanks } = await startCoordinator();
+    const noLease = { RANKWIRE_LEASE_SECONDS: "3600", RANKWIRE_GRACE_SECONDS: "0.2" };
+    const ranks = startRanks(
+      [0, 1, 2],
+      3,
+      `console.log("in"); setInterval(() => {}, 100); await world.recv();`,
+      noLease,
+    );
+    await allPrint(ranks, /in/);
+    const [replacement] = await endsOf(startRanks([1], 3, ""));
+    expect(replacement).toMatchObject({ code: 1, stderr: expect.stringMatching("this rank is stale") });
 
-  ranks[1].child.kill("SIGKILL");
-  const [first, , third] = await endsOf(ranks);
-  expect(first).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/^rankwire: rank 1 on .* ended before/),
-  });
-  expect(third.stderr.split("\n")[0]).toBe(first.stderr.split("\n")[0]);
-  const status = await rankwire(["status"], {
-    env: { ...TOKEN, RANKWIRE_LISTEN: address.replace("127.0.0.1", "0.0.0.0") },
-  });
-  expect(status.stdout).toMatch(/^job default: failed, 3 ranks\nrank 1 on .* ended before/);
+    ranks[1].child.kill("SIGKILL");
+    const [first, , third] = await endsOf(ranks);
+    expect(first).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^rankwire: rank 1 on .* ended before/),
+    });
+    expect(third.stderr.split("\n")[0]).toBe(first.stderr.split("\n")[0]);
+    const status = await rankwire(["status"], {
+      env: { ...TOKEN, RANKWIRE_LISTEN: address.replace("127.0.0.1", "0.0.0.0") },
+    });
+    expect(status.stdout).toMatch(/^job default: failed, 3 ranks\nrank 1 on .* ended before/);
 
-  const next = await endsOf(startRanks([0, 1], 2, `console.log(await world.allreduce(2, "sum"))`));
-  expect(next).toMatchObject(new Array(2).fill({ code: 0, stdout: "4\n" }));
-  coordinator.child.kill();
-});
+    const next = await endsOf(startRanks([0, 1], 2, `console.log(await world.allreduce(2, "sum"))`));
+    expect(next).toMatchObject(new Array(2).fill({ code: 0, stdout: "4\n" }));
+    coordinator.child.kill();
+  },
+);
 
 slowTest("a coordinator that stays away is named, and ends even a rank that never yields", async () => {
   const { coordinator, address, startRanks } = await startCoordinator();

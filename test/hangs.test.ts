@@ -6,25 +6,28 @@ import { program, runJob, startJob, startProcess, startRankwire } from "./suppor
 
 const QUICK = ["--watch-seconds", "50ms"];
 
-test("a deadlock ends the job by default, and the report has the lines of the TypeScript source", async () => {
-  const source = program(`
+slowTest(
+  "a deadlock ends the job by default, and the report has the lines of the TypeScript source",
+  async () => {
+    const source = program(`
     interface Shifted { by: "a type" }
     const window = await world.allocateWindow(Int32Array, 1);
     if (world.rank === 0) await window.lock(0);
     await world.barrier();
     if (world.rank === 1) await window.lock(0);
     await world.barrier();`);
-  const { code, stderr } = await runJob(3, source);
-  expect(code).toBe(1);
-  expect(stderr.split("\n")).toEqual([
-    "rankwire: deadlock: ranks 0-2 can never go on, and no message is on its way",
-    "  cycle: rank 0 → rank 1 → rank 0",
-    "  rank 0: barrier(), collective 2 of world, at program.ts:7, waits for rank 1; holds the exclusive lock on target 0 of world.window0",
-    "  rank 1: lock(target 0) on world.window0, at program.ts:6, waits for rank 0",
-    "  rank 2: barrier(), collective 2 of world, at program.ts:7, waits for rank 1",
-    "",
-  ]);
-});
+    const { code, stderr } = await runJob(3, source);
+    expect(code).toBe(1);
+    expect(stderr.split("\n")).toEqual([
+      "rankwire: deadlock: ranks 0-2 can never go on, and no message is on its way",
+      "  cycle: rank 0 → rank 1 → rank 0",
+      "  rank 0: barrier(), collective 2 of world, at program.ts:7, waits for rank 1; holds the exclusive lock on target 0 of world.window0",
+      "  rank 1: lock(target 0) on world.window0, at program.ts:6, waits for rank 0",
+      "  rank 2: barrier(), collective 2 of world, at program.ts:7, waits for rank 1",
+      "",
+    ]);
+  },
+);
 
 const LAYOUTS = [
   ["processes", QUICK],
@@ -156,7 +159,7 @@ slowTest(
   },
 );
 
-test("ranks that gRPC clients drive are not deadlocked, even while both receive", async () => {
+slowTest("ranks that gRPC clients drive are not deadlocked, even while both receive", async () => {
   const port = await freePorts(2);
   const flags = ["-n", "2", "--port", String(port), ...QUICK, "--wait-warning-seconds", "1"];
   const world = startRankwire(["serve", ...flags], { env: { RANKWIRE_TOKEN: TOKEN } });

@@ -73,7 +73,7 @@ describeHosts("on several hosts", () => {
 
   afterAll(() => ip(...[...hosts, "switch"].map((host) => `netns delete ${namespaceOf(host)}`)));
 
-  test("a job runs though its coordinator starts last, under a name that did not resolve", async () => {
+  slowTest("a job runs though its coordinator starts last, under a name that did not resolve", async () => {
     const { on, addName } = site({ "program.ts": `console.error("loaded");\n${RING}` });
     const rank = "rank --coordinator head:7400 program.ts";
     const ranks = [
@@ -90,25 +90,28 @@ describeHosts("on several hosts", () => {
     ]);
   });
 
-  test("rank 0 hosts the services behind a token, and a rank with a compile error ends the job", async () => {
-    const { folder, start, on, addName } = site({ "broken.ts": "const = 1;" });
-    addName("head");
-    const rank = (host, rank, file) =>
-      start(host, [
-        process.execPath,
-        CLI,
-        ...`rank --first-host head:7700 --size 4 --rank ${rank} --ranks-per-process 2 ${file}`.split(" "),
+  slowTest(
+    "rank 0 hosts the services behind a token, and a rank with a compile error ends the job",
+    async () => {
+      const { folder, start, on, addName } = site({ "broken.ts": "const = 1;" });
+      addName("head");
+      const rank = (host, rank, file) =>
+        start(host, [
+          process.execPath,
+          CLI,
+          ...`rank --first-host head:7700 --size 4 --rank ${rank} --ranks-per-process 2 ${file}`.split(" "),
+        ]);
+      const first = rank("head", 0, "program.ts");
+      const status = () => on("left", "status --coordinator head:7700").finished;
+      await eventually(async () => /token/.test((await status()).stderr));
+      expect(statSync(join(folder, ".rankwire/token")).mode & 0o777).toBe(0o600);
+      const failure = { code: 1, stderr: expect.stringMatching(/rank [23] failed.*broken\.ts:1/s) };
+      expect(await Promise.all([first.finished, rank("left", 2, "broken.ts").finished])).toMatchObject([
+        failure,
+        { stderr: expect.stringContaining("broken.ts:1") },
       ]);
-    const first = rank("head", 0, "program.ts");
-    const status = () => on("left", "status --coordinator head:7700").finished;
-    await eventually(async () => /token/.test((await status()).stderr));
-    expect(statSync(join(folder, ".rankwire/token")).mode & 0o777).toBe(0o600);
-    const failure = { code: 1, stderr: expect.stringMatching(/rank [23] failed.*broken\.ts:1/s) };
-    expect(await Promise.all([first.finished, rank("left", 2, "broken.ts").finished])).toMatchObject([
-      failure,
-      { stderr: expect.stringContaining("broken.ts:1") },
-    ]);
-  });
+    },
+  );
 
   describeWith(
     "Open MPI",

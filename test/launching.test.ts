@@ -131,11 +131,14 @@ describe("a failure ends the job with one first cause", () => {
     expect(stderr).toMatch(/^rankwire: rank 1 exited without joining the job.*\n$/);
   });
 
-  test("an exit code set by a program that finalizes is the job's, and the others finish their work", async () => {
-    const source = `${program("if (world.rank === 1) process.exitCode = 4;")}
+  slowTest(
+    "an exit code set by a program that finalizes is the job's, and the others finish their work",
+    async () => {
+      const source = `${program("if (world.rank === 1) process.exitCode = 4;")}
       if (!process.exitCode) setTimeout(() => console.log("saved"), 1000);`;
-    expect(await runJob(2, source)).toMatchObject({ code: 4, stdout: "saved\n" });
-  });
+      expect(await runJob(2, source)).toMatchObject({ code: 4, stdout: "saved\n" });
+    },
+  );
 
   test("the other ranks' finally blocks run, and a rank's children end with it", async () => {
     const source = `import { spawn } from "node:child_process"; ${program(`

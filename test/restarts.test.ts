@@ -89,7 +89,7 @@ describe("rankwire run --restarts", () => {
 });
 
 describe("rankwire rank --restarts", () => {
-  test("restarts all ranks when one fails after finalize, and ends all with its own error", async () => {
+  slowTest("restarts all ranks when one fails after finalize, and ends all with its own error", async () => {
     const hosts = await startHosts();
     const file = fileOf(`${program(`console.log("computed");`)}
       if (process.env.RANKWIRE_RANK === "0") require("fs").writeFileSync("/no/such/folder", "");`);
@@ -186,7 +186,7 @@ describe("rankwire rank --restarts", () => {
 });
 
 describe("a job whose coordinator is away", () => {
-  test("goes on, and finishes the calls that waited once a new one is there", async () => {
+  slowTest("goes on, and finishes the calls that waited once a new one is there", async () => {
     const hosts = await startHosts();
     const { wait, open } = gate();
     const file = fileOf(
@@ -232,7 +232,7 @@ describe("a job whose coordinator is away", () => {
 });
 
 describe("a rank that is started with --join", () => {
-  test("is taken in by a solver that has shrunk, which gets the serial answer", async () => {
+  slowTest("is taken in by a solver that has shrunk, which gets the serial answer", async () => {
     const hosts = await startHosts();
     const args = [REGROW, "--sweeps=40", "--kill=0", "--wait-for=2"];
     const ranks = [0, 1].map((rank) => hosts.startRank(rank, 2, "--fault-tolerant", ...args));

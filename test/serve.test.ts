@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect, float64, freePorts, lone, TOKEN } from "./support/clients";
+import { slowTest } from "./support/depth";
 import { program, rankwire, ROOT, scratchFolder, startProcess, startRankwire } from "./support/launch";
 import { describeWith } from "./support/programs";
 
@@ -51,7 +52,7 @@ describe("a world of three", () => {
     probe,
     "Debian's python3-grpcio, python3-grpc-tools and python3-numpy",
   )("Python", () => {
-    test("the example", async () => {
+    slowTest("the example", async () => {
       const { lines, stderr } = await runFromDocs("grpc_tools");
       const expected = [0, 1, 2].map(
         (rank) => `rank ${rank} of 3: weights [2.0, -3.0, 0.5], large sum 6000000`,
@@ -96,7 +97,7 @@ describe("a world of three", () => {
   });
 });
 
-test("a program's rank and a client's form one job, with a token that serve made", async () => {
+slowTest("a program's rank and a client's form one job, with a token that serve made", async () => {
   const body = `const total = await world.allreduce(1, "sum");
     console.log(JSON.stringify([total, (await world.recv()).data, process.argv.slice(2)]));`;
   const port = await freePorts(2);

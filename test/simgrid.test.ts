@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { seededRandom } from "../lib/random";
 import { replay } from "../simulator/replay/replay";
+import { slowTest } from "./support/depth";
 import { program, runJob, scratchFolder } from "./support/launch";
 import { describeWith } from "./support/programs";
 import { COSTS, randomTrace, simgridSeconds, smpirun, writeTrace } from "./support/simgrid";
@@ -106,7 +107,7 @@ describeWith(
     expect((await replay([join(folder, "list")])).actions).toBe(lines.length);
   });
 
-  test("both replay a trace that a real job recorded", async () => {
+  slowTest("both replay a trace that a real job recorded", async () => {
     const folder = scratchFolder();
     const body = `
       const [next, last] = [(world.rank + 1) % 3, (world.rank + 2) % 3];

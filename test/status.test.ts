@@ -10,44 +10,47 @@ const apart = () => ({
   RANKWIRE_LISTEN: undefined,
 });
 
-test("shows each rank of a local job, its recent calls and the stragglers, while one computes", async () => {
-  const env = apart();
-  const source = program(`
+slowTest(
+  "shows each rank of a local job, its recent calls and the stragglers, while one computes",
+  async () => {
+    const env = apart();
+    const source = program(`
     await world.allreduce(1, "sum");
     console.log("in");
     if (world.rank === 1) await world.send(0, { dest: 0, tag: 8 }).then(() => { for (;;); });
     if (world.rank === 2) await new Promise((resolve) => setTimeout(resolve, 1e6));
     await world.barrier();`);
-  const job = startJob(3, source, { env, flags: ["--watch-seconds", "0.2", "--lease-seconds", "10"] });
-  await job.waitFor(/in/, 3);
+    const job = startJob(3, source, { env, flags: ["--watch-seconds", "0.2", "--lease-seconds", "10"] });
+    await job.waitFor(/in/, 3);
 
-  const [shown] = await eventually(async () => {
-    const { jobs } = JSON.parse((await rankwire(["status", "--json", `${job.child.pid}`], { env })).stdout);
-    const [waiting, computing, sleeping] = jobs[0].ranks;
-    const isSettled = computing.recent.at(-1)?.startsWith("send") && computing.state === "computing";
-    return isSettled && waiting.state === "waiting" && sleeping.state === "idle" && jobs;
-  }, "the computing rank's thread has spoken");
-  expect(shown).toMatchObject({ state: "running", size: 3, stragglers: [1, 2], pid: job.child.pid });
-  expect(shown.ranks).toMatchObject([
-    {
-      doing: expect.stringMatching(/^barrier\(\), collective 1 of world, at program.ts:6/),
-      waitsFor: [1, 2],
-    },
-    { recent: ["allreduce() #0 on world", "send(peer 0, tag 8) on world"] },
-    { doing: expect.stringMatching(/^in no call, waits on a timer/) },
-  ]);
+    const [shown] = await eventually(async () => {
+      const { jobs } = JSON.parse((await rankwire(["status", "--json", `${job.child.pid}`], { env })).stdout);
+      const [waiting, computing, sleeping] = jobs[0].ranks;
+      const isSettled = computing.recent.at(-1)?.startsWith("send") && computing.state === "computing";
+      return isSettled && waiting.state === "waiting" && sleeping.state === "idle" && jobs;
+    }, "the computing rank's thread has spoken");
+    expect(shown).toMatchObject({ state: "running", size: 3, stragglers: [1, 2], pid: job.child.pid });
+    expect(shown.ranks).toMatchObject([
+      {
+        doing: expect.stringMatching(/^barrier\(\), collective 1 of world, at program.ts:6/),
+        waitsFor: [1, 2],
+      },
+      { recent: ["allreduce() #0 on world", "send(peer 0, tag 8) on world"] },
+      { doing: expect.stringMatching(/^in no call, waits on a timer/) },
+    ]);
 
-  const { stdout } = await rankwire(["status"], { env });
-  expect(stdout).toMatch(/^RANK +HOST +STATE +FOR +BUSY +DOING\n0 /m);
-  expect(stdout).toMatch(/^1 .* 100% +has not yielded.*\n +recent: allreduce\(\) #0 on world → send/m);
+    const { stdout } = await rankwire(["status"], { env });
+    expect(stdout).toMatch(/^RANK +HOST +STATE +FOR +BUSY +DOING\n0 /m);
+    expect(stdout).toMatch(/^1 .* 100% +has not yielded.*\n +recent: allreduce\(\) #0 on world → send/m);
 
-  job.child.kill();
-  await job.finished;
-  expect(await rankwire(["status"], { env })).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching("no job of yours"),
-  });
-});
+    job.child.kill();
+    await job.finished;
+    expect(await rankwire(["status"], { env })).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching("no job of yours"),
+    });
+  },
+);
 
 test("--release runs the command in the release's coordinator, through kubectl", async () => {
   const kubectl = `#!/bin/sh\necho "$@" >> "$0.log"\ncase "$*" in *" get "*) echo pod/demo-0;; *) echo table; exit 3;; esac\n`;

@@ -19,8 +19,10 @@ describe.each([
   ["threads", 3, 3],
   ["threads and processes", 5, 2],
 ])("on %s", (_, size, perProcess) => {
-  test("messages of every regime keep their order and their bytes, also when credit runs out", async () => {
-    const source = `import assert from "node:assert/strict"; ${program(`
+  slowTest(
+    "messages of every regime keep their order and their bytes, also when credit runs out",
+    async () => {
+      const source = `import assert from "node:assert/strict"; ${program(`
       const ranks = [...Array(world.size).keys()];
       const message = (source, index) => Uint8Array.from({ length: index % 90 }, (_, at) => source + index + at);
       const sends = ranks.flatMap((dest) => Array.from({ length: 120 }, (_, index) => {
@@ -33,12 +35,15 @@ describe.each([
         for (let index = 0; index < 119; index++) assert.deepEqual((await world.recv({ source })).data, message(source, index));
       }
       await Promise.all(sends);`)}`;
-    expect(await runJob(size, source, threads(perProcess, ...TINY))).toMatchObject({ stderr: "", code: 0 });
-  });
+      expect(await runJob(size, source, threads(perProcess, ...TINY))).toMatchObject({ stderr: "", code: 0 });
+    },
+  );
 });
 
-test("large messages and windows work, shared arrays are collected, and timers run in an endless ping-pong", async () => {
-  const source = `import assert from "node:assert/strict"; ${program(`
+slowTest(
+  "large messages and windows work, shared arrays are collected, and timers run in an endless ping-pong",
+  async () => {
+    const source = `import assert from "node:assert/strict"; ${program(`
     const other = 1 - world.rank;
     const counting = Float64Array.from({ length: 500_001 }, (_, at) => at);
     for (const data of [counting, world.allocateShared(Float64Array, 500_001)]) {
@@ -67,12 +72,13 @@ test("large messages and windows work, shared arrays are collected, and timers r
     setTimeout(() => (rang = 1), 20);
     while ((await world.allreduce(rang, "min")) === 0);
     console.log(world.allocateShared(Int8Array, 1).buffer.constructor.name);`)}`;
-  expect(await runJob(2, source, threads(2, "--chunk-bytes", "2MiB"))).toMatchObject({
-    stderr: "",
-    code: 0,
-    stdout: "SharedArrayBuffer\n".repeat(2),
-  });
-});
+    expect(await runJob(2, source, threads(2, "--chunk-bytes", "2MiB"))).toMatchObject({
+      stderr: "",
+      code: 0,
+      stdout: "SharedArrayBuffer\n".repeat(2),
+    });
+  },
+);
 
 test("each rank has its own lines and tag, rank 0 alone has the input, and nothing is lost at exit", async () => {
   const source = `${program(`
@@ -100,7 +106,7 @@ test.each([
   expect(finished).toMatchObject({ code, stderr: expect.stringMatching(message) });
 });
 
-test("a process that is killed is reported with all of its ranks", async () => {
+slowTest("a process that is killed is reported with all of its ranks", async () => {
   const source = program(`await world.barrier(); if (world.rank === 0) console.log("pid", process.pid);
     await new Promise(() => setInterval(() => {}, 1000));`);
   const job = startJob(3, source, threads(2));
@@ -126,7 +132,7 @@ test("a signal runs each rank's handler once, and ends a rank that has none", as
   expect([code, stdout.match(/handled/g)?.length, isAlive(Number(pid))]).toEqual([130, 2, false]);
 });
 
-test("a deadlock among threads is reported with its cycle", async () => {
+slowTest("a deadlock among threads is reported with its cycle", async () => {
   const { code, stderr } = await runJob(
     2,
     program(`await world.recv({ source: 1 - world.rank });`),

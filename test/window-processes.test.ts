@@ -51,7 +51,7 @@ test("with noLocks, a get finishes while its target computes straight after the 
   expect(await runJob(2, source)).toMatchObject({ code: 0, stderr: "", lines: ["7", "7"] });
 });
 
-test("heat, killed after a checkpoint, resumes and ends as a run that was never stopped", async () => {
+slowTest("heat, killed after a checkpoint, resumes and ends as a run that was never stopped", async () => {
   const options = { cwd: scratchFolder(), args: ["--size=20", "--steps=600", "--checkpoint=saved"] };
   const checksumOf = ({ stdout }) => /checksum is (\w+)/.exec(stdout)[1];
   const first = startJob(2, example("heat.ts"), options);
@@ -89,7 +89,7 @@ const describeWithOpenssl = describeWith("openssl", ["openssl", "version"], "apt
 
 describeWithRedis("the work queue", () => {
   describeWithOpenssl("on two shards and a Redis with TLS and a password", () => {
-    test("hands out each task once, and finds the 78,498 primes below a million", async () => {
+    slowTest("hands out each task once, and finds the 78,498 primes below a million", async () => {
       const cwd = scratchFolder();
       const [cert, key] = [join(cwd, "cert.pem"), join(cwd, "key.pem")];
       const request =

@@ -135,7 +135,7 @@ describeWithRedis("a job on two shards", () => {
     expect(await elsewhere.call("DBSIZE")).toBe(0);
   });
 
-  test("fails with a clear error if its shards stay on different servers", async () => {
+  slowTest("fails with a clear error if its shards stay on different servers", async () => {
     const elsewhere = kept(await startRedis());
     const proxy = kept(await startProxy(redis.port));
     const shards = await shardsAt([redis.url, proxy.url], { ...PATIENT, redisTimeoutSeconds: 0.8 });
@@ -195,7 +195,7 @@ describeWithRedis("a job on two shards", () => {
     expect((await job.finished).code).toBe(0);
   });
 
-  test("a shard is ready only while Redis takes its writes, and stays alive meanwhile", async () => {
+  slowTest("a shard is ready only while Redis takes its writes, and stays alive meanwhile", async () => {
     const env = { RANKWIRE_REDIS: redis.url, RANKWIRE_REDIS_TIMEOUT_SECONDS: "1" };
     const shard = startRankwire(["window", "--listen", "127.0.0.1:0"], { env });
     const [[, address]] = await shard.waitFor(/listening on (\S+)/);

@@ -46,7 +46,7 @@ describeWithRedis("windows on Redis", () => {
       return failure || failureOf(win.unlock(0).then(() => win.fence()));
     });
 
-  test("connections cut at random and a flushed script cache change no result", async () => {
+  slowTest("connections cut at random and a flushed script cache change no result", async () => {
     const random = seededRandom(5);
     let cuts = 0;
     const proxy = await startProxy(redis.port, () => random() < 0.04 && ++cuts > 0);

@@ -22,26 +22,29 @@ test.each([
   for (const axis of [0, 1]) expect(Math.abs(sums[axis] / published[axis] - 1)).toBeLessThan(1e-8);
 });
 
-test("conjugate gradients finds the solution, and with exact sums in the same iterations on 1 to 8 ranks", async () => {
-  // One process simulates every size. A sweep discards the program's standard output.
-  const path = JSON.stringify(join(ROOT, "examples/conjugate-gradients.ts"));
-  const cwd = scratchFolder({ "sweep.ts": `console.log = console.error; await import(${path});` });
-  const resultsIn = (output) => output.match(/^\d+ iterations.*/gm);
-  const sweep = async (...flags) => {
-    const { stderr } = await rankwire(["sim", "-n", "1,2,3,4,5,6,7,8", "sweep.ts", "--grid=6", ...flags], {
-      cwd,
-    });
-    return resultsIn(stderr);
-  };
-  const [ordinary, exact, [real]] = await Promise.all([
-    sweep(),
-    sweep("--exact"),
-    example("conjugate-gradients.ts", 3, ["--grid=6", "--exact"]).then(resultsIn),
-  ]);
-  for (const line of [...ordinary, real]) expect(Number(/error (\S+),/.exec(line)[1])).toBeLessThan(1e-6);
-  expect(exact).toEqual(Array(8).fill(real));
-  expect(new Set(ordinary).size).toBeGreaterThan(1);
-});
+slowTest(
+  "conjugate gradients finds the solution, and with exact sums in the same iterations on 1 to 8 ranks",
+  async () => {
+    // One process simulates every size. A sweep discards the program's standard output.
+    const path = JSON.stringify(join(ROOT, "examples/conjugate-gradients.ts"));
+    const cwd = scratchFolder({ "sweep.ts": `console.log = console.error; await import(${path});` });
+    const resultsIn = (output) => output.match(/^\d+ iterations.*/gm);
+    const sweep = async (...flags) => {
+      const { stderr } = await rankwire(["sim", "-n", "1,2,3,4,5,6,7,8", "sweep.ts", "--grid=6", ...flags], {
+        cwd,
+      });
+      return resultsIn(stderr);
+    };
+    const [ordinary, exact, [real]] = await Promise.all([
+      sweep(),
+      sweep("--exact"),
+      example("conjugate-gradients.ts", 3, ["--grid=6", "--exact"]).then(resultsIn),
+    ]);
+    for (const line of [...ordinary, real]) expect(Number(/error (\S+),/.exec(line)[1])).toBeLessThan(1e-6);
+    expect(exact).toEqual(Array(8).fill(real));
+    expect(new Set(ordinary).size).toBeGreaterThan(1);
+  },
+);
 
 slowTest("training learns the spirals, with the same losses on any ranks, overlapped or not", async () => {
   const train = async (ranks, ...flags) =>
@@ -85,37 +88,40 @@ test.each([
   },
 );
 
-test("k-means finds three clouds, in a clean file on one rank and in a spreadsheet's on four", async () => {
-  const random = seededRandom(5);
-  const clouds = [
-    [0, 0],
-    [40, 5],
-    [10, 60],
-  ].map((centre, index) =>
-    Array.from({ length: 50 + 10 * index }, () =>
-      centre.map((value) => value + Math.floor(random() * 16) / 4),
-    ),
-  );
-  const rows = clouds.flat();
-  const cwd = scratchFolder({
-    clean: `name,x,y<1\n${rows.map((row) => `a,${row}\n`).join("")}`,
-    saved: `\uFEFFSurvey;;\r\n\r\nname;x;y<1\r\n${rows.map((row) => `"a;\r\nb";${row.join(";").replaceAll(".", ",")}\r\n;;\r\n`).join("")}`,
-  });
-  const cluster = async (ranks, file) => [
-    (await example("k-means/main.ts", ranks, [file, "--scale", `--out=${file}.svg`], { cwd })).replace(
-      /wrote.*/,
-      "",
-    ),
-    readFileSync(join(cwd, `${file}.svg`), "utf8"),
-  ];
-  const [[report, svg], saved] = await Promise.all([cluster(1, "clean"), cluster(4, "saved")]);
-  expect(saved).toEqual([report, svg]);
-  for (const cloud of clouds) {
-    const mean = [0, 1].map((axis) =>
-      (cloud.reduce((sum, point) => sum + point[axis], 0) / cloud.length).toPrecision(6),
+slowTest(
+  "k-means finds three clouds, in a clean file on one rank and in a spreadsheet's on four",
+  async () => {
+    const random = seededRandom(5);
+    const clouds = [
+      [0, 0],
+      [40, 5],
+      [10, 60],
+    ].map((centre, index) =>
+      Array.from({ length: 50 + 10 * index }, () =>
+        centre.map((value) => value + Math.floor(random() * 16) / 4),
+      ),
     );
-    expect(report).toContain(`${cloud.length} rows around ${mean.join(", ")}`);
-  }
-  expect(svg.match(/r="2.5"/g)).toHaveLength(rows.length);
-  expect(svg).toContain("y&#60;1");
-});
+    const rows = clouds.flat();
+    const cwd = scratchFolder({
+      clean: `name,x,y<1\n${rows.map((row) => `a,${row}\n`).join("")}`,
+      saved: `\uFEFFSurvey;;\r\n\r\nname;x;y<1\r\n${rows.map((row) => `"a;\r\nb";${row.join(";").replaceAll(".", ",")}\r\n;;\r\n`).join("")}`,
+    });
+    const cluster = async (ranks, file) => [
+      (await example("k-means/main.ts", ranks, [file, "--scale", `--out=${file}.svg`], { cwd })).replace(
+        /wrote.*/,
+        "",
+      ),
+      readFileSync(join(cwd, `${file}.svg`), "utf8"),
+    ];
+    const [[report, svg], saved] = await Promise.all([cluster(1, "clean"), cluster(4, "saved")]);
+    expect(saved).toEqual([report, svg]);
+    for (const cloud of clouds) {
+      const mean = [0, 1].map((axis) =>
+        (cloud.reduce((sum, point) => sum + point[axis], 0) / cloud.length).toPrecision(6),
+      );
+      expect(report).toContain(`${cloud.length} rows around ${mean.join(", ")}`);
+    }
+    expect(svg.match(/r="2.5"/g)).toHaveLength(rows.length);
+    expect(svg).toContain("y&#60;1");
+  },
+);

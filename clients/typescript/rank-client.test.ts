@@ -1,4 +1,5 @@
 import { TOKEN } from "../../test/support/clients";
+import { slowTest } from "../../test/support/depth";
 import { startGateways } from "../../test/support/gateways";
 import { connect } from "./index";
 
@@ -61,7 +62,7 @@ test("alltoallw moves arrays of several types", async () => {
   ]);
 });
 
-test("arrays and values above gRPC's limit travel both ways, and inputs stay as they were", async () => {
+slowTest("arrays and values above gRPC's limit travel both ways, and inputs stay as they were", async () => {
   const { clients } = await start(2);
   const inputs = [ramp(0, 2_200_000), ramp(1, 2_200_000)];
   const sums = await Promise.all(clients.map((world) => world.allreduce(inputs[world.rank], "sum")));

@@ -60,7 +60,7 @@ slowTest("a program that does not compile leaves no page", async () => {
   expect(existsSync(job.report)).toBe(false);
 });
 
-test("report makes the page from a folder, and names a file that it cannot read", async () => {
+slowTest("report makes the page from a folder, and names a file that it cannot read", async () => {
   const cwd = scratchFolder({ "program.ts": planted(["search"], "search(200);") });
   const env = { RANKWIRE_PROFILE_FOLDER: "parts" };
   expect(await rankwire(["run", "-n", "1", "program.ts"], { cwd, env })).toMatchObject({

@@ -80,7 +80,7 @@ describePython("the Python package", () => {
     expect(await end({})).toMatchObject({ code: 1, stderr: expect.stringMatching(/^Traceback/) });
   });
 
-  test("an uncaught exception ends the job with its traceback, once", async () => {
+  slowTest("an uncaught exception ends the job with its traceback, once", async () => {
     const { code, stderr } = await startPythonClients(
       2,
       `

@@ -8,7 +8,7 @@ const ERROR = 2;
 const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));";
 
 describeWithRedis("a traced job", () => {
-  test("is one trace of calls, links, fences, locks and Redis calls, with no payload or secret", () =>
+  slowTest("is one trace of calls, links, fences, locks and Redis calls, with no payload or secret", () =>
     withCollector(async ({ env, spans, named, parentOf, text, requests }) => {
       const redis = await startRedis((port) => ["--port", `${port}`, "--requirepass", "redis-secret"]);
       const body = `
@@ -66,7 +66,8 @@ describeWithRedis("a traced job", () => {
       );
       expect(text()).not.toMatch(/-secret|\/program\.ts/);
       expect(new Set(requests.map(({ path }) => path))).toEqual(new Set(["/v1/traces"]));
-    }));
+    }),
+  );
 });
 
 test("a fence names the last rank to arrive, and a lock its holder, as ranks of the world", () =>
@@ -165,7 +166,7 @@ slowTest("a job that fails leaves its spans, marked, and logs that name its trac
   }),
 );
 
-test("a job that hangs has a root while it runs, and shows its stuck call after Ctrl-C", () =>
+slowTest("a job that hangs has a root while it runs, and shows its stuck call after Ctrl-C", () =>
   withCollector(async ({ env, named }) => {
     const body = `${SLEEP} void sleep(100_000); const stuck = world.recv(); console.log("stuck"); await stuck;`;
     const job = startJob(1, program(body), { env });
@@ -174,7 +175,8 @@ test("a job that hangs has a root while it runs, and shows its stuck call after 
     job.child.kill("SIGINT");
     expect((await job.finished).code).toBe(130);
     expect(named("recv")).toMatchObject([{ status: { code: ERROR, message: "MPI_ERR_PENDING" } }]);
-  }));
+  }),
+);
 
 slowTest("a collector that is silent or absent fails no job, and the dropped spans are counted", () =>
   withCollector(async ({ url }) => {

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { slowTest } from "../../../../test/support/depth";
 import { runWorld } from "../../../../test/support/world";
 import { channelOf } from "./state";
 
@@ -45,7 +46,7 @@ test("disposal waits for no other rank, and pending calls still finish", async (
   });
 });
 
-test("thousands of communicators may be held at once, each with its own messages", async () => {
+slowTest("thousands of communicators may be held at once, each with its own messages", async () => {
   await runWorld({ size: 2 }, async (world) => {
     const comms = await Promise.all(Array.from({ length: 2500 }, () => world.dup()));
     if (world.rank === 0) return Promise.all(comms.map((comm, index) => comm.send(index, { dest: 1 })));
@@ -54,7 +55,7 @@ test("thousands of communicators may be held at once, each with its own messages
   });
 });
 
-test("a chain of thousands of freed communicators leaves nothing behind, and no long name", async () => {
+slowTest("a chain of thousands of freed communicators leaves nothing behind, and no long name", async () => {
   setFlagsFromString("--expose-gc");
   const collectGarbage = runInNewContext("gc");
   await runWorld({ size: 2 }, async (world) => {
