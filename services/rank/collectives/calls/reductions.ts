@@ -58,15 +58,17 @@ function prepareWhole<C extends Collective>(
   return prepared(call, algorithm, operand, getsResult, (team) => run(algorithm, team, operand.partial));
 }
 
+function runAllreduce(algorithm: AlgorithmOf<"allreduce">, team: Team, partial: Accumulator): Promise<void> {
+  return algorithm.run(team, partial);
+}
+
 export function prepareAllreduce(
   call: Call<"allreduce">,
   data: unknown,
   options: ReductionOptions | undefined,
   op: unknown,
 ): Prepared {
-  return prepareWhole(call, data, options, op, true, (algorithm, team, partial) =>
-    algorithm.run(team, partial),
-  );
+  return prepareWhole(call, data, options, op, true, runAllreduce);
 }
 
 export function prepareReduce(

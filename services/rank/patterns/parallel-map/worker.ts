@@ -77,6 +77,7 @@ export class Worker<Item, Value> {
   /** The item that runs. */
   #index: number | undefined = undefined;
   readonly #own: Communicator;
+  readonly #endpoint;
   readonly #work: Mapper<Item, Value>;
   /** Items share it until it aborts, as a signal costs more than a trivial item. */
   #abort = new AbortController();
@@ -85,16 +86,18 @@ export class Worker<Item, Value> {
   readonly #noted;
 
   constructor(own: Communicator, work: Mapper<Item, Value>, site: string) {
+    const channel = channelOf(own);
     this.#own = own;
+    this.#endpoint = channel.endpoint;
     this.#work = work;
     const absent = { peer: undefined, tag: undefined, algorithm: undefined, byteLength: undefined };
     this.#noted = {
       name: "item",
-      scope: { id: channelOf(own).id, name: `parallelMap${site}` },
+      scope: { id: channel.id, name: `parallelMap${site}` },
       sequence: 0,
       ...absent,
     };
-    channelOf(own).titleOf = () =>
+    channel.titleOf = () =>
       `parallelMap${site}${this.#index === undefined ? "" : `, in item ${this.#index}`}`;
   }
 
@@ -128,7 +131,7 @@ export class Worker<Item, Value> {
   }
 
   async #workOn(batch: ItemBatch): Promise<Answer> {
-    const { clock } = channelOf(this.#own).endpoint;
+    const { clock } = this.#endpoint;
     const start = clock.now();
     const slice: Slice = { batch, start, values: [], bytes: 0, itemStart: start, isCutShort: false };
     // An item that waits must not keep back the results before it, nor the items after it.
@@ -164,7 +167,7 @@ export class Worker<Item, Value> {
   /** Runs items until the slice is full, or one gives a promise. */
   #advance(slice: Slice): PromiseLike<unknown> | undefined {
     const { indices, items } = slice.batch;
-    const { journal } = channelOf(this.#own).endpoint.operations;
+    const { journal } = this.#endpoint.operations;
     const { signal } = this.#abort;
     for (;;) {
       const index = (this.#index = indices[slice.values.length]!);
@@ -181,7 +184,7 @@ export class Worker<Item, Value> {
     const captured = capture(value);
     slice.bytes += sizeOf(captured);
     if (slice.values.push(captured) === slice.batch.items.length || slice.isCutShort) return false;
-    slice.itemStart = channelOf(this.#own).endpoint.clock.now();
+    slice.itemStart = this.#endpoint.clock.now();
     return slice.itemStart - slice.start < SLICE_SECONDS && slice.bytes < SLICE_BYTES && !this.#hasEnded;
   }
 
@@ -195,7 +198,7 @@ export class Worker<Item, Value> {
 
   /** An item that ignores its signal runs on, and its result is dropped. */
   #within(deadline: number, promised: PromiseLike<unknown>): Promise<unknown> {
-    const { clock } = channelOf(this.#own).endpoint;
+    const { clock } = this.#endpoint;
     return new Promise((resolve, reject) => {
       const cancel = clock.after?.(deadline - clock.now(), () => reject(TIME_IS_UP));
       void Promise.resolve(promised).then(resolve, reject).finally(cancel);
