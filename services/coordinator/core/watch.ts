@@ -2,7 +2,7 @@ import type { Failure } from "../../../lib/errors";
 import type { Member, Vigilance } from "../../../proto/generated/rankwire/internal/v1/coordinator";
 import type { Place, Poll, Pulse, Stack } from "../../../proto/generated/rankwire/internal/v1/diagnosis";
 import { Round } from "./diagnosis/round";
-import { placesOf, Scene } from "./diagnosis/scene";
+import { keyOfPlace, placesOf, Scene } from "./diagnosis/scene";
 import { findDeadlock, findDesertion, findDisagreement } from "./diagnosis/verdict";
 import { CutLinks } from "./diagnosis/wait-graph";
 import { formatSeconds } from "./diagnosis/wording";
@@ -169,10 +169,9 @@ export class JobWatch {
 
   /** If a rank missed the last round, nobody was asked about the call it waits in, and all would seem absent from it. */
   #hasAskedAbout({ scene, stalled }: Round): boolean {
-    const keyOf = ({ context, sequence }: Place): string => `${context}/${sequence}`;
-    const asked = new Set(this.#places.map(keyOf));
+    const asked = new Set(this.#places.map(keyOfPlace));
     return placesOf(stalled.map((rank) => scene.snapshots.get(rank)!)).every((place) =>
-      asked.has(keyOf(place)),
+      asked.has(keyOfPlace(place)),
     );
   }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../../lib/group-by";
 import { programFramesIn, programLineIn } from "../../../lib/program-line";
 import { WORLD_CONTEXT } from "../../../lib/protocol";
 import type {
@@ -64,12 +65,8 @@ export function positionOn(channel: Channel, sequences: readonly number[], fence
 
 function positionsAt({ messaging, windows }: Subject, places: readonly Place[]): Position[] {
   const fences = new Map([...windows.open].map(({ channel, lastFence }) => [channel.id, lastFence?.number]));
-  const sequences = new Map<number, number[]>();
-  for (const { context, sequence } of places) {
-    if (!sequences.has(context)) sequences.set(context, []);
-    sequences.get(context)!.push(sequence);
-  }
-  return [...sequences].flatMap(([context, asked]) => {
+  return [...groupBy(places, ({ context }) => context)].flatMap(([context, group]) => {
+    const asked = group.map(({ sequence }) => sequence);
     const channel = messaging.channels.get(context);
     return channel && !channel.mailbox.failure
       ? positionOn(channel, asked, (fences.get(context) ?? -1) + 1)

@@ -11,13 +11,17 @@ function overlap(a: LockClaim, b: LockClaim): boolean {
   return a.target === undefined || b.target === undefined || a.target === b.target;
 }
 
+export function keyOfPlace({ context, sequence }: Place): string {
+  return `${context}/${sequence}`;
+}
+
 /** The collectives and fences that these ranks wait in. Snapshots that answer them show who has not arrived. */
 export function placesOf(snapshots: Iterable<Snapshot>): Place[] {
   const places = new Map<string, Place>();
   for (const { scopes } of snapshots) {
     for (const { context, collective, fence } of scopes) {
       const sequence = collective ?? fence;
-      if (sequence !== undefined) places.set(`${context}/${sequence}`, { context, sequence });
+      if (sequence !== undefined) places.set(keyOfPlace({ context, sequence }), { context, sequence });
     }
   }
   return [...places.values()];

@@ -30,7 +30,7 @@ import {
 } from "../../collectives/inter/rooted";
 import { allgatherValues, barrierOn } from "../../collectives/primitives";
 import type { Blueprint } from "../../construction/child";
-import { disagreementOn, gatherGroups, planDuplicate, ranksOfColour } from "../../construction/plans";
+import { disagreementOn, gatherGroups, ranksOfColour } from "../../construction/plans";
 import type { Destination } from "../../datatypes/payloads";
 import type { PreparedCollective } from "../../messaging/channel";
 import type { Operation } from "../../messaging/operation";
@@ -41,7 +41,7 @@ import type { Abortable } from "../point-to-point/message-types";
 import { BaseCommunicator } from "./base-communicator";
 import type { Communicator } from "./communicator";
 import { checkColour, checkKey, type SplitOptions } from "./constructor-options";
-import { constructCall } from "./constructors";
+import { constructCall, duplicate } from "./constructors";
 import type { CommunicatorFactory } from "./factory";
 import type { Group } from "./group";
 import type { CommunicatorState } from "./state";
@@ -231,9 +231,7 @@ export class Intercommunicator extends BaseCommunicator {
 
   /** MPI_Comm_dup. */
   dup(options?: Abortable): Promise<Intercommunicator> {
-    return constructCall(this.#state.channel, "dup", options, () =>
-      planDuplicate(this.#state.channel, (channel) => this.#factory.inter(channel, this.#firstSize)),
-    ) as Promise<Intercommunicator>;
+    return duplicate(this.#state, (channel) => this.#factory.inter(channel, this.#firstSize), options);
   }
 
   /** MPI_Comm_create: each side gives one subgroup of its own. Undefined outside it, or if either is empty. */

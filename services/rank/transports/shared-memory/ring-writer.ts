@@ -36,7 +36,7 @@ export class RingWriter {
   readonly #parts: WriterParts;
   readonly #ring: Ring;
   readonly #queue = new LinkedList<QueuedFrame>();
-  /** The parcel that found the ring full, and how much of it is written. */
+  /** The frame that found the ring full, and how much of it is written. */
   #stuck: QueuedFrame | undefined;
   #writtenBytes = 0;
   /** The last signature that was written, and its bytes. */

@@ -1,5 +1,5 @@
 // Each group reduces or gathers at its leader. The leader hands the result to the root, or swaps it with the other
-// leader and passes what it got down to its own group. At most one message goes each way between the groups.
+// leader and passes what it got down to its own group. No other rank talks to the other group.
 // Cost, for groups of up to p ranks: the binomial algorithm up, one hop across, and the binomial algorithm down.
 // Source: MPICH's intercommunicator collectives, such as allreduce_inter_reduce_exchange_bcast.
 import type { Payload } from "../../../../../lib/payload";
